@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.18)
+project(bloomswap VERSION 0.1.0 LANGUAGES C)
+
+option(BLOOMSWAP_TESTS "Build the tests" OFF)
+option(BLOOMSWAP_WERROR "Treat warnings as errors" OFF)
+set(BLOOMSWAP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE BS_VERSION="${PROJECT_VERSION}")
+# Sizing must round as Java's does, so multiplications and additions are never fused.
+add_compile_options(-ffp-contract=off -fstack-protector-strong
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings
+  -Wstrict-prototypes -Wmissing-prototypes)
+if(BLOOMSWAP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(BLOOMSWAP_SANITIZE)
+  add_compile_options(-fsanitize=${BLOOMSWAP_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${BLOOMSWAP_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIB_DEPS REQUIRED IMPORTED_TARGET hiredis libxxhash>=0.8 openssl)
+pkg_check_modules(WORKER_DEPS REQUIRED IMPORTED_TARGET libpq>=14 yaml-0.1 jansson libmicrohttpd)
+
+# Defines bs_NAME_<file> for each file that matches the patterns, declared in "embedded/NAME.h".
+function(embed name)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(output ${PROJECT_BINARY_DIR}/generated/embedded/${name})
+  add_custom_command(OUTPUT ${output}.c BYPRODUCTS ${output}.h
+    COMMAND ${CMAKE_COMMAND} -DPREFIX=bs_${name} "-DFILES=${files}" -DOUTPUT=${output}
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${files} cmake/embed.cmake VERBATIM)
+  set(${name}_source ${output}.c PARENT_SCOPE)
+endfunction()
+embed(lua lib/store/lua/*.lua)
+embed(sql sql/source/*.sql sql/capture/*.sql)
+
+# Everything under lib/. The shared library takes from it only what the public API needs.
+file(GLOB lib_sources CONFIGURE_DEPENDS lib/*/*.c)
+add_library(bs_lib STATIC ${lib_sources} ${lua_source})
+target_include_directories(bs_lib PUBLIC lib lib/include ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(bs_lib PUBLIC PkgConfig::LIB_DEPS Threads::Threads m)
+
+add_library(libbloomswap SHARED lib/bloomswap.c)
+target_link_libraries(libbloomswap PRIVATE bs_lib)
+set_target_properties(libbloomswap PROPERTIES OUTPUT_NAME bloomswap
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  PUBLIC_HEADER lib/include/bloomswap.h)
+
+file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.c)
+list(FILTER worker_sources EXCLUDE REGEX "/main\\.c$")
+add_library(bs_worker STATIC ${worker_sources} ${sql_source})
+target_include_directories(bs_worker PUBLIC worker)
+target_link_libraries(bs_worker PUBLIC bs_lib PkgConfig::WORKER_DEPS)
+
+add_executable(bloomswap worker/cli/main.c)
+target_link_libraries(bloomswap PRIVATE bs_worker)
+
+if(BLOOMSWAP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+/* Time, sleep and the randomness that spreads retries. */
+#ifndef BS_BASE_CLOCK_H
+#define BS_BASE_CLOCK_H
+
+#include <stdint.h>
+
+/* Monotonic: for deadlines and durations. */
+int64_t bs_clock_us(void);
+int64_t bs_clock_ms(void);
+/* Milliseconds since the Unix epoch: for schedules and stored times. */
+int64_t bs_clock_wall_ms(void);
+
+void bs_sleep_ms(int64_t ms);
+
+uint64_t bs_random(void);
+
+/* The wait before retry number `attempt` (from 0): between half and all of
+ * min(first_ms * 2^attempt, most_ms). */
+int64_t bs_backoff_ms(unsigned attempt, int64_t first_ms, int64_t most_ms);
+
+#endif

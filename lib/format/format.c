@@ -1,0 +1,37 @@
+#include "format/format.h"
+
+#include <math.h>
+
+#include "format/native.h"
+
+const bs_format *const bs_formats[] = {
+    &bs_format_native,
+    NULL,
+};
+
+const bs_format *bs_format_find(const char *name)
+{
+    const bs_format *const *format = bs_formats;
+
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+size_t bs_layout_shard_bytes(const bs_layout *layout)
+{
+    const bs_format *format = layout->format;
+
+    return format->header_bytes + (layout->shape.bits + 7) / 8 + format->trailer_bytes;
+}
+
+double bs_layout_error_rate(const bs_layout *layout, uint64_t members)
+{
+    const bs_shape *shape = &layout->shape;
+
+    if (layout->format->exact)
+        return 0;
+
+    double load = (double)members * shape->hashes / ((double)shape->bits * shape->shards);
+    return pow(-expm1(-load), shape->hashes);
+}

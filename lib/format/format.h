@@ -1,0 +1,93 @@
+/* A format says how large a filter is and which bits a member sets. Nothing here does I/O. */
+#ifndef BS_FORMAT_FORMAT_H
+#define BS_FORMAT_FORMAT_H
+
+#include "base/bytes.h"
+#include "format/encoding.h"
+
+enum { BS_MAX_HASHES = 64, BS_MAX_SHARDS = 1024 };
+
+/* All that a format needs to know of a member to find its bits, in a filter of any size. */
+typedef struct {
+    uint64_t low, high;
+} bs_hash;
+
+typedef struct {
+    uint64_t capacity; /* members, over all shards */
+    double error_rate; /* at capacity */
+    uint32_t shards;
+    uint64_t bits;   /* in each shard */
+    uint32_t hashes; /* bits set for each member */
+} bs_shape;
+
+/* How a filter lies in Redis. */
+typedef enum {
+    BS_STORAGE_NATIVE,   /* a string for each shard, each with a header */
+    BS_STORAGE_STRING,   /* one bare string */
+    BS_STORAGE_REDISSON, /* one bare string, and a hash that holds its shape */
+    BS_STORAGE_MODULE,   /* a BF.* key */
+} bs_storage;
+
+typedef struct bs_format bs_format;
+
+/* Everything that decides where a member's bits are. */
+typedef struct {
+    const bs_format *format;
+    bs_encoding encoding;
+    bs_shape shape;
+} bs_layout;
+
+struct bs_format {
+    const char *name;
+    bs_storage storage;
+    /* No false positives: capacity and error rate mean nothing, and the string ends with its
+     * last set bit. */
+    bool exact;
+    /* Running clients cache the shape, so changing it breaks them. */
+    bool fixed_shape;
+    /* The bytes hashed depend on encoding.type. */
+    bool typed;
+    /* What a shard holds before and after its bits. */
+    size_t header_bytes, trailer_bytes;
+
+    /* Fills shape.bits and shape.hashes, and shape.shards if it is 0. */
+    bool (*plan)(bs_layout *layout, bs_error *err);
+    /* Appends the bytes that are hashed for a member. NULL: the member itself. */
+    bool (*encode)(const bs_encoding *encoding, bs_bytes member, bs_buffer *out, bs_error *err);
+    /* Encodes and hashes. Fails for a member that the format cannot hold. */
+    bool (*hash)(const bs_encoding *encoding, const bs_bytes *members, size_t count,
+                 bs_hash *hashes, bs_error *err);
+    /* Writes shape.hashes positions for each hash, each below shape.bits. Position p is mask
+     * 0x80 >> p % 8 of byte p / 8 after the header, which is SETBIT's order. */
+    void (*locate)(const bs_layout *layout, const bs_hash *hashes, size_t count,
+                   uint64_t *positions);
+    /* Writes a shard's header and trailer. NULL where there are none. */
+    void (*frame)(const bs_shape *shape, uint32_t shard, uint8_t *image);
+};
+
+/* Ends with NULL. The first is the default. */
+extern const bs_format *const bs_formats[];
+
+/* NULL for an unknown name. */
+const bs_format *bs_format_find(const char *name);
+
+/* The size of one shard, header and trailer included. */
+size_t bs_layout_shard_bytes(const bs_layout *layout);
+
+/* The false-positive rate to expect with this many distinct members. */
+double bs_layout_error_rate(const bs_layout *layout, uint64_t members);
+
+/* floor(a * b / 2^64): maps a uniform a onto [0, b) without dividing. */
+static inline uint64_t bs_scale(uint64_t a, uint64_t b)
+{
+    __extension__ typedef unsigned __int128 wide;
+
+    return (uint64_t)((wide)a * b >> 64);
+}
+
+static inline uint32_t bs_shard_of(bs_hash hash, uint32_t shards)
+{
+    return (uint32_t)bs_scale(hash.high, shards);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* A whole filter in local memory, byte for byte as Redis holds it. */
+#ifndef BS_FORMAT_IMAGE_H
+#define BS_FORMAT_IMAGE_H
+
+#include "format/format.h"
+
+typedef struct bs_image bs_image;
+
+/* An empty filter. Copies layout. */
+bs_image *bs_image_new(const bs_layout *layout, bs_error *err);
+/* Accepts NULL. */
+void bs_image_free(bs_image *image);
+
+void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count);
+bool bs_image_add_members(bs_image *image, const bs_bytes *members, size_t count, bs_error *err);
+/* Sets found[i] to whether all the bits of hashes[i] are set. */
+void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found);
+
+/* One shard, header and trailer included; never empty. */
+bs_bytes bs_image_shard(const bs_image *image, uint32_t shard);
+/* Overwrites part of a shard, to copy a live filter. Bytes past the shard's end are ignored. */
+void bs_image_load(bs_image *image, uint32_t shard, size_t offset, bs_bytes bytes);
+
+#endif

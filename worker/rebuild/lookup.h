@@ -1,0 +1,21 @@
+/* A configured filter, used as its applications use it. */
+#ifndef BS_REBUILD_LOOKUP_H
+#define BS_REBUILD_LOOKUP_H
+
+#include "bloomswap.h"
+#include "rebuild/spec.h"
+
+typedef struct bs_lookup bs_lookup;
+
+/* Borrows spec. */
+bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err);
+/* Accepts NULL. */
+void bs_lookup_free(bs_lookup *lookup);
+
+/* Fills every answer. Returns false, saying why, if any is BLOOMSWAP_UNAVAILABLE. */
+bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count,
+                        bloomswap_answer *answers, bs_error *err);
+/* Fails if there is no filter to add to. */
+bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_error *err);
+
+#endif

@@ -1,0 +1,81 @@
+/* One rebuild of one filter, from the lease to the record of its outcome. It runs on the calling
+ * thread with connections of its own, so any number may run side by side. */
+#ifndef BS_REBUILD_REBUILD_H
+#define BS_REBUILD_REBUILD_H
+
+#include <stdatomic.h>
+
+#include "base/watch.h"
+#include "rebuild/spec.h"
+
+typedef enum {
+    BS_PHASE_LEASE,
+    BS_PHASE_CAPTURE,
+    BS_PHASE_SCAN,
+    BS_PHASE_GUARDS,
+    BS_PHASE_UPLOAD,
+    BS_PHASE_CATCH_UP,
+    BS_PHASE_SWAP,
+    BS_PHASE_SETTLE,
+    BS_PHASE_RECORD,
+} bs_phase;
+
+typedef enum {
+    BS_OUTCOME_REBUILT,
+    BS_OUTCOME_NOT_DUE,
+    BS_OUTCOME_BUSY,
+    BS_OUTCOME_REFUSED,
+    BS_OUTCOME_FAILED,
+    BS_OUTCOME_DRY_RUN,
+} bs_outcome;
+
+/* Indexed by value, with NULL at the end: "catch_up", "not_due". */
+extern const char *const bs_phase_names[];
+extern const char *const bs_outcome_names[];
+
+typedef struct {
+    bs_outcome outcome;
+    bs_error error;      /* for busy, refused and failed; for a dry run, the first refusal */
+    const char *reason;  /* static text: why it was due, or why not */
+    int64_t next_due_ms; /* for not_due: when that ends, since the epoch; 0 for never */
+    double seconds;
+
+    uint64_t rows;      /* members scanned */
+    uint64_t nulls;     /* rows skipped */
+    uint64_t caught_up; /* members that capture added */
+    double pause_ms;    /* the longest that writers were held */
+
+    bs_shape shape;
+    uint64_t bytes;         /* of the new filter, in Redis and in the worker */
+    double error_rate;      /* expected of the new filter */
+    double live_error_rate; /* dry run: of the live filter, by its fill; negative if none */
+    bs_guard_set refusals;  /* the guard that refused; for a dry run, all that would */
+} bs_report;
+
+/* Called on the rebuild's thread. Any function may be NULL. */
+typedef struct {
+    /* At the start of each phase, with done 0, then as work is done: rows in the scan, bytes in
+     * the upload. `total` is an estimate, or 0. */
+    void (*progress)(void *context, bs_phase phase, uint64_t done, uint64_t total);
+    void (*log)(void *context, bs_level level, const char *message);
+    /* The outcome, once for each call of bs_rebuild. */
+    void (*report)(void *context, const bs_report *report);
+    void *context;
+} bs_observer;
+
+typedef struct {
+    bool forced;             /* rebuild whether due or not */
+    bool dry_run;            /* read and build; write nothing */
+    bool follow;             /* if the filter has `follow`, stay after reporting and follow it */
+    bs_guard_set allow;      /* beside the filter's own */
+    const atomic_bool *stop; /* once true, the rebuild cleans up and returns */
+    bs_observer observer;
+} bs_rebuild_options;
+
+/* Asks Redis alone whether bs_rebuild would find work. If not, it has reported why: not_due, or
+ * failed. This lets a caller queue for its turn only when there is something to do. */
+bool bs_rebuild_is_due(const bs_spec *spec, const bs_rebuild_options *options);
+
+void bs_rebuild(const bs_spec *spec, const bs_rebuild_options *options);
+
+#endif

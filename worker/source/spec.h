@@ -1,0 +1,24 @@
+/* Where a filter's members come from. Texts are borrowed; NULL means "not set". */
+#ifndef BS_SOURCE_SPEC_H
+#define BS_SOURCE_SPEC_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *postgres; /* libpq URI or conninfo; "" leaves it all to the PG* variables */
+    const char *replica;  /* scan here instead */
+    const char *table;    /* with member, and perhaps where; or else query */
+    const char *member;
+    const char *where;
+    const char *query;
+    uint32_t jobs;      /* connections that scan */
+    uint64_t scan_rate; /* rows a second; 0: no limit */
+    int64_t max_lag_ms; /* how far behind a standby may be */
+} bs_source_spec;
+
+/* Checks a URI's or conninfo's syntax without touching the network. The error never quotes it. */
+bool bs_postgres_dsn_check(const char *dsn, bs_error *err);
+
+#endif
