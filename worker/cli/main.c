@@ -1,0 +1,7 @@
+#include <stdio.h>
+
+int main(void)
+{
+    puts("bloomswap " BS_VERSION);
+    return 0;
+}
