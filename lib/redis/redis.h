@@ -16,6 +16,9 @@
 #define BS_REDIS_REDIS_H
 
 #include "base/bytes.h"
+#include "base/watch.h"
+
+enum { BS_REDIS_SLOTS = 16384 };
 
 /* A NULL text or a zero duration means the default. */
 typedef struct {
@@ -46,7 +49,7 @@ typedef struct bs_reply bs_reply;
 
 /* Checks the settings without touching the network. */
 bool bs_redis_config_check(const bs_redis_config *config, bs_error *err);
-/* Names the server and database, without credentials: "redis://cache:6379/0". Two configs that
+/* Appends the server and database, without credentials: "redis://cache:6379/0". Two configs that
  * spell the same address differently give the same text. */
 void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out);
 
@@ -54,6 +57,9 @@ void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out);
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err);
 /* Accepts NULL. */
 void bs_redis_free(bs_redis *redis);
+/* Borrows a watch, or NULL for none, to tick whenever a server keeps the handle waiting. A tick
+ * that returns false abandons the pipeline. It must not use this handle. */
+void bs_redis_watch(bs_redis *redis, const bs_watch *watch);
 
 /* Queues a command for the primary that serves `key`. The key only routes: append it as an
  * argument where the command wants it. The first command after a run drops that run's replies. */

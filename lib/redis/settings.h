@@ -1,0 +1,28 @@
+/* A bs_redis_config, checked, parsed and copied, with its defaults filled in. */
+#ifndef BS_REDIS_SETTINGS_H
+#define BS_REDIS_SETTINGS_H
+
+#include "redis/redis.h"
+#include "redis/url.h"
+
+/* An empty buffer means that the setting was not given. */
+typedef struct {
+    bs_url server; /* with the config's username, password and TLS switch folded in */
+    bs_buffer password_file;
+    struct {
+        bs_buffer ca_file, cert_file, key_file, server_name;
+        bool insecure;
+    } tls;
+    struct {
+        bs_buffer master, password_file;
+        bs_url *urls;
+        size_t count;
+    } sentinel;
+    int64_t timeout_ms, retry_ms;
+} bs_settings;
+
+/* Call bs_settings_free whatever the result. */
+bool bs_settings_load(bs_settings *settings, const bs_redis_config *config, bs_error *err);
+void bs_settings_free(bs_settings *settings);
+
+#endif

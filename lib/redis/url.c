@@ -1,0 +1,210 @@
+#include "redis/url.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/un.h>
+
+static bool bad_url(bs_error *err, const char *fault)
+{
+    return bs_fail(err, BS_ERR_CONFIG,
+                   "write redis://[user:password@]host[:port][/database], rediss://... or "
+                   "unix:///path[?db=N], and percent-encode any of / ? # % in the password",
+                   "the Redis URL %s", fault);
+}
+
+static bs_bytes span(const char *from, const char *to)
+{
+    return (bs_bytes){(const uint8_t *)from, (size_t)(to - from)};
+}
+
+static bool skip_prefix(const char **text, const char *prefix)
+{
+    if (strncasecmp(*text, prefix, strlen(prefix)) != 0)
+        return false;
+    *text += strlen(prefix);
+    return true;
+}
+
+static int hex_value(uint8_t digit)
+{
+    if (digit >= '0' && digit <= '9')
+        return digit - '0';
+    digit |= 0x20;
+    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
+static bool percent_decode(bs_bytes text, bs_buffer *out, bs_error *err)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (byte == '%') {
+            int high = i + 2 < text.size ? hex_value(text.data[i + 1]) : -1;
+            int low = high >= 0 ? hex_value(text.data[i + 2]) : -1;
+            if (low < 0)
+                return bad_url(err, "has a % without two hex digits after it");
+            byte = (uint8_t)(high << 4 | low);
+            i += 2;
+        }
+        bs_buffer_append(out, &byte, 1);
+    }
+    return bs_buffer_ok(out, err);
+}
+
+/* As in redis-cli, a lone word before the @ is the password. */
+static bool parse_credentials(const char *from, const char *to, bs_url *url, bs_error *err)
+{
+    const char *colon = memchr(from, ':', (size_t)(to - from));
+
+    if (colon && !percent_decode(span(from, colon), &url->username, err))
+        return false;
+    return percent_decode(span(colon ? colon + 1 : from, to), &url->password, err);
+}
+
+/* Gives each address one spelling. A zone, as in "fe80::1%25eth0", is kept. */
+static bool normalise_ipv6(char *host, size_t capacity)
+{
+    struct in6_addr binary;
+    char zone[64] = "";
+    char *percent = strchr(host, '%');
+
+    if (percent) {
+        if (strncmp(percent, "%25", 3) != 0 || !percent[3] || strlen(percent) >= sizeof zone)
+            return false;
+        (void)snprintf(zone, sizeof zone, "%%%s", percent + 3);
+        *percent = '\0';
+    }
+    if (inet_pton(AF_INET6, host, &binary) != 1
+        || !inet_ntop(AF_INET6, &binary, host, (socklen_t)capacity))
+        return false;
+    (void)snprintf(host + strlen(host), capacity - strlen(host), "%s", zone);
+    return true;
+}
+
+static bool normalise_name(char *host)
+{
+    for (char *c = host; *c; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c = (char)(*c - 'A' + 'a');
+    return host[strspn(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_")] == '\0';
+}
+
+static bool parse_host(const char *from, const char *to, int64_t port, bs_address *address,
+                       bs_error *err)
+{
+    bool bracketed = from < to && *from == '[';
+    const char *end = memchr(from, bracketed ? ']' : ':', (size_t)(to - from));
+
+    if (bracketed && !end)
+        return bad_url(err, "has a [ without a ]");
+    if (!end)
+        end = to;
+
+    bs_bytes host = end == from ? bs_text("127.0.0.1") : span(from + bracketed, end);
+    const char *colon = end + bracketed;
+    if (colon < to
+        && (*colon != ':' || !bs_bytes_to_int(span(colon + 1, to), &port) || port < 1
+            || port > UINT16_MAX))
+        return bad_url(err, "has a port that is not a number from 1 to 65535");
+    if (!bs_address_set(address, host, port)
+        || !(bracketed ? normalise_ipv6(address->host, sizeof address->host)
+                       : normalise_name(address->host)))
+        return bad_url(err, "has a host that is neither a name nor an IP address");
+    return true;
+}
+
+static bool parse_socket_path(bs_bytes text, bs_address *address, bs_error *err)
+{
+    bs_buffer path = {0};
+    bool ok = percent_decode(text, &path, err);
+
+    if (ok && path.size >= sizeof((struct sockaddr_un){0}).sun_path)
+        ok = bad_url(err, "has a path that is too long for a Unix socket");
+    else if (ok && (path.size < 2 || strlen(path.data) != path.size))
+        ok = bad_url(err, "has no socket path");
+    else if (ok)
+        memcpy(address->host, path.data, path.size + 1);
+    bs_buffer_free(&path);
+    return ok;
+}
+
+static bool parse_database(bs_bytes text, bs_url *url, bs_error *err)
+{
+    if (!bs_bytes_to_int(text, &url->database) || url->database < 0 || url->database > INT32_MAX)
+        return bad_url(err, "has a database that is not a number");
+    return true;
+}
+
+/* An option that were ignored, such as another client's ssl=true, could mislead: refuse it. */
+static bool parse_query(const char *query, bs_url *url, bs_error *err)
+{
+    if (!*query)
+        return true;
+    if (!skip_prefix(&query, "?db=") || strpbrk(query, "&#"))
+        return bad_url(err, "has an option other than ?db=N");
+    return parse_database(bs_text(query), url, err);
+}
+
+bool bs_url_parse(const char *text, uint16_t default_port, bs_url *url, bs_error *err)
+{
+    *url = (bs_url){0};
+
+    bool local = skip_prefix(&text, "unix://");
+    url->tls = !local && skip_prefix(&text, "rediss://");
+    if (!local && !url->tls && !skip_prefix(&text, "redis://"))
+        return bad_url(err, "does not start with redis://, rediss:// or unix://");
+
+    const char *path = text + strcspn(text, "/?#");
+    const char *query = path + strcspn(path, "?#");
+    const char *at = memrchr(text, '@', (size_t)(path - text));
+    const char *host = at ? at + 1 : text;
+
+    if (at && !parse_credentials(text, at, url, err))
+        return false;
+    if (local && host != path)
+        return bad_url(err, "has a socket path that does not start with /");
+    if (local)
+        return parse_socket_path(span(path, query), &url->address, err)
+               && parse_query(query, url, err);
+
+    bool has_database = query - path > 1;
+    if (has_database && *query)
+        return bad_url(err, "goes on after its database");
+    return parse_host(host, path, default_port, &url->address, err)
+           && (has_database ? parse_database(span(path + 1, query), url, err)
+                            : parse_query(query, url, err));
+}
+
+void bs_url_free(bs_url *url)
+{
+    bs_buffer_free(&url->username);
+    bs_buffer_free(&url->password);
+}
+
+bool bs_address_set(bs_address *address, bs_bytes host, int64_t port)
+{
+    if (host.size == 0 || host.size >= sizeof address->host || port < 1 || port > UINT16_MAX)
+        return false;
+    memcpy(address->host, host.data, host.size);
+    address->host[host.size] = '\0';
+    address->port = (uint16_t)port;
+    return true;
+}
+
+bool bs_address_equal(const bs_address *a, const bs_address *b)
+{
+    return a->port == b->port && strcmp(a->host, b->host) == 0;
+}
+
+bs_address_name bs_address_print(const bs_address *address)
+{
+    bs_address_name name;
+    bool ipv6 = strchr(address->host, ':') != NULL;
+
+    if (address->port == 0)
+        (void)snprintf(name.text, sizeof name.text, "%s", address->host);
+    else
+        (void)snprintf(name.text, sizeof name.text, ipv6 ? "[%s]:%u" : "%s:%u", address->host,
+                       (unsigned)address->port);
+    return name;
+}
