@@ -1,0 +1,60 @@
+"""Each pytest process has one PostgreSQL and one Redis. Each test finds them empty."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from redis import Redis
+
+from support.native import Client
+from support.postgres import Database, Postgres
+from support.redis_server import RedisServer
+from support.sample import Users
+from support.worker import Worker
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_redis_server() -> Iterator[RedisServer]:
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture
+def db(postgres: Postgres) -> Iterator[Database]:
+    with postgres.create_database() as database:
+        yield database
+
+
+@pytest.fixture
+def redis_server(shared_redis_server: RedisServer) -> RedisServer:
+    shared_redis_server.reset()
+    return shared_redis_server
+
+
+@pytest.fixture
+def redis(redis_server: RedisServer) -> Redis:
+    return redis_server.client
+
+
+@pytest.fixture
+def worker(tmp_path: Path, db: Database, redis_server: RedisServer) -> Iterator[Worker]:
+    with Worker(tmp_path, db.url, redis_server.url) as worker:
+        yield worker
+
+
+@pytest.fixture
+def users(db: Database, worker: Worker) -> Users:
+    return Users(db, worker)
+
+
+@pytest.fixture
+def client(redis_server: RedisServer) -> Iterator[Client]:
+    """libbloomswap, open on the key `users`."""
+    with Client(redis_server.url, "users") as client:
+        yield client

@@ -1,0 +1,18 @@
+"""What a test can see of the worker's keys in Redis."""
+
+from redis import Redis
+
+
+def helper_keys(redis: Redis, role: str) -> list[bytes]:
+    """Every filter's and shard's keys of one role: state, lease, journal or shadow."""
+    return sorted(redis.scan_iter(f"bloomswap:*:{role}*", count=1000))
+
+
+def transient_keys(redis: Redis) -> list[bytes]:
+    """The helper keys that must not outlast a rebuild: all but the state."""
+    keys = redis.scan_iter("bloomswap:*", count=1000)
+    return sorted(key for key in keys if not key.endswith(b":state"))
+
+
+def dump_all(redis: Redis) -> dict[bytes, bytes]:
+    return {key: redis.dump(key) for key in redis.scan_iter(count=1000)}

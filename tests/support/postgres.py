@@ -1,0 +1,155 @@
+"""A throw-away PostgreSQL, and databases in it."""
+
+import itertools
+import os
+import shutil
+import signal
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import psycopg2
+from psycopg2.extensions import connection
+
+from support.server import Server
+
+SETTINGS = {
+    "listen_addresses": "127.0.0.1",
+    "unix_socket_directories": "",
+    "fsync": "off",
+    "full_page_writes": "off",
+    "shared_buffers": "64MB",
+    "max_prepared_transactions": "10",
+    # Segments in the data directory go with it. Those in /dev/shm could outlive a kill.
+    "dynamic_shared_memory_type": "mmap",
+}
+
+HBA = """\
+host all +needs_password 127.0.0.1/32 scram-sha-256
+host all all 127.0.0.1/32 trust
+host replication all 127.0.0.1/32 trust
+"""
+
+
+def find_binaries() -> Path:
+    """$BLOOMSWAP_TEST_PG_BIN, else Debian's newest, else those on the PATH."""
+    if chosen := os.environ.get("BLOOMSWAP_TEST_PG_BIN"):
+        return Path(chosen).absolute()
+    if debian := list(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+        return max(debian, key=lambda initdb: float(initdb.parts[-3])).parent
+    if initdb := shutil.which("initdb"):
+        return Path(initdb).resolve().parent
+    raise FileNotFoundError("no initdb: install PostgreSQL, or set BLOOMSWAP_TEST_PG_BIN")
+
+
+class Postgres(Server):
+    stop_signal = signal.SIGINT
+    # An immediate shutdown: a crash as far as the data goes, but it leaves no backend behind.
+    kill_signal = signal.SIGQUIT
+
+    def __init__(self, settings: dict[str, str] | None = None) -> None:
+        self.binaries = find_binaries()
+        super().__init__("postgres")
+        self.settings = SETTINGS | (settings or {})
+        self.data = self.directory / "data"
+        self._serial = itertools.count(1)
+
+    def prepare(self) -> None:
+        options = ["--username=postgres", "--encoding=UTF8", "--locale=C", "--no-sync"]
+        if self.spawn([str(self.binaries / "initdb"), *options, str(self.data)]).wait() != 0:
+            raise RuntimeError(f"initdb failed:\n{self.log.read_text()}")
+        (self.data / "pg_hba.conf").write_text(HBA)
+
+    def command(self) -> list[str]:
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        return [str(self.binaries / "postgres"), f"-D{self.data}", f"-p{self.port}", *settings]
+
+    def is_ready(self) -> bool:
+        try:
+            self.execute("SELECT")
+        except psycopg2.OperationalError:
+            return False
+        return True
+
+    def url(self, database: str = "postgres", user: str = "postgres") -> str:
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def execute(self, statement: str) -> None:
+        """Runs a statement that concerns the whole server."""
+        with closing(psycopg2.connect(self.url())) as session:
+            session.autocommit = True
+            session.cursor().execute(statement)
+
+    def create_database(self, encoding: str = "UTF8") -> "Database":
+        name = f"db{next(self._serial)}"
+        self.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}'")
+        return Database(self, name)
+
+    def create_role(self, password: str | None = None) -> str:
+        """Returns the name of a new role that can log in and has no other privilege."""
+        name = f"role{next(self._serial)}"
+        self.execute(f"CREATE ROLE {name} LOGIN")
+        if password:
+            self.execute(f"""
+                DO $$ BEGIN CREATE ROLE needs_password;
+                EXCEPTION WHEN duplicate_object THEN END $$;
+                GRANT needs_password TO {name};
+                SET password_encryption = 'scram-sha-256';
+                ALTER ROLE {name} PASSWORD '{password}'""")
+        return name
+
+
+class Database:
+    """One database, as the superuser. Leaving its `with` block drops it."""
+
+    def __init__(self, server: Postgres, name: str) -> None:
+        self.server = server
+        self.name = name
+        self.url = server.url(name)
+        self._sessions: list[connection] = []
+        self._main = self.connect(autocommit=True)
+
+    def url_as(self, user: str) -> str:
+        """`user` may be "name:password"."""
+        return self.server.url(self.name, user)
+
+    def connect(self, autocommit: bool = False) -> connection:
+        """Another session, which is closed with the database."""
+        session = psycopg2.connect(self.url, client_encoding="UTF8", application_name="test")
+        session.autocommit = autocommit
+        self._sessions.append(session)
+        return session
+
+    def begin(self, statement: str, parameters: Sequence[Any] | None = None) -> connection:
+        """Runs a statement in a new session, and leaves its transaction open."""
+        session = self.connect()
+        session.cursor().execute(statement, parameters)
+        return session
+
+    def execute(self, statement: str, parameters: Sequence[Any] | None = None) -> None:
+        self._main.cursor().execute(statement, parameters)
+
+    def column(self, query: str, parameters: Sequence[Any] | None = None) -> list[Any]:
+        cursor = self._main.cursor()
+        cursor.execute(query, parameters)
+        return [row[0] for row in cursor]
+
+    def value(self, query: str, parameters: Sequence[Any] | None = None) -> Any:
+        (value,) = self.column(query, parameters)
+        return value
+
+    def insert(self, table: str, values: Iterable[Any]) -> None:
+        """Adds a row for each value to a table of one column."""
+        values = list(values)
+        self.execute(f"INSERT INTO {table} VALUES {', '.join(['(%s)'] * len(values))}", values)
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for session in self._sessions:
+            session.close()
+        if not self.server.running:
+            self.server.start()
+        self.server.execute(f"DROP DATABASE {self.name} WITH (FORCE)")

@@ -1,0 +1,62 @@
+"""A throw-away Redis."""
+
+import os
+import shutil
+
+from redis import AuthenticationError, Redis, RedisError
+
+from support.server import Server
+from support.wait import PATIENCE
+
+SETTINGS = {"bind": "127.0.0.1", "save": "", "appendonly": "no"}
+
+
+def find_binary() -> str:
+    name = os.environ.get("BLOOMSWAP_TEST_REDIS_SERVER", "redis-server")
+    if path := shutil.which(name):
+        return os.path.abspath(path)
+    raise FileNotFoundError(f"no {name}: install Redis, or set BLOOMSWAP_TEST_REDIS_SERVER")
+
+
+class RedisServer(Server):
+    """Keeps nothing across a restart, unless the test sends SAVE."""
+
+    def __init__(self, settings: dict[str, str] | None = None) -> None:
+        self.binary = find_binary()
+        super().__init__("redis")
+        self.settings = SETTINGS | (settings or {})
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = Redis(
+            "127.0.0.1",
+            self.port,
+            password=self.settings.get("requirepass"),
+            socket_timeout=PATIENCE,
+        )
+
+    def command(self) -> list[str]:
+        command = [self.binary, "--port", str(self.port)]
+        for name, value in self.settings.items():
+            command += [f"--{name}", *value.split(" ")]
+        return command
+
+    def is_ready(self) -> bool:
+        try:
+            return self.client.ping()
+        except AuthenticationError:
+            return True
+        except RedisError:
+            return False
+
+    def reset(self) -> None:
+        """Undoes what a test may have done to a shared server."""
+        if not self.running:
+            self.start()
+        self.client.config_set("maxmemory", 0)
+        self.client.config_set("maxmemory-policy", "noeviction")
+        self.client.flushall()
+        self.client.script_flush()
+        (self.directory / "dump.rdb").unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.client.connection_pool.disconnect()
+        super().close()

@@ -1,0 +1,39 @@
+"""The filter that most tests start from: `users`, over a table of the same name."""
+
+from typing import Any
+
+from support.postgres import Database
+from support.worker import Worker
+
+# At this rate a test can take "maybe" for present.
+SETTINGS = {"table": "users", "member": "name", "error_rate": 1e-9}
+
+
+def names(first: int, last: int) -> list[str]:
+    return [f"user{number}" for number in range(first, last + 1)]
+
+
+class Users:
+    def __init__(self, db: Database, worker: Worker) -> None:
+        self._db = db
+        self._worker = worker
+        db.execute("CREATE TABLE users (id bigint, name text)")
+        self.configure()
+
+    def configure(self, **settings: Any) -> None:
+        """Makes it the only filter, with `settings` over the usual ones."""
+        self._worker.configure({"users": SETTINGS | settings})
+
+    def insert(self, first: int, last: int) -> None:
+        self._db.execute(
+            "INSERT INTO users SELECT n, 'user' || n FROM generate_series(%s, %s) n", [first, last]
+        )
+
+    def delete(self, first: int, last: int) -> None:
+        self._db.execute("DELETE FROM users WHERE id BETWEEN %s AND %s", [first, last])
+
+    def publish(self, rows: int, **settings: Any) -> dict[str, Any]:
+        """Inserts users 1 to `rows`, and builds the filter for the first time."""
+        self.configure(**settings)
+        self.insert(1, rows)
+        return self._worker.rebuild("users")
