@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from enum import IntEnum
 
@@ -122,17 +122,18 @@ class Client:
 
 
 class NativeApplication:
-    """libbloomswap as the traffic driver's application."""
+    """libbloomswap as the traffic driver's application. `spell` gives a number's member."""
 
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str, key: str, spell: Callable[[int], str] = str) -> None:
         self._client = Client(url, key)
+        self._spell = spell
 
     def add(self, member: int) -> None:
-        assert self._client.add(str(member)) != Status.ERROR, self._client.error
+        assert self._client.add(self._spell(member)) != Status.ERROR, self._client.error
 
     def contains(self, members: list[int]) -> list[bool | None]:
         meaning = {Answer.ABSENT: False, Answer.MAYBE: True, Answer.UNAVAILABLE: None}
-        return [meaning[answer] for answer in self._client.contains_many(map(str, members))]
+        return [meaning[answer] for answer in self._client.contains_many(map(self._spell, members))]
 
     def close(self) -> None:
         self._client.close()

@@ -13,6 +13,7 @@ import psycopg2
 from psycopg2.extensions import connection
 
 from support.server import Server
+from support.wait import wait_for
 
 SETTINGS = {
     "listen_addresses": "127.0.0.1",
@@ -143,6 +144,12 @@ class Database:
         """Adds a row for each value to a table of one column."""
         values = list(values)
         self.execute(f"INSERT INTO {table} VALUES {', '.join(['(%s)'] * len(values))}", values)
+
+    def wait_for_blocked_by(self, blocker: connection) -> int:
+        """Returns the pid of a backend that waits for one of `blocker`'s locks."""
+        query = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        pid = blocker.get_backend_pid()
+        return wait_for(lambda: self.column(query, [pid]), "a backend to wait for a lock")[0]
 
     def __enter__(self) -> "Database":
         return self

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from psycopg2.extensions import connection
+
 from support.postgres import Database
 from support.worker import Worker
 
@@ -37,3 +39,17 @@ class Users:
         self.configure(**settings)
         self.insert(1, rows)
         return self._worker.rebuild("users")
+
+    def block_scan_at(self, row: int, **settings: Any) -> connection:
+        """Makes a scan wait at that row until the returned session closes."""
+        self._db.execute(f"""
+            CREATE FUNCTION gated(id bigint, name text) RETURNS text LANGUAGE plpgsql AS $$
+            BEGIN
+                IF id = {row} THEN PERFORM pg_advisory_xact_lock_shared(1); END IF;
+                RETURN name;
+            END $$""")
+        self.configure(member="gated(id, name)", **settings)
+        # A session lock, since the worker would wait for an open transaction before it scans.
+        gate = self._db.connect(autocommit=True)
+        gate.cursor().execute("SELECT pg_advisory_lock(1)")
+        return gate

@@ -1,8 +1,10 @@
 """An application that keeps writing and reading, and notes every false negative that it sees."""
 
 import itertools
+import math
 import random
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -38,6 +40,7 @@ class Application(Protocol):
 @dataclass
 class Tally:
     written: Counter[Order] = field(default_factory=Counter)
+    late: int = 0  # inserted too long after their add to be promised anything
     lookups: int = 0
     unavailable: int = 0
     seen_absent: set[int] = field(default_factory=set)  # at any moment
@@ -66,15 +69,21 @@ class Traffic:
         writers: Sequence[Order] = tuple(Order),
         readers: int = 2,
         pause: float = 0.002,
+        grace: float = math.inf,
         seed: int = 1,
     ) -> None:
-        """Each thread rests for up to `pause` seconds between steps, to widen the races."""
+        """Each thread rests for up to `pause` seconds between steps, to widen the races.
+
+        Pass the filter's `grace`, in seconds. A loaded machine can stall a writer for longer
+        than that between its add and its INSERT, and nobody asks for such a member.
+        """
         self.tally = Tally()
         self.members: list[int] = []
         self._url = db.url
         self._connect = connect
         self._insert = insert
         self._pause = pause
+        self._grace = grace
         self._serial = itertools.count(first_member)
         self._swept = 0
         self._lock = threading.Lock()
@@ -108,12 +117,18 @@ class Traffic:
             }
             while not self._stop.is_set():
                 member = next(self._serial)
+                began, ended = {}, {}
                 for step in order.value:
                     self._stop.wait(rng.uniform(0, self._pause))
+                    began[step] = time.monotonic()
                     steps[step](member)
+                    ended[step] = time.monotonic()
                 with self._lock:
-                    self.members.append(member)
-                    self.tally.written[order] += 1
+                    if ended["insert"] - began["add"] > self._grace:
+                        self.tally.late += 1
+                    else:
+                        self.members.append(member)
+                        self.tally.written[order] += 1
 
     def _read(self, application: Application, rng: random.Random) -> None:
         while not self._stop.wait(rng.uniform(0, 2 * self._pause)):
