@@ -14,6 +14,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 # The tests mostly wait for servers, so they gain from more workers than cores.
 PYTEST = $(PYTHON) -m pytest --numprocesses 4
+SANITIZERS = address,undefined
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -21,9 +22,9 @@ MAKEFLAGS += --no-print-directory
 # $(call compile,DIRECTORY,CMAKE OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF $(2) && cmake --build $(1) --parallel $(JOBS)
-# $(call run_tests,DIRECTORY)
+# $(call run_tests,DIRECTORY,PYTEST MARKERS)
 run_tests = (cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)) \
-	&& BLOOMSWAP_TEST_BUILD=$(1) $(PYTEST) -m 'not slow' $(PYTEST_ARGS)
+	&& BLOOMSWAP_TEST_BUILD=$(1) $(PYTEST) -m '$(2)' $(PYTEST_ARGS)
 
 .PHONY: all demo test-build test test-slow test-sanitize lint format clean
 
@@ -40,15 +41,15 @@ test-build:
 	$(call compile,build,-DBLOOMSWAP_TESTS=ON)
 
 test: test-build
-	$(call run_tests,build)
+	$(call run_tests,build,not slow)
 
 test-slow: test-build
 	$(PYTEST) -m slow $(PYTEST_ARGS)
 
 # Python cannot load a sanitized library, so this takes libbloomswap from the plain build.
 test-sanitize: test-build
-	$(call compile,build/sanitize,-DBLOOMSWAP_TESTS=ON -DBLOOMSWAP_SANITIZE=address$(comma)undefined)
-	$(call run_tests,build/sanitize)
+	$(call compile,build/sanitize,-DBLOOMSWAP_TESTS=ON -DBLOOMSWAP_SANITIZE=$(SANITIZERS))
+	$(call run_tests,build/sanitize,not slow and not unsanitized)
 
 lint:
 	@scripts/install-packages @build @test @lint
@@ -61,7 +62,5 @@ format:
 
 clean:
 	rm -rf build
-
-comma := ,
 
 -include mk/*.mk

@@ -1,0 +1,52 @@
+"""--dry-run reads and builds, and writes nothing."""
+
+import pytest
+
+from support.keys import dump_all
+
+
+@pytest.fixture
+def dry_run(worker, redis):
+    """Counts writes as well as comparing keys, to catch one that is undone again."""
+
+    def dry_run():
+        before = dump_all(redis), redis.info("persistence")["rdb_changes_since_last_save"]
+        result = worker.start_rebuild("users", "--dry-run").wait()
+        assert (dump_all(redis), redis.info("persistence")["rdb_changes_since_last_save"]) == before
+        return result
+
+    return dry_run
+
+
+def test_dry_run_foretells_the_first_build(users, worker, dry_run):
+    users.insert(1, 1_000)
+
+    foretold = dry_run().expect(0).report
+    actual = worker.rebuild("users")
+
+    assert (foretold["outcome"], foretold["rows"]) == ("dry_run", 1_000)
+    assert foretold["bytes"] == actual["bytes"]
+
+
+def test_dry_run_leaves_a_live_filter_alone(users, dry_run):
+    users.publish(1_000)
+    users.delete(1, 100)
+
+    assert dry_run().expect(0).report["rows"] == 900
+
+
+def test_dry_run_names_the_guard_that_would_refuse(users, dry_run):
+    users.publish(1_000)
+    users.delete(1, 900)
+
+    result = dry_run()
+
+    assert result.report["outcome"] == "dry_run"
+    assert "shrink" in result.stdout
+
+
+def test_failed_dry_run_records_no_failure(users, dry_run):
+    users.publish(10)
+    users.configure(where="1 / (id - 5) > 0")
+
+    assert dry_run().expect(1).report["outcome"] == "failed"

@@ -1,0 +1,125 @@
+"""Each guard leaves the live key as it was, exits 3, and names the --allow that lifts it."""
+
+import pytest
+
+from support.keys import transient_keys
+from support.native import shard_content
+from support.sample import names
+
+MB = 1 << 20
+
+
+@pytest.fixture
+def assert_refused(worker, redis):
+    def assert_refused(guard, *args):
+        report = worker.rebuild("users", *args, status=3)
+        assert (report["outcome"], report["guard"]) == ("refused", guard)
+        assert f"--allow {guard}" in report["remedy"]
+        assert transient_keys(redis) == []
+
+    return assert_refused
+
+
+def test_empty_source_does_not_replace_a_filter_with_members(users, worker, client, assert_refused):
+    users.publish(100)
+    users.delete(1, 100)
+
+    assert_refused("empty")
+    assert client.holds(names(1, 100))
+
+    assert worker.rebuild("users", "--allow", "empty", "--allow", "shrink")["rows"] == 0
+    assert client.count_maybe(names(1, 100)) == 0
+
+
+def test_empty_source_may_start_and_stay_empty(users, worker, client):
+    assert worker.rebuild("users")["rows"] == 0
+    assert worker.rebuild("users")["rows"] == 0
+    assert client.count_maybe(names(1, 100)) == 0
+
+
+def test_empty_guard_sees_members_that_only_the_application_added(
+    users, worker, client, assert_refused
+):
+    worker.rebuild("users")
+    client.add("user1")
+
+    assert_refused("empty")
+    assert client.holds(["user1"])
+
+
+def test_set_that_shrank_by_more_than_half_is_refused(users, worker, client, redis, assert_refused):
+    users.publish(1_000)
+    before = shard_content(redis, "users")
+    users.delete(1, 501)
+
+    assert_refused("shrink")
+    assert_refused("shrink", "--allow", "empty")
+    assert shard_content(redis, "users") == before
+
+    worker.rebuild("users", "--allow", "shrink")
+    assert client.count_maybe(names(1, 501)) == 0
+    assert worker.rebuild("users")["rows"] == 499
+
+
+def test_max_shrink_sets_the_limit(users, worker, assert_refused):
+    users.publish(1_000, max_shrink="10%")
+
+    users.delete(1, 100)
+    assert worker.rebuild("users")["rows"] == 900
+
+    users.delete(101, 191)
+    assert_refused("shrink")
+
+
+def test_allow_in_the_config_lifts_a_guard(users, worker):
+    users.publish(1_000, allow=["shrink"])
+    users.delete(1, 990)
+
+    assert worker.rebuild("users")["rows"] == 10
+
+
+@pytest.mark.parametrize("key", ["users", "users:shard:1"])
+@pytest.mark.parametrize(
+    "command",
+    [["SET", "someone's session"], ["SET", "BSWP" + "?" * 100], ["HSET", "name", "alice"]],
+    ids=["string", "lookalike", "hash"],
+)
+def test_foreign_value_is_not_overwritten(
+    users, worker, client, redis, assert_refused, key, command
+):
+    users.configure(shards=2)
+    users.insert(1, 100)
+    redis.execute_command(command[0], key, *command[1:])
+    before = redis.dump(key)
+
+    assert_refused("overwrite")
+    assert redis.dump(key) == before
+
+    worker.rebuild("users", "--allow", "overwrite")
+    assert client.holds(names(1, 100))
+
+
+def test_shadow_that_would_not_fit_in_redis_is_refused(
+    users, worker, client, redis, assert_refused
+):
+    users.publish(100)
+    # Cache entries expire before any helper key, so this policy evicts them first.
+    for entry in range(200):
+        redis.set(f"cache:{entry}", bytes(100_000), ex=90)
+    redis.config_set("maxmemory-policy", "volatile-ttl")
+    redis.config_set("maxmemory", redis.info("memory")["used_memory"] + 2 * MB)
+    users.configure(capacity=1_000_000)
+
+    assert_refused("memory")
+    assert len(redis.keys("cache:*")) == 200
+    assert client.holds(names(1, 100))
+
+    assert worker.rebuild("users", "--allow", "memory")["bytes"] > 5 * MB
+    assert len(redis.keys("cache:*")) < 200
+    assert client.holds(names(1, 100))
+
+
+def test_shadow_that_fits_under_maxmemory_is_published(users, redis):
+    redis.config_set("maxmemory", redis.info("memory")["used_memory"] + 50 * MB)
+
+    assert users.publish(100, capacity=1_000_000)["bytes"] > 5 * MB

@@ -1,0 +1,68 @@
+"""Passwords and members appear in no log, report or stored state."""
+
+import pytest
+
+from support.keys import helper_keys
+from support.redis_server import RedisServer
+from support.sample import SETTINGS
+
+PASSWORD = "hunter2secret"
+MEMBER = "alice.private@example.com"
+
+
+def everything_said(worker, redis, status):
+    """The output of a rebuild and of a check, plain and as JSON, and the state left behind."""
+    results = [
+        worker.run(*form, "run", "--rebuild-all").expect(status) for form in ([], ["--json"])
+    ]
+    results += [worker.run("check"), worker.run("--json", "check")]
+    states = [redis.hgetall(key) for key in helper_keys(redis, "state")]
+    return "\n".join(map(str, results + states))
+
+
+@pytest.mark.parametrize(("given", "status"), [(PASSWORD, 0), (PASSWORD + "-typo", 1)])
+@pytest.mark.parametrize("form", ["uri", "conninfo"])
+def test_database_password_stays_secret(users, db, postgres, worker, redis, form, given, status):
+    role = postgres.create_role(PASSWORD)
+    db.execute(f"GRANT SELECT ON users TO {role}")
+    dsn = {
+        "uri": db.url_as(f"{role}:{given}"),
+        "conninfo": f"host=127.0.0.1 port={postgres.port} dbname={db.name} user={role} "
+        f"password={given}",
+    }
+    users.configure(postgres=dsn[form])
+
+    assert PASSWORD not in everything_said(worker, redis, status)
+
+
+@pytest.mark.parametrize(("given", "status"), [(PASSWORD, 0), (PASSWORD + "-typo", 1)])
+def test_redis_password_stays_secret(users, worker, given, status):
+    with RedisServer({"requirepass": PASSWORD}) as server:
+        users.configure(redis=server.url.replace("//", f"//:{given}@"))
+
+        assert PASSWORD not in everything_said(worker, server.client, status)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        {"postgres": f"postgresql://app:{PASSWORD}%zz@127.0.0.1/app"},
+        {"postgres": f"host=127.0.0.1 password=my {PASSWORD}"},
+        {"redis": f"redis://:{PASSWORD}@127.0.0.1:port"},
+    ],
+    ids=["uri", "conninfo", "redis"],
+)
+def test_malformed_address_is_not_quoted(worker, redis, broken):
+    worker.configure({"users": SETTINGS}, **broken)
+
+    assert PASSWORD not in everything_said(worker, redis, 2)
+
+
+@pytest.mark.parametrize(("member", "status"), [("name", 0), ("name::int", 1), ("name::json", 1)])
+def test_member_stays_secret_even_when_postgresql_quotes_it(
+    users, db, worker, redis, member, status
+):
+    db.execute("INSERT INTO users VALUES (1, %s)", [MEMBER])
+    users.configure(member=member)
+
+    assert "alice" not in everything_said(worker, redis, status)
