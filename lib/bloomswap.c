@@ -25,8 +25,8 @@ static void set_message(char *message, const bs_error *err)
     if (!err)
         message[0] = '\0';
     else
-        (void)snprintf(message, MESSAGE_BYTES, "%s%s%s", err->cause, err->remedy[0] ? "; " : "",
-                       err->remedy);
+        (void)snprintf(message, MESSAGE_BYTES, "%.*s%s%.*s", BS_ERROR_TEXT, err->cause,
+                       err->remedy[0] ? "; " : "", BS_ERROR_TEXT, err->remedy);
 }
 
 /* A program built against a later header works, as long as it leaves the later fields unset. */

@@ -10,8 +10,10 @@
  *         return false;
  *     bs_bytes header = bs_reply_bytes(bs_redis_reply(redis, 0));
  *
- * A command whose reply was lost is sent again, so every command must be safe to repeat. Commands
- * for one key keep their order. A handle belongs to one thread at a time. */
+ * A command whose reply was lost, or that Redis turned away for the moment, is sent again, and so
+ * are those after it for the same slot, to keep their order. So every command must be safe to
+ * repeat, and none may rely on the connection's state, as MULTI does. A handle belongs to one
+ * thread at a time. */
 #ifndef BS_REDIS_REDIS_H
 #define BS_REDIS_REDIS_H
 
@@ -77,7 +79,8 @@ bool bs_redis_send(bs_redis *redis, bs_error *err);
 /* bs_redis_send that also fails on the first error reply. */
 bool bs_redis_run(bs_redis *redis, bs_error *err);
 
-/* The reply to the last run's command number `index`. */
+/* The reply to the last run's command number `index`. After a failure, NULL for each command that
+ * got none. */
 const bs_reply *bs_redis_reply(const bs_redis *redis, size_t index);
 
 typedef enum {

@@ -5,14 +5,16 @@
 #include "redis/redis.h"
 #include "redis/url.h"
 
-/* An empty buffer means that the setting was not given. */
+/* In both structs, an empty buffer means that the setting was not given. */
+typedef struct {
+    bs_buffer ca_file, cert_file, key_file, server_name;
+    bool insecure;
+} bs_tls_settings;
+
 typedef struct {
     bs_url server; /* with the config's username, password and TLS switch folded in */
     bs_buffer password_file;
-    struct {
-        bs_buffer ca_file, cert_file, key_file, server_name;
-        bool insecure;
-    } tls;
+    bs_tls_settings tls;
     struct {
         bs_buffer master, password_file;
         bs_url *urls;

@@ -1,0 +1,38 @@
+/* One server, and a connection to it that is opened, and logged in to, when needed. */
+#ifndef BS_REDIS_NODE_H
+#define BS_REDIS_NODE_H
+
+#include "redis/queue.h"
+#include "redis/stream.h"
+
+/* How to reach a server, apart from its address. All is borrowed. */
+typedef struct {
+    const bs_url *url; /* credentials, database, and whether to use TLS */
+    const bs_buffer *password_file;
+    const bs_tls_settings *tls;
+    const bs_patience *patience;
+} bs_login;
+
+/* What a server said of itself when the connection opened. */
+typedef struct {
+    bool cluster, sentinel, replica;
+} bs_greeting;
+
+/* Copies its arguments, and sends nothing yet. */
+bs_node *bs_node_new(const bs_address *address, const bs_login *login, bs_error *err);
+/* Accepts NULL. */
+void bs_node_free(bs_node *node);
+
+const bs_address *bs_node_address(const bs_node *node);
+bs_greeting bs_node_greeting(const bs_node *node);
+
+/* Keeps a connection that still looks sound, and otherwise opens one. */
+bool bs_node_connect(bs_node *node, bs_error *err);
+void bs_node_disconnect(bs_node *node);
+
+/* Over the open connection, sends the commands that are due at this node. A failure closes it. */
+bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err);
+/* Connects, and sends a whole queue that has not been sealed yet. */
+bool bs_node_ask(bs_node *node, bs_queue *queue, bs_error *err);
+
+#endif

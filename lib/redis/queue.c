@@ -1,0 +1,128 @@
+#include "redis/queue.h"
+
+#include <stdlib.h>
+
+enum { NUMBER_BYTES = 24 };
+
+/* A command opens with its number of arguments, which is known only at its end. */
+static const char OPENING[] = "*0\r\n";
+
+/* Each writes backwards from `end` and returns the start. A lookup is mostly numbers, which printf
+ * would format several times slower. */
+static char *write_digits(char *end, uint64_t value)
+{
+    do
+        *--end = (char)('0' + value % 10);
+    while ((value /= 10) > 0);
+    return end;
+}
+
+static char *write_length(char *end, char type, size_t length)
+{
+    *--end = '\n';
+    *--end = '\r';
+    end = write_digits(end, length);
+    *--end = type;
+    return end;
+}
+
+/* Only a count of several digits makes the arguments move, so the few large arguments of an upload
+ * stay where they are. */
+static void close_command(bs_queue *queue)
+{
+    char text[NUMBER_BYTES];
+    const char *opening = write_length(text + sizeof text, '*', queue->arguments);
+    size_t size = (size_t)(text + sizeof text - opening);
+    size_t growth = size - strlen(OPENING);
+
+    if (queue->arguments == 0)
+        return;
+    queue->arguments = 0;
+    bs_buffer_append(&queue->wire, opening, growth);
+    if (queue->wire.failed)
+        return;
+
+    bs_command *command = &queue->commands[queue->count - 1];
+    char *start = queue->wire.data + command->offset;
+    command->size = queue->wire.size - command->offset;
+    if (growth > 0)
+        memmove(start + growth, start, command->size - growth);
+    memcpy(start, opening, size);
+}
+
+static bool make_room(bs_queue *queue)
+{
+    if (queue->count < queue->capacity)
+        return true;
+
+    size_t capacity = 2 * queue->capacity + 8;
+    bs_command *commands = reallocarray(queue->commands, capacity, sizeof *commands);
+    if (!commands)
+        return false;
+    queue->commands = commands;
+    queue->capacity = capacity;
+    return true;
+}
+
+void bs_queue_command(bs_queue *queue, unsigned slot, const char *name)
+{
+    close_command(queue);
+    if (!make_room(queue)) {
+        queue->wire.failed = true;
+        return;
+    }
+    queue->commands[queue->count++] =
+        (bs_command){.offset = queue->wire.size, .slot = slot, .due = true};
+    bs_buffer_append(&queue->wire, OPENING, strlen(OPENING));
+    bs_queue_bytes(queue, bs_text(name));
+}
+
+void bs_queue_bytes(bs_queue *queue, bs_bytes argument)
+{
+    char text[NUMBER_BYTES];
+    const char *length = write_length(text + sizeof text, '$', argument.size);
+
+    bs_buffer_append(&queue->wire, length, (size_t)(text + sizeof text - length));
+    bs_buffer_append(&queue->wire, argument.data, argument.size);
+    bs_buffer_append(&queue->wire, "\r\n", 2);
+    queue->arguments++;
+}
+
+void bs_queue_int(bs_queue *queue, int64_t argument)
+{
+    char text[NUMBER_BYTES];
+    char *start = write_digits(text + sizeof text,
+                               argument < 0 ? 0 - (uint64_t)argument : (uint64_t)argument);
+
+    if (argument < 0)
+        *--start = '-';
+    bs_queue_bytes(queue, (bs_bytes){(uint8_t *)start, (size_t)(text + sizeof text - start)});
+}
+
+bool bs_queue_seal(bs_queue *queue, bs_error *err)
+{
+    close_command(queue);
+    return bs_buffer_ok(&queue->wire, err);
+}
+
+const bs_reply *bs_queue_reply(const bs_queue *queue, size_t index)
+{
+    return index < queue->count ? queue->commands[index].reply : NULL;
+}
+
+void bs_queue_clear(bs_queue *queue)
+{
+    for (size_t i = 0; i < queue->count; i++)
+        bs_reply_free(queue->commands[i].reply);
+    queue->count = 0;
+    queue->arguments = 0;
+    bs_buffer_clear(&queue->wire);
+}
+
+void bs_queue_free(bs_queue *queue)
+{
+    bs_queue_clear(queue);
+    bs_buffer_free(&queue->wire);
+    free(queue->commands);
+    *queue = (bs_queue){0};
+}

@@ -1,0 +1,39 @@
+/* Commands in Redis's wire format, end to end in one buffer, each with room for its reply. */
+#ifndef BS_REDIS_QUEUE_H
+#define BS_REDIS_QUEUE_H
+
+#include "redis/reply.h"
+
+typedef struct bs_node bs_node;
+
+typedef struct {
+    size_t offset, size; /* in the queue's wire */
+    bs_reply *reply;     /* owned; NULL until answered */
+    unsigned slot;
+    bs_node *node; /* where it was last sent, or is to be asked for */
+    bool due;      /* has to be sent, or sent again */
+    bool asking;   /* goes to `node` after an ASKING, whoever owns the slot */
+} bs_command;
+
+/* Starts as {0}. As with bs_buffer, a failed allocation is reported once, by bs_queue_seal. */
+typedef struct {
+    bs_buffer wire;
+    bs_command *commands;
+    size_t count, capacity;
+    size_t arguments; /* of the last command, its name included; 0 once it is closed */
+} bs_queue;
+
+void bs_queue_command(bs_queue *queue, unsigned slot, const char *name);
+void bs_queue_bytes(bs_queue *queue, bs_bytes argument);
+void bs_queue_int(bs_queue *queue, int64_t argument);
+/* Closes the last command, which makes the queue ready to send. */
+bool bs_queue_seal(bs_queue *queue, bs_error *err);
+
+/* NULL past the end. */
+const bs_reply *bs_queue_reply(const bs_queue *queue, size_t index);
+
+/* Drops the commands and replies, and keeps the memory. */
+void bs_queue_clear(bs_queue *queue);
+void bs_queue_free(bs_queue *queue);
+
+#endif

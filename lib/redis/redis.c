@@ -1,0 +1,235 @@
+/* Sends a queue to the nodes that serve it, in rounds, until all is answered or time is up. */
+#include "redis/redis.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "redis/topology.h"
+
+enum {
+    FIRST_BACKOFF_MS = 20,
+    MOST_BACKOFF_MS = 500,
+    /* A server that has never answered is more likely a typing error than an outage. */
+    FIRST_CONTACT_MS = 500,
+};
+
+struct bs_redis {
+    bs_settings settings;
+    bs_patience patience;
+    bs_topology *topology;
+    bs_queue queue;
+    bool sent;    /* the queue holds the last run */
+    bool reached; /* a server has let us in before */
+};
+
+bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
+{
+    bs_redis *redis = bs_alloc(1, sizeof *redis, err);
+
+    if (redis && bs_settings_load(&redis->settings, config, err)) {
+        redis->patience.timeout_ms = redis->settings.timeout_ms;
+        redis->topology = bs_topology_new(&redis->settings, &redis->patience, err);
+        if (redis->topology)
+            return redis;
+    }
+    bs_redis_free(redis);
+    return NULL;
+}
+
+void bs_redis_free(bs_redis *redis)
+{
+    if (!redis)
+        return;
+    bs_queue_free(&redis->queue);
+    bs_topology_free(redis->topology);
+    bs_settings_free(&redis->settings);
+    free(redis);
+}
+
+void bs_redis_watch(bs_redis *redis, const bs_watch *watch)
+{
+    redis->patience.watch = watch;
+}
+
+static void drop_last_run(bs_redis *redis)
+{
+    if (redis->sent)
+        bs_queue_clear(&redis->queue);
+    redis->sent = false;
+}
+
+void bs_redis_command(bs_redis *redis, const char *key, const char *name)
+{
+    unsigned slot = bs_redis_slot(bs_text(key));
+
+    drop_last_run(redis);
+    bs_queue_command(&redis->queue, slot, name);
+}
+
+void bs_redis_script(bs_redis *redis, const char *script, const char *const *keys, size_t count)
+{
+    bs_redis_command(redis, count > 0 ? keys[0] : "", "EVAL");
+    bs_redis_text(redis, script);
+    bs_redis_int(redis, (int64_t)count);
+    for (size_t i = 0; i < count; i++)
+        bs_redis_text(redis, keys[i]);
+}
+
+void bs_redis_bytes(bs_redis *redis, bs_bytes argument)
+{
+    bs_queue_bytes(&redis->queue, argument);
+}
+
+void bs_redis_text(bs_redis *redis, const char *argument)
+{
+    bs_queue_bytes(&redis->queue, bs_text(argument));
+}
+
+void bs_redis_int(bs_redis *redis, int64_t argument)
+{
+    bs_queue_int(&redis->queue, argument);
+}
+
+const bs_reply *bs_redis_reply(const bs_redis *redis, size_t index)
+{
+    return bs_queue_reply(&redis->queue, index);
+}
+
+static void route(bs_redis *redis)
+{
+    for (size_t i = 0; i < redis->queue.count; i++) {
+        bs_command *command = &redis->queue.commands[i];
+        if (!command->due)
+            continue;
+        bs_reply_free(command->reply);
+        command->reply = NULL;
+        if (!command->asking)
+            command->node = bs_topology_route(redis->topology, command->slot);
+    }
+}
+
+/* What a failed node left unanswered waits for the next round. */
+static void unroute(bs_queue *queue, const bs_node *node)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        bs_command *command = &queue->commands[i];
+        if (command->due && command->node == node) {
+            command->node = NULL;
+            command->asking = false;
+        }
+    }
+}
+
+static bool send_to(bs_redis *redis, bs_node *node, bs_error *err)
+{
+    if (!bs_topology_connect(redis->topology, node, err))
+        return false;
+    redis->reached = true;
+    return bs_node_send(node, &redis->queue, err);
+}
+
+/* Sends each due command once. A node that is down does not keep the others from theirs. */
+static bool send_round(bs_redis *redis, bs_error *err)
+{
+    bs_queue *queue = &redis->queue;
+    bool delivered = true;
+
+    if (!bs_topology_refresh(redis->topology, err))
+        return false;
+    route(redis);
+    for (size_t i = 0; i < queue->count; i++) {
+        bs_node *node = queue->commands[i].node;
+        if (!queue->commands[i].due || !node || send_to(redis, node, err))
+            continue;
+        if (err->kind != BS_ERR_CONNECTION)
+            return false;
+        bs_topology_doubt(redis->topology);
+        unroute(queue, node);
+        delivered = false;
+    }
+    return delivered;
+}
+
+/* Marks what has to be sent again, and returns whether anything has. */
+static bool review(bs_redis *redis)
+{
+    uint8_t held[BS_REDIS_SLOTS / 8] = {0}; /* slots with a command that is due */
+    bool again = false;
+
+    for (size_t i = 0; i < redis->queue.count; i++) {
+        bs_command *command = &redis->queue.commands[i];
+        bs_advice advice = command->due ? BS_ADVICE_ACCEPT : bs_reply_advice(command->reply);
+        uint8_t bit = (uint8_t)(1U << command->slot % 8);
+
+        if (advice == BS_ADVICE_RECONNECT) {
+            bs_node_disconnect(command->node);
+            bs_topology_doubt(redis->topology);
+        }
+        if (command->due || advice != BS_ADVICE_ACCEPT || held[command->slot / 8] & bit) {
+            held[command->slot / 8] |= bit;
+            command->due = again = true;
+        }
+    }
+    return again;
+}
+
+/* The wait before resend number `attempt`, or -1 if it is too late for one. The first is always
+ * made, and at once: it replaces a connection that died while idle. */
+static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t started_ms)
+{
+    int64_t allowed = redis->settings.retry_ms;
+
+    if (attempt == 0)
+        return 0;
+    if (!redis->reached && allowed > FIRST_CONTACT_MS)
+        allowed = FIRST_CONTACT_MS;
+
+    int64_t left = started_ms + allowed - bs_clock_ms();
+    int64_t pause = bs_backoff_ms(attempt - 1, FIRST_BACKOFF_MS, MOST_BACKOFF_MS);
+    if (left <= 0)
+        return -1;
+    return pause < left ? pause : left;
+}
+
+static bool send_with_retries(bs_redis *redis, bs_error *err)
+{
+    int64_t started_ms = bs_clock_ms();
+
+    for (unsigned attempt = 0;; attempt++) {
+        bool delivered = send_round(redis, err);
+        if (!delivered && err->kind != BS_ERR_CONNECTION)
+            return false;
+        if (!review(redis))
+            return true;
+
+        int64_t pause = pause_before(redis, attempt, started_ms);
+        if (pause < 0)
+            return delivered;
+        if (!bs_watch_sleep(redis->patience.watch, pause, err))
+            return false;
+    }
+}
+
+bool bs_redis_send(bs_redis *redis, bs_error *err)
+{
+    bs_error failure; /* an attempt that a later one makes good must leave err alone */
+
+    drop_last_run(redis);
+    redis->sent = true;
+    if (!bs_queue_seal(&redis->queue, err))
+        return false;
+    if (redis->queue.count == 0 || send_with_retries(redis, &failure))
+        return true;
+    *err = failure;
+    return false;
+}
+
+bool bs_redis_run(bs_redis *redis, bs_error *err)
+{
+    if (!bs_redis_send(redis, err))
+        return false;
+    for (size_t i = 0; i < redis->queue.count; i++)
+        if (!bs_reply_ok(bs_redis_reply(redis, i), err))
+            return false;
+    return true;
+}

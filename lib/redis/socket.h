@@ -1,0 +1,28 @@
+/* Non-blocking sockets that never raise SIGPIPE and are not inherited across exec. */
+#ifndef BS_REDIS_SOCKET_H
+#define BS_REDIS_SOCKET_H
+
+#include <sys/types.h>
+
+#include "base/watch.h"
+#include "redis/url.h"
+
+/* How long a silent peer is waited for, and who may cut the wait short. */
+typedef struct {
+    int64_t timeout_ms;
+    const bs_watch *watch;
+} bs_patience;
+
+/* Tries each of the host's addresses in turn. Returns a descriptor, or -1. */
+int bs_socket_connect(const bs_address *address, const bs_patience *patience, bs_error *err);
+/* Waits for any of poll's `events`, or for the socket to fail. */
+bool bs_socket_wait(int fd, int events, const bs_patience *patience, bs_error *err);
+
+/* As recv and send, but never interrupted. */
+ssize_t bs_socket_read(int fd, void *data, size_t size);
+ssize_t bs_socket_write(int fd, const void *data, size_t size);
+
+/* Fills err, as a BS_ERR_CONNECTION, from an errno value; 0 means that the peer closed. */
+void bs_socket_error(bs_error *err, int code);
+
+#endif

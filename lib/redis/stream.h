@@ -1,0 +1,26 @@
+/* A byte stream to a server, with or without TLS. */
+#ifndef BS_REDIS_STREAM_H
+#define BS_REDIS_STREAM_H
+
+#include "redis/settings.h"
+#include "redis/socket.h"
+
+typedef struct bs_stream bs_stream;
+
+/* `tls` is NULL for plain text. Borrows patience. */
+bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
+                          const bs_patience *patience, bs_error *err);
+/* Accepts NULL. */
+void bs_stream_close(bs_stream *stream);
+
+/* Neither blocks. Each returns the bytes moved, 0 if it has to wait, or -1. A write that had to
+ * wait must be repeated with the same bytes. */
+ssize_t bs_stream_read(bs_stream *stream, void *data, size_t size, bs_error *err);
+ssize_t bs_stream_write(bs_stream *stream, bs_bytes bytes, bs_error *err);
+/* Waits until a read or write that returned 0 is worth repeating. */
+bool bs_stream_wait(bs_stream *stream, bs_error *err);
+
+/* False if the server has closed the stream, or sent something unasked. */
+bool bs_stream_is_quiet(const bs_stream *stream);
+
+#endif

@@ -1,0 +1,248 @@
+#include "redis/tls.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+struct bs_tls {
+    int fd;
+    int socket_errno; /* of the last read or write; 0 at the end of the stream */
+    BIO_METHOD *method;
+    SSL_CTX *context;
+    SSL *ssl;
+};
+
+/* OpenSSL's own socket BIO calls write(), which raises SIGPIPE. This one does not. */
+
+static int bio_result(BIO *bio, ssize_t done, int direction)
+{
+    bs_tls *tls = BIO_get_data(bio);
+
+    tls->socket_errno = done < 0 ? errno : 0;
+    BIO_clear_retry_flags(bio);
+    if (tls->socket_errno == EAGAIN)
+        BIO_set_flags(bio, direction | BIO_FLAGS_SHOULD_RETRY);
+    return (int)done;
+}
+
+static int bio_read(BIO *bio, char *data, int size)
+{
+    const bs_tls *tls = BIO_get_data(bio);
+
+    return bio_result(bio, bs_socket_read(tls->fd, data, (size_t)size), BIO_FLAGS_READ);
+}
+
+static int bio_write(BIO *bio, const char *data, int size)
+{
+    const bs_tls *tls = BIO_get_data(bio);
+
+    return bio_result(bio, bs_socket_write(tls->fd, data, (size_t)size), BIO_FLAGS_WRITE);
+}
+
+static long bio_control(BIO *bio, int command, long number, void *pointer)
+{
+    (void)bio;
+    (void)number;
+    (void)pointer;
+    return command == BIO_CTRL_FLUSH;
+}
+
+/* Leaves the thread's error queue empty, since the application may use OpenSSL too. */
+static const char *take_reason(void)
+{
+    unsigned long code = ERR_get_error();
+    const char *reason = ERR_GET_LIB(code) == ERR_LIB_SYS ? strerror(ERR_GET_REASON(code))
+                                                          : ERR_reason_error_string(code);
+
+    ERR_clear_error();
+    return reason ? reason : "unknown error";
+}
+
+static bool cannot_set_up(bs_error *err)
+{
+    return bs_fail(err, BS_ERR_FAILED, "check the TLS settings and OpenSSL's configuration",
+                   "cannot set up TLS: %s", take_reason());
+}
+
+static bool cannot_load(bs_error *err, const char *what, const char *path)
+{
+    return bs_fail(err, BS_ERR_FAILED, "name a readable PEM file, with no passphrase",
+                   "cannot load the TLS %s %s: %s", what, path, take_reason());
+}
+
+static bool load_authorities(SSL_CTX *context, const bs_tls_settings *settings, bs_error *err)
+{
+    const char *path = bs_buffer_text(&settings->ca_file);
+
+    if (settings->insecure)
+        return true;
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    if (!*path)
+        return SSL_CTX_set_default_verify_paths(context) == 1 || cannot_set_up(err);
+    return SSL_CTX_load_verify_locations(context, path, NULL) == 1
+           || cannot_load(err, "CA file", path);
+}
+
+static bool load_identity(SSL_CTX *context, const bs_tls_settings *settings, bs_error *err)
+{
+    static char no_passphrase[] = "";
+    const char *certificate = bs_buffer_text(&settings->cert_file);
+    const char *key = settings->key_file.size ? settings->key_file.data : certificate;
+
+    if (!*certificate)
+        return true;
+    /* Without one, OpenSSL would prompt on the terminal. */
+    SSL_CTX_set_default_passwd_cb_userdata(context, no_passphrase);
+    if (SSL_CTX_use_certificate_chain_file(context, certificate) != 1)
+        return cannot_load(err, "certificate", certificate);
+    return SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) == 1
+           || cannot_load(err, "key", key);
+}
+
+static bool make_context(bs_tls *tls, const bs_tls_settings *settings, bs_error *err)
+{
+    tls->context = SSL_CTX_new(TLS_client_method());
+    if (!tls->context || SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION) != 1)
+        return cannot_set_up(err);
+    (void)SSL_CTX_set_mode(tls->context, SSL_MODE_ENABLE_PARTIAL_WRITE);
+    return load_authorities(tls->context, settings, err)
+           && load_identity(tls->context, settings, err);
+}
+
+static bool make_session(bs_tls *tls, bs_error *err)
+{
+    tls->ssl = SSL_new(tls->context);
+    tls->method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "bloomswap socket");
+    if (!tls->ssl || !tls->method || !BIO_meth_set_read(tls->method, bio_read)
+        || !BIO_meth_set_write(tls->method, bio_write)
+        || !BIO_meth_set_ctrl(tls->method, bio_control))
+        return cannot_set_up(err);
+
+    BIO *bio = BIO_new(tls->method);
+    if (!bio)
+        return cannot_set_up(err);
+    BIO_set_data(bio, tls);
+    BIO_set_init(bio, 1);
+    SSL_set_bio(tls->ssl, bio, bio);
+    return true;
+}
+
+/* An IP address is checked against the certificate's addresses, and may not be sent as SNI. */
+static bool expect_name(SSL *ssl, const char *name, bs_error *err)
+{
+    struct in6_addr binary;
+
+    if (inet_pton(AF_INET, name, &binary) == 1 || inet_pton(AF_INET6, name, &binary) == 1)
+        return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name) == 1 || cannot_set_up(err);
+    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    return (SSL_set1_host(ssl, name) == 1 && SSL_set_tlsext_host_name(ssl, name) == 1)
+           || cannot_set_up(err);
+}
+
+static void explain_failure(const bs_tls *tls, bs_error *err)
+{
+    long verdict = SSL_get_verify_result(tls->ssl);
+
+    if (verdict != X509_V_OK && SSL_get_verify_mode(tls->ssl) != SSL_VERIFY_NONE) {
+        ERR_clear_error();
+        bs_error_set(err, BS_ERR_FAILED,
+                     "set the TLS `ca_file` to the authority that signed it, and `server_name` to "
+                     "a name that it holds",
+                     "the server's certificate is not trusted: %s",
+                     X509_verify_cert_error_string(verdict));
+    } else {
+        bs_error_set(err, BS_ERR_CONNECTION,
+                     "check that this port speaks TLS, and whether it wants a client certificate "
+                     "(`cert_file`, `key_file`)",
+                     "TLS failed: %s", take_reason());
+    }
+}
+
+/* Turns what an SSL call returned into bs_tls_read's result. */
+static ssize_t interpret(const bs_tls *tls, int result, int *awaited, bs_error *err)
+{
+    switch (SSL_get_error(tls->ssl, result)) {
+    case SSL_ERROR_NONE:
+        return result;
+    case SSL_ERROR_WANT_READ:
+        *awaited |= POLLIN;
+        return 0;
+    case SSL_ERROR_WANT_WRITE:
+        *awaited |= POLLOUT;
+        return 0;
+    case SSL_ERROR_ZERO_RETURN:
+    case SSL_ERROR_SYSCALL:
+        ERR_clear_error();
+        bs_socket_error(err, tls->socket_errno);
+        bs_error_remedy(err, "check that Redis is running, that this port speaks TLS, and whether "
+                             "it wants a client certificate (`cert_file`, `key_file`)");
+        return -1;
+    default:
+        explain_failure(tls, err);
+        return -1;
+    }
+}
+
+static bool shake_hands(bs_tls *tls, const bs_patience *patience, bs_error *err)
+{
+    for (;;) {
+        int awaited = 0;
+        ssize_t result = interpret(tls, SSL_connect(tls->ssl), &awaited, err);
+
+        if (result != 0)
+            return result > 0;
+        if (!bs_socket_wait(tls->fd, awaited, patience, err)) {
+            if (err->kind == BS_ERR_CONNECTION) {
+                bs_error_prefix(err, "TLS handshake");
+                bs_error_remedy(err, "check that this port speaks TLS; if not, use redis://");
+            }
+            return false;
+        }
+    }
+}
+
+bs_tls *bs_tls_new(int fd, const char *host, const bs_tls_settings *settings,
+                   const bs_patience *patience, bs_error *err)
+{
+    const char *name = settings->server_name.size ? settings->server_name.data : host;
+    bs_tls *tls = bs_alloc(1, sizeof *tls, err);
+
+    if (!tls)
+        return NULL;
+    tls->fd = fd;
+    ERR_clear_error();
+    if (make_context(tls, settings, err) && make_session(tls, err)
+        && expect_name(tls->ssl, name, err) && shake_hands(tls, patience, err))
+        return tls;
+    bs_tls_free(tls);
+    return NULL;
+}
+
+/* Sends no close_notify: a forked child must be able to close its copy unnoticed. */
+void bs_tls_free(bs_tls *tls)
+{
+    if (!tls)
+        return;
+    SSL_free(tls->ssl);
+    SSL_CTX_free(tls->context);
+    BIO_meth_free(tls->method);
+    free(tls);
+}
+
+ssize_t bs_tls_read(bs_tls *tls, void *data, size_t size, int *awaited, bs_error *err)
+{
+    ERR_clear_error();
+    return interpret(tls, SSL_read(tls->ssl, data, (int)bs_min(size, INT_MAX)), awaited, err);
+}
+
+ssize_t bs_tls_write(bs_tls *tls, bs_bytes bytes, int *awaited, bs_error *err)
+{
+    ERR_clear_error();
+    return interpret(tls, SSL_write(tls->ssl, bytes.data, (int)bs_min(bytes.size, INT_MAX)),
+                     awaited, err);
+}
