@@ -1,0 +1,245 @@
+#include "cli/args.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/suggest.h"
+
+const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
+    [BS_FLAG_REBUILD] = {"--rebuild", NULL, "NAME", "this filter now, due or not; repeatable"},
+    [BS_FLAG_REBUILD_ALL] = {"--rebuild-all", NULL, NULL, "every filter now"},
+    [BS_FLAG_DAEMON] = {"--daemon", NULL, NULL, "stay up and follow the schedules"},
+    [BS_FLAG_DRY_RUN] = {"--dry-run", NULL, NULL, "read and build, but write nothing"},
+    [BS_FLAG_ALLOW] = {"--allow", NULL, "GUARD", "lift one guard; repeatable"},
+    [BS_FLAG_OFFLINE] = {"--offline", NULL, NULL, "check the config alone"},
+    [BS_FLAG_HEX] = {"--hex", NULL, NULL, "members are written in hex"},
+    [BS_FLAG_CONFIG] = {"--config", "-c", "FILE", "the config to use"},
+    [BS_FLAG_JSON] = {"--json", NULL, NULL, "reports and logs as JSON, an object a line"},
+    [BS_FLAG_QUIET] = {"--quiet", "-q", NULL, "only warnings and errors"},
+    [BS_FLAG_VERBOSE] = {"--verbose", "-v", NULL, "log each step"},
+    [BS_FLAG_HELP] = {"--help", "-h", NULL, "show help; with a command, that command's"},
+    [BS_FLAG_VERSION] = {"--version", NULL, NULL, "show the version"},
+};
+
+static const bs_flag conflicts[][2] = {
+    {BS_FLAG_DAEMON, BS_FLAG_DRY_RUN},
+    {BS_FLAG_QUIET, BS_FLAG_VERBOSE},
+};
+
+enum { MOST_COMMANDS = 32, LONGEST_FLAG = 64 };
+
+typedef struct {
+    bs_args *args;
+    const char *const *argv;
+    int argc;
+    int at; /* the argument in hand */
+    bool flags_ended;
+} parser;
+
+static bool take_command(bs_args *args, const char *word, bs_error *err)
+{
+    const char *names[MOST_COMMANDS + 1] = {0};
+
+    args->command_named = true;
+    for (size_t i = 0; i < MOST_COMMANDS && bs_commands[i]; i++) {
+        names[i] = bs_commands[i]->name;
+        if (strcmp(word, names[i]) == 0) {
+            args->command = bs_commands[i];
+            return true;
+        }
+    }
+    bs_error_set(err, BS_ERR_CONFIG, "", "unknown command \"%s\"", word);
+    bs_suggest_remedy(err, word, names);
+    return false;
+}
+
+static bool take_operand(parser *self, const char *word, bs_error *err)
+{
+    bs_args *args = self->args;
+
+    if (!args->command_named)
+        return take_command(args, word, err);
+    if (!self->flags_ended && args->operands.count > 0 && strcmp(word, "-") == 0) {
+        if (args->stdin_at != SIZE_MAX)
+            return bs_fail(err, BS_ERR_CONFIG, "put -- before a member that is a dash",
+                           "\"-\" is given twice, and there is one standard input");
+        args->stdin_at = args->operands.count;
+    }
+    args->operands.items[args->operands.count++] = word;
+    return true;
+}
+
+static bool take_guard(bs_args *args, const char *word, bs_error *err)
+{
+    for (unsigned guard = 0; guard < BS_GUARD_COUNT; guard++) {
+        if (strcmp(word, bs_guard_names[guard]) == 0) {
+            args->allow |= 1U << guard;
+            return true;
+        }
+    }
+    bs_error_set(err, BS_ERR_CONFIG, "", "unknown guard \"%s\"", word);
+    bs_suggest_remedy(err, word, bs_guard_names);
+    return false;
+}
+
+static bool take_value(bs_args *args, bs_flag flag, const char *value, bs_error *err)
+{
+    if (flag == BS_FLAG_ALLOW)
+        return take_guard(args, value, err);
+    if (flag == BS_FLAG_REBUILD) {
+        args->rebuild.items[args->rebuild.count++] = value;
+        return true;
+    }
+    if (args->config_path)
+        return bs_fail(err, BS_ERR_CONFIG, "name one file", "--config is given twice");
+    args->config_path = value;
+    return true;
+}
+
+static bool reject_flag(const parser *self, const char *name, bs_error *err)
+{
+    const char *names[BS_FLAG_COUNT + 1] = {0};
+
+    for (size_t i = 0; i < BS_FLAG_COUNT; i++)
+        names[i] = bs_flags[i].name + strlen("--");
+    if (self->args->command->takes_members)
+        bs_error_set(err, BS_ERR_CONFIG, "put -- before members that begin with a dash",
+                     "argument %d is not a known flag", self->at);
+    else
+        bs_error_set(err, BS_ERR_CONFIG, "see bloomswap --help", "unknown flag %s", name);
+
+    /* Without the dashes, which would make every flag look like every other. */
+    const char *nearest = bs_suggest(name + strspn(name, "-"), names);
+    if (nearest)
+        bs_error_remedy(err, "did you mean \"--%s\"?", nearest);
+    return false;
+}
+
+/* BS_FLAG_COUNT if there is none. */
+static bs_flag find_flag(const char *name)
+{
+    bs_flag flag = 0;
+
+    for (; flag < BS_FLAG_COUNT; flag++) {
+        const bs_flag_info *info = &bs_flags[flag];
+
+        if (strcmp(name, info->name) == 0
+            || (info->short_name && strcmp(name, info->short_name) == 0))
+            break;
+    }
+    return flag;
+}
+
+/* A lone dash and a negative number are operands. */
+static bool looks_like_flag(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0'
+           && !isdigit((unsigned char)word[word[1] == '.' ? 2 : 1]);
+}
+
+static bool take_flag(parser *self, const char *word, bs_error *err)
+{
+    size_t length = strcspn(word, "=");
+    const char *value = word[length] ? word + length + 1 : NULL;
+    char name[LONGEST_FLAG] = "";
+
+    memcpy(name, word, bs_min(length, sizeof name - 1));
+    bs_flag flag = find_flag(name);
+    if (flag == BS_FLAG_COUNT)
+        return reject_flag(self, name, err);
+
+    const char *wanted = bs_flags[flag].value;
+    self->args->flags |= 1U << flag;
+    if (!wanted)
+        return !value || bs_fail(err, BS_ERR_CONFIG, "write it alone", "%s takes no value", name);
+    if (!value && self->at + 1 < self->argc && !looks_like_flag(self->argv[self->at + 1]))
+        value = self->argv[++self->at];
+    if (!value || !*value) {
+        bs_error_set(err, BS_ERR_CONFIG, "", "%s needs a value", name);
+        bs_error_remedy(err, "write %s %s", name, wanted);
+        return false;
+    }
+    return take_value(self->args, flag, value, err);
+}
+
+static bool take_word(parser *self, bs_error *err)
+{
+    const char *word = self->argv[self->at];
+
+    if (self->flags_ended || !looks_like_flag(word))
+        return take_operand(self, word, err);
+    if (strcmp(word, "--") != 0)
+        return take_flag(self, word, err);
+    self->flags_ended = true;
+    return true;
+}
+
+static bool see_help(const bs_command *command, bs_error *err)
+{
+    bs_error_remedy(err, "see bloomswap %s --help", command->name);
+    return false;
+}
+
+static bool check_flags(const bs_args *args, bs_error *err)
+{
+    const bs_command *command = args->command;
+    bs_flag_set foreign = args->flags & ~(command->flags | BS_GLOBAL_FLAGS);
+
+    if (foreign) {
+        bs_error_set(err, BS_ERR_CONFIG, "", "%s is not a flag of %s",
+                     bs_flags[__builtin_ctz(foreign)].name, command->name);
+        return see_help(command, err);
+    }
+    for (size_t i = 0; i < BS_COUNT(conflicts); i++) {
+        if (bs_args_has(args, conflicts[i][0]) && bs_args_has(args, conflicts[i][1]))
+            return bs_fail(err, BS_ERR_CONFIG, "leave one of them out", "%s does not go with %s",
+                           bs_flags[conflicts[i][0]].name, bs_flags[conflicts[i][1]].name);
+    }
+    return true;
+}
+
+static bool check_operands(const bs_args *args, bs_error *err)
+{
+    const bs_command *command = args->command;
+
+    if (args->operands.count < command->min_operands) {
+        bs_error_set(err, BS_ERR_CONFIG, "", "%s needs %s", command->name, command->operands);
+        return see_help(command, err);
+    }
+    if (args->operands.count <= command->max_operands)
+        return true;
+    bs_error_set(err, BS_ERR_CONFIG, "", "%s takes %s", command->name,
+                 command->operands ? command->operands : "no arguments");
+    if (!(command->flags & 1U << BS_FLAG_REBUILD))
+        return see_help(command, err);
+    bs_error_remedy(err, "to name a filter, write --rebuild NAME");
+    return false;
+}
+
+bool bs_args_parse(bs_args *args, int argc, const char *const *argv, bs_error *err)
+{
+    parser self = {.args = args, .argv = argv, .argc = argc};
+    bs_error later;
+    bool ok = true;
+
+    *args = (bs_args){.command = bs_commands[0], .stdin_at = SIZE_MAX};
+    args->rebuild.items = bs_alloc((size_t)argc, sizeof *argv, err);
+    args->operands.items = bs_alloc((size_t)argc, sizeof *argv, err);
+    if (!args->rebuild.items || !args->operands.items)
+        return false;
+
+    /* Goes on past the first error, which a later --json still has to shape. */
+    for (self.at = 1; self.at < argc; self.at++)
+        ok = take_word(&self, ok ? err : &later) && ok;
+    if (!ok || bs_args_has(args, BS_FLAG_HELP) || bs_args_has(args, BS_FLAG_VERSION))
+        return ok;
+    return check_flags(args, err) && check_operands(args, err);
+}
+
+void bs_args_free(bs_args *args)
+{
+    free(args->rebuild.items);
+    free(args->operands.items);
+    *args = (bs_args){0};
+}

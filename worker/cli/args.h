@@ -1,0 +1,68 @@
+/* The command line, parsed and checked. Nothing here does I/O. */
+#ifndef BS_CLI_ARGS_H
+#define BS_CLI_ARGS_H
+
+#include "rebuild/guard.h"
+
+typedef enum {
+    BS_FLAG_REBUILD,
+    BS_FLAG_REBUILD_ALL,
+    BS_FLAG_DAEMON,
+    BS_FLAG_DRY_RUN,
+    BS_FLAG_ALLOW,
+    BS_FLAG_OFFLINE,
+    BS_FLAG_HEX,
+    /* Every command takes the flags from here on. */
+    BS_FLAG_CONFIG,
+    BS_FLAG_JSON,
+    BS_FLAG_QUIET,
+    BS_FLAG_VERBOSE,
+    BS_FLAG_HELP,
+    BS_FLAG_VERSION,
+    BS_FLAG_COUNT,
+} bs_flag;
+
+/* Bit `1U << flag` for each flag in the set. */
+typedef unsigned bs_flag_set;
+
+#define BS_GLOBAL_FLAGS ((1U << BS_FLAG_COUNT) - (1U << BS_FLAG_CONFIG))
+
+typedef struct {
+    const char *name;       /* "--config" */
+    const char *short_name; /* "-c", or NULL */
+    const char *value;      /* "FILE", or NULL if it takes none */
+    const char *help;
+} bs_flag_info;
+
+extern const bs_flag_info bs_flags[BS_FLAG_COUNT];
+
+typedef struct {
+    const char **items;
+    size_t count;
+} bs_words;
+
+typedef struct bs_command bs_command;
+
+/* Texts are borrowed from argv. */
+typedef struct {
+    const bs_command *command;
+    bool command_named; /* false if it is only the default */
+    bs_flag_set flags;
+    const char *config_path; /* NULL if not given */
+    bs_words rebuild;
+    bs_guard_set allow;
+    bs_words operands;
+    size_t stdin_at; /* the operand "-" that stands for standard input, or SIZE_MAX */
+} bs_args;
+
+/* Call bs_args_free whatever this returns. Even after an error args->flags holds every flag that
+ * was understood, so that the error can be shown in the style asked for. */
+bool bs_args_parse(bs_args *args, int argc, const char *const *argv, bs_error *err);
+void bs_args_free(bs_args *args);
+
+static inline bool bs_args_has(const bs_args *args, bs_flag flag)
+{
+    return args->flags & 1U << flag;
+}
+
+#endif

@@ -1,0 +1,48 @@
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/members.h"
+#include "rebuild/lookup.h"
+
+static bool add_all(bs_lookup *lookup, bs_members *members, bs_error *err)
+{
+    const bs_batch *batch;
+
+    while ((batch = bs_members_next(members, err)) && batch->count > 0) {
+        if (!bs_lookup_add(lookup, batch->members, batch->count, err))
+            return false;
+    }
+    return batch != NULL;
+}
+
+static bs_exit add(const bs_args *args, const bs_config *config)
+{
+    bs_error err = {0};
+    const bs_spec *spec = bs_config_find(config, args->operands.items[0], &err);
+
+    if (!spec)
+        return bs_command_fail(NULL, &err);
+
+    bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
+    bs_lookup *lookup = members ? bs_lookup_new(spec, &err) : NULL;
+    bool ok = lookup && add_all(lookup, members, &err);
+
+    bs_lookup_free(lookup);
+    bs_members_free(members);
+    return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
+}
+
+const bs_command bs_command_add = {
+    .name = "add",
+    .operands = "NAME MEMBER...",
+    .summary = "add members to a live filter",
+    .details = "Adds members to the live filter as an application would, and prints nothing.\n"
+               "A member that is not in PostgreSQL too is gone after the next rebuild.\n"
+               "\"-\" reads members from standard input, one a line. After \"--\", every\n"
+               "argument is a member.\n",
+    .flags = 1U << BS_FLAG_HEX,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .takes_members = true,
+    .run = add,
+};

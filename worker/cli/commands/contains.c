@@ -1,0 +1,90 @@
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/members.h"
+#include "cli/output.h"
+#include "rebuild/lookup.h"
+
+typedef struct {
+    const bs_spec *spec;
+    bs_lookup *lookup; /* NULL until Redis has been reached */
+    bloomswap_answer answers[BS_BATCH_SIZE];
+    bs_error last_error; /* of the batch before; empty if that one went well */
+    bs_exit status;
+} inquiry;
+
+/* A failure costs only this batch its answers: a co-process outlives an outage. */
+static void ask(inquiry *self, const bs_batch *batch)
+{
+    bs_error err = {0};
+
+    for (size_t i = 0; i < batch->count; i++)
+        self->answers[i] = BLOOMSWAP_UNAVAILABLE;
+    if (!self->lookup)
+        self->lookup = bs_lookup_new(self->spec, &err);
+    if (self->lookup
+        && bs_lookup_contains(self->lookup, batch->members, batch->count, self->answers, &err)) {
+        self->last_error.cause[0] = '\0';
+        return;
+    }
+    if (strcmp(err.cause, self->last_error.cause) != 0)
+        bs_log_error(self->spec->name, &err);
+    self->last_error = err;
+    self->status = bs_exit_worst(self->status, bs_exit_of_error(&err));
+}
+
+static bool print_answers(const bloomswap_answer *answers, const bs_batch *batch)
+{
+    static const char *const words[] = {
+        [BLOOMSWAP_ABSENT] = "absent\t",
+        [BLOOMSWAP_MAYBE] = "maybe\t",
+        [BLOOMSWAP_UNAVAILABLE] = "unavailable\t",
+    };
+    bs_buffer lines = {0};
+
+    for (size_t i = 0; i < batch->count; i++) {
+        bs_buffer_append(&lines, words[answers[i]], strlen(words[answers[i]]));
+        bs_buffer_append(&lines, batch->given[i].data, batch->given[i].size);
+        bs_buffer_append(&lines, "\n", 1);
+    }
+
+    bool ok = bs_output_write(&lines);
+    bs_buffer_free(&lines);
+    return ok;
+}
+
+static bs_exit contains(const bs_args *args, const bs_config *config)
+{
+    bs_error err = {0};
+    inquiry self = {.spec = bs_config_find(config, args->operands.items[0], &err)};
+    bs_members *members = self.spec ? bs_members_new(args, STDIN_FILENO, &err) : NULL;
+    const bs_batch *batch;
+
+    if (!members)
+        return bs_command_fail(NULL, &err);
+    while ((batch = bs_members_next(members, &err)) && batch->count > 0) {
+        ask(&self, batch);
+        if (!print_answers(self.answers, batch))
+            break;
+    }
+    if (!batch)
+        self.status = bs_exit_worst(self.status, bs_command_fail(self.spec->name, &err));
+    bs_lookup_free(self.lookup);
+    bs_members_free(members);
+    return self.status;
+}
+
+const bs_command bs_command_contains = {
+    .name = "contains",
+    .operands = "NAME MEMBER...",
+    .summary = "look members up in a live filter",
+    .details = "Prints a line for each member: maybe, absent or unavailable, a tab, the member.\n"
+               "Exits 1 if any is unavailable; absent is an answer, and exits 0.\n"
+               "\"-\" reads members from standard input, one a line. After \"--\", every\n"
+               "argument is a member.\n",
+    .flags = 1U << BS_FLAG_HEX,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .takes_members = true,
+    .run = contains,
+};

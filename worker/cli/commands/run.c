@@ -1,0 +1,113 @@
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/run/events.h"
+#include "cli/run/job.h"
+
+enum {
+    IDLE_WAIT_MS = 60 * 1000,
+    CLEAN_UP_SECONDS = 5,
+    /* timeout(1) signals its child and then the whole group: one request that arrives twice. */
+    ECHO_MS = 100,
+};
+
+static void reload(bs_crew *crew, const char *path)
+{
+    bs_error err = {0};
+    bs_config *config = bs_config_load(path, &err);
+
+    if (config && bs_crew_switch(crew, config, &err)) {
+        bs_log(BS_INFO, NULL, "reloaded %s", path);
+        return;
+    }
+    bs_error_prefix(&err, "keeping the old config");
+    bs_log_error(NULL, &err);
+}
+
+/* Returns false if told to stop before the work was done. */
+static bool supervise(bs_crew *crew, const char *path, bool daemon)
+{
+    while (bs_crew_reap(crew) > 0 || daemon) {
+        bs_event event = bs_events_wait(IDLE_WAIT_MS);
+
+        if (event == BS_EVENT_STOP)
+            return false;
+        if (event == BS_EVENT_RELOAD)
+            reload(crew, path);
+    }
+    return true;
+}
+
+/* Threads are still running, so this must not run exit handlers or free what they use. */
+_Noreturn static void abandon(const char *why, bs_exit status)
+{
+    bs_log(BS_WARNING, NULL, "%s; exiting now, and leases will expire by themselves", why);
+    _exit((int)status);
+}
+
+static void shut_down(bs_crew *crew, bs_exit status)
+{
+    int64_t began_ms = bs_clock_ms();
+
+    bs_events_exit_after(CLEAN_UP_SECONDS + 1, (int)status);
+    bs_crew_stop(crew);
+    bs_log(BS_INFO, NULL, "stopping");
+    while (bs_crew_reap(crew) > 0) {
+        int64_t left_ms = began_ms + (int64_t)CLEAN_UP_SECONDS * 1000 - bs_clock_ms();
+
+        if (left_ms <= 0)
+            abandon("a server is holding up the clean-up", status);
+        if (bs_events_wait(left_ms) == BS_EVENT_STOP && bs_clock_ms() - began_ms > ECHO_MS)
+            abandon("told to stop again", status);
+    }
+}
+
+static bool names_are_known(const bs_words *names, const bs_config *config, bs_error *err)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        if (!bs_config_find(config, names->items[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bs_exit run(const bs_args *args, const bs_config *config)
+{
+    bool daemon = bs_args_has(args, BS_FLAG_DAEMON);
+    bs_exit status = BS_EXIT_OK;
+    bs_error err = {0};
+
+    if (!names_are_known(&args->rebuild, config, &err))
+        return bs_command_fail(NULL, &err);
+    bs_events_open(daemon);
+    if (daemon)
+        bs_log(BS_INFO, NULL, "bloomswap %s started with %s", BS_VERSION, config->path);
+
+    bs_crew *crew =
+        bs_crew_new(args, daemon ? bs_job_run_forever : bs_job_run_once, bs_events_wake, &err);
+    if (!crew || !bs_crew_start(crew, config, &err)) {
+        bs_crew_free(crew);
+        return bs_command_fail(NULL, &err);
+    }
+    if (!supervise(crew, config->path, daemon)) {
+        status = daemon ? BS_EXIT_OK : BS_EXIT_FAILED;
+        shut_down(crew, status);
+    }
+    status = bs_exit_worst(status, bs_crew_status(crew));
+    bs_crew_free(crew);
+    return status;
+}
+
+const bs_command bs_command_run = {
+    .name = "run",
+    .summary = "rebuild what is due, then exit (the default)",
+    .details = "Rebuilds each filter that is due, then exits. Off a terminal it prints nothing\n"
+               "when nothing is due, so one crontab line can run it every minute.\n"
+               "SIGTERM and SIGINT cancel the work and clean up. SIGHUP makes the daemon load\n"
+               "its config again.\n",
+    .flags = 1U << BS_FLAG_REBUILD | 1U << BS_FLAG_REBUILD_ALL | 1U << BS_FLAG_DAEMON
+             | 1U << BS_FLAG_DRY_RUN | 1U << BS_FLAG_ALLOW,
+    .run = run,
+};
