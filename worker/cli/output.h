@@ -13,7 +13,7 @@ typedef struct {
 } bs_output_style;
 
 /* Call once, before opening a file or starting a thread. */
-void bs_output_open(bs_output_style style);
+void bs_output_open(bs_output_style chosen);
 
 /* Writes the buffer to stdout as it is. The first failure is logged, and all are remembered. */
 bool bs_output_write(const bs_buffer *text);

@@ -243,11 +243,13 @@ void bs_crew_free(bs_crew *crew)
 
 static bool is_next_for_a_slot(const hand *self)
 {
+    if (self->crew->slots_taken >= self->crew->slots)
+        return false;
     for (const hand *each = self->crew->hands; each; each = each->next) {
         if (each->ticket != 0 && each->ticket < self->ticket)
             return false;
     }
-    return self->crew->slots_taken < self->crew->slots;
+    return true;
 }
 
 bool bs_job_take_slot(bs_job *job)
