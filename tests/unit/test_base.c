@@ -1,0 +1,79 @@
+/* Errors, backoff and the watch. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/watch.h"
+
+static void prefix_keeps_kind_and_remedy(void **state)
+{
+    (void)state;
+    bs_error err;
+
+    bs_error_set(&err, BS_ERR_BUSY, "wait 100%s", "held by %s", "another");
+    bs_error_prefix(&err, "filter %d", 7);
+    assert_int_equal(err.kind, BS_ERR_BUSY);
+    assert_string_equal(err.cause, "filter 7: held by another");
+    assert_string_equal(err.remedy, "wait 100%s");
+}
+
+static void long_error_is_cut_between_characters(void **state)
+{
+    (void)state;
+    bs_buffer text = {0};
+    bs_error err;
+
+    for (int i = 0; i < BS_ERROR_TEXT; i++)
+        bs_buffer_printf(&text, "\xe7\x94\xa8");
+    for (int lead = 0; lead < 3; lead++) {
+        bs_error_set(&err, BS_ERR_FAILED, "", "%.*s%s", lead, "xx", text.data);
+        assert_in_range(strlen(err.cause), BS_ERROR_TEXT - 3, BS_ERROR_TEXT - 1);
+        assert_int_equal((strlen(err.cause) - (size_t)lead) % 3, 0);
+    }
+    bs_buffer_free(&text);
+}
+
+static void backoff_doubles_up_to_its_cap(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 100; i++) {
+        assert_in_range(bs_backoff_ms(0, 100, 1000), 50, 100);
+        assert_in_range(bs_backoff_ms(2, 100, 1000), 200, 400);
+        assert_in_range(bs_backoff_ms(1000, 100, 1000), 500, 1000);
+    }
+}
+
+static bool refuse(void *context, bs_error *err)
+{
+    (void)context;
+    return bs_fail(err, BS_ERR_CANCELLED, "", "stopped");
+}
+
+static void refusing_watch_ends_any_sleep(void **state)
+{
+    (void)state;
+    bs_watch watch = {.tick = refuse};
+    bs_error err;
+
+    assert_true(bs_watch_sleep(NULL, 0, &err));
+    assert_false(bs_watch_sleep(&watch, 0, &err));
+    assert_false(bs_watch_sleep(&watch, INT32_MAX, &err));
+    assert_int_equal(err.kind, BS_ERR_CANCELLED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(prefix_keeps_kind_and_remedy),
+        cmocka_unit_test(long_error_is_cut_between_characters),
+        cmocka_unit_test(backoff_doubles_up_to_its_cap),
+        cmocka_unit_test(refusing_watch_ends_any_sleep),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
