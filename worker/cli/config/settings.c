@@ -15,12 +15,29 @@ _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an 
 #define MOST_COUNT 1e15
 #define MOST_MS (30.0 * BS_DAY_MS)
 
+static bool has_line_comment(const char *sql)
+{
+    bool in_string = false;
+
+    for (; *sql; sql++) {
+        if (*sql == '\'')
+            in_string = !in_string;
+        else if (!in_string && sql[0] == '-' && sql[1] == '-')
+            return true;
+    }
+    return false;
+}
+
 /* SQL is often pasted with its semicolon, but here it becomes part of a larger statement. */
 static bool parse_sql(const bs_value *value, void *field)
 {
     const char *sql = value->text;
     size_t size = strlen(sql);
 
+    /* What remained could well be valid, and select too few members. */
+    if (value->folded && has_line_comment(value->written))
+        return bs_reject(value->loader, 0, "start the value with |, which keeps line breaks",
+                         "YAML joins these lines, so the -- comment would hide the SQL after it");
     while (size > 0 && (sql[size - 1] == ';' || isspace((unsigned char)sql[size - 1])))
         size--;
     if (size == 0)

@@ -8,6 +8,7 @@ static const struct {
     const char *source;  /* part of the line that it points at */
     const char *remedy;
 } hints[] = {
+    {"cannot start any token", "```", "remove the ``` lines that came with the copied text"},
     {"scanning an alias", NULL, "quote a value that starts with *, as in schedule: \"* * * * *\""},
     {"cannot start any token", ": @",
      "quote a value that starts with @, as in schedule: \"@daily\""},
@@ -22,7 +23,7 @@ static const struct {
      "line the key up with its neighbours, put a space after each key's colon, and quote a value "
      "that holds \": \""},
     {"expected ':'", NULL, "write key: value, with a space after the colon"},
-    {"expected key", ": \"",
+    {"did not find expected", ": \"",
      "check the indentation; a value that only starts with a quoted word needs quotes of its own, "
      "as in '\"userId\" > 0'"},
     {NULL, NULL, "check the indentation, and quote a value that starts with punctuation"},
@@ -42,6 +43,10 @@ static const struct {
 /* Counts from 0, as libyaml does. */
 static bs_bytes line_of(bs_bytes text, size_t line)
 {
+    static const char bom[] = "\ufeff";
+
+    if (text.size >= strlen(bom) && memcmp(text.data, bom, strlen(bom)) == 0)
+        text = (bs_bytes){text.data + strlen(bom), text.size - strlen(bom)};
     for (;; line--) {
         const uint8_t *end = memchr(text.data, '\n', text.size);
         size_t size = end ? (size_t)(end - text.data) : text.size;
@@ -55,6 +60,41 @@ static bs_bytes line_of(bs_bytes text, size_t line)
 static bool holds(bs_bytes text, const char *part)
 {
     return !part || memmem(text.data, text.size, part, strlen(part));
+}
+
+/* The name of the first lookalike that stands outside quotes and comments, or NULL. */
+static const char *find_lookalike(bs_bytes text)
+{
+    uint8_t quote = 0;
+
+    for (size_t at = 0; at < text.size; at++) {
+        uint8_t byte = text.data[at];
+
+        if (byte == quote)
+            quote = 0;
+        else if (!quote && (byte == '\'' || byte == '"'))
+            quote = byte;
+        else if (!quote && byte == '#' && (at == 0 || text.data[at - 1] == ' '))
+            break;
+        for (size_t i = 0; !quote && byte >= 0x80 && i < BS_COUNT(lookalikes); i++) {
+            size_t width = strlen(lookalikes[i].text);
+
+            if (width <= text.size - at && memcmp(text.data + at, lookalikes[i].text, width) == 0)
+                return lookalikes[i].name;
+        }
+    }
+    return NULL;
+}
+
+static bool check_lookalikes(bs_loader *loader, size_t line, bs_bytes text)
+{
+    const char *found = find_lookalike(text);
+
+    return !found
+           || bs_reject(loader, line,
+                        "retype the line with plain spaces and quotes; if the character is meant, "
+                        "put the value in straight quotes",
+                        "the line holds %s", found);
 }
 
 static void explain_encoding(bs_loader *loader, const yaml_parser_t *parser, bs_bytes text)
@@ -75,6 +115,12 @@ static void explain_grammar(bs_loader *loader, const yaml_parser_t *parser, bs_b
     bool noticed_late = strstr(context, "quoted scalar") || strstr(context, "simple key");
     size_t line = noticed_late ? parser->context_mark.line : parser->problem_mark.line;
     bs_bytes source = line_of(text, line);
+
+    /* An odd space after a colon joins two lines into one value, and libyaml blames the second. */
+    bool joined = line > 0 && strstr(parser->problem, "mapping values");
+    if (!check_lookalikes(loader, line + 1, source)
+        || (joined && !check_lookalikes(loader, line, line_of(text, line - 1))))
+        return;
 
     (void)bs_reject(loader, line + 1, "", "not valid YAML: %s%s%s", parser->problem,
                     *context ? " " : "", context);
@@ -101,21 +147,8 @@ void bs_syntax_explain(bs_loader *loader, const yaml_parser_t *parser, bs_bytes 
         explain_grammar(loader, parser, text);
 }
 
-/* YAML would keep such a character, and the filter would go to a key that nobody reads. Only the
- * ends are examined, since SQL may hold anything inside its own quotes. */
+/* YAML would keep such a character, and the filter might go to a key that nobody reads. */
 bool bs_syntax_check_plain(bs_loader *loader, size_t line, const char *text)
 {
-    size_t size = strlen(text);
-
-    for (size_t i = 0; i < BS_COUNT(lookalikes); i++) {
-        const char *mark = lookalikes[i].text;
-        size_t width = strlen(mark);
-
-        if (size >= width && (!memcmp(text, mark, width) || !strcmp(text + size - width, mark)))
-            return bs_reject(loader, line,
-                             "retype the line with plain spaces and quotes; if the character is "
-                             "meant, put the text in straight quotes",
-                             "a key or value starts or ends with %s", lookalikes[i].name);
-    }
-    return true;
+    return check_lookalikes(loader, line, bs_text(text));
 }

@@ -81,7 +81,8 @@ bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_node
         return bs_reject(loader, 0, "give one value, in quotes if it starts with { or [",
                          "expected a single value, and found %s", kind_name(node));
 
-    bs_value value = {loader, setting, scalar_text(loader, setting, node), node->text};
+    bs_value value = {loader, setting, scalar_text(loader, setting, node), node->text,
+                      node->folded};
     if (!value.text || !check_size(&value))
         return false;
     return spells_zero(setting, value.text) ? clear(setting, field) : setting->parse(&value, field);

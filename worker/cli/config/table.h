@@ -21,6 +21,7 @@ typedef struct {
     const bs_setting *setting;
     const char *text;    /* expanded and trimmed; lives as long as the config */
     const char *written; /* as the file has it, which is what errors quote */
+    bool folded;         /* as in bs_node */
 } bs_value;
 
 struct bs_setting {
@@ -37,7 +38,7 @@ struct bs_setting {
 };
 
 /* Fills a row's offset and size. */
-#define BS_FIELD(type, member) offsetof(type, member), sizeof(((type *)0)->member)
+#define BS_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
 
 /* Reads every key of a mapping into `target`. A null counts as an empty mapping. */
 bool bs_table_read(bs_loader *loader, const bs_setting *table, const bs_node *mapping,

@@ -65,6 +65,20 @@ static bool spells_null(const char *text)
            || !strcmp(text, "NULL");
 }
 
+static bool is_folded(const yaml_event_t *event)
+{
+    size_t breaks = event->end_mark.line - event->start_mark.line;
+
+    switch (event->data.scalar.style) {
+    case YAML_LITERAL_SCALAR_STYLE:
+        return false;
+    case YAML_FOLDED_SCALAR_STYLE: /* starts on the line of its ">", and ends on a fresh one */
+        return breaks > (event->end_mark.column == 0 ? 2U : 1U);
+    default:
+        return breaks > 0;
+    }
+}
+
 static bool read_scalar(builder *b, bs_node *node)
 {
     const char *text = (const char *)b->event.data.scalar.value;
@@ -76,6 +90,7 @@ static bool read_scalar(builder *b, bs_node *node)
     if (plain && !bs_syntax_check_plain(b->loader, node->line, text))
         return false;
     node->kind = plain && spells_null(text) ? BS_NODE_NULL : BS_NODE_SCALAR;
+    node->folded = is_folded(&b->event);
     node->text = bs_loader_copy(b->loader, text, size);
     return node->text && count_size(b, 0, size);
 }

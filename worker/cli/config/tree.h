@@ -21,6 +21,7 @@ struct bs_node {
     bs_node_kind kind;
     size_t line;
     const char *text;  /* a scalar or a null, as written */
+    bool folded;       /* a scalar whose lines YAML has joined with spaces */
     bs_entry *entries; /* a list or a mapping, in the file's order; no key is repeated */
     size_t count;
     size_t total_nodes, total_bytes; /* what each alias of it adds to the document */

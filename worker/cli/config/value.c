@@ -54,8 +54,10 @@ bool bs_parse_choice(const bs_value *value, void *field)
             return true;
         }
     }
+    while (*words && !**words)
+        words++;
     bs_value_reject(value, "not one of the choices", "");
-    bs_suggest_remedy(value->loader->err, value->text, *words[0] ? words : words + 1);
+    bs_suggest_remedy(value->loader->err, value->text, words);
     return false;
 }
 
