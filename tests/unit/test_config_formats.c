@@ -1,0 +1,100 @@
+/* The rules that depend on a filter's format. */
+#include "config_support.h"
+
+/* The rules read only a format's name and flags. This table takes the place of the library's at
+ * link time, so that they are tested whichever formats are built in. */
+const bs_format *const bs_formats[] = {
+    &(bs_format){.name = "native", .storage = BS_STORAGE_NATIVE},
+    &(bs_format){.name = "redisson", .storage = BS_STORAGE_REDISSON, .typed = true},
+    &(bs_format){.name = "redisbloom", .storage = BS_STORAGE_MODULE},
+    &(bs_format){.name = "guava", .storage = BS_STORAGE_STRING, .typed = true},
+    &(bs_format){.name = "bitmap", .storage = BS_STORAGE_STRING, .exact = true},
+    NULL,
+};
+
+/* One filter, all on line 3. */
+#define WITH(settings) SERVERS "filters: {a: {table: t, member: m, " settings "}}\n"
+
+static void encoding_words_ignore_case(void **state)
+{
+    const bs_spec *spec = first(WITH("format: Redisson, codec: KRYO5, type: long, capture: none"));
+
+    (void)state;
+    assert_string_equal(spec->format->name, "redisson");
+    assert_int_equal(spec->encoding.codec, BS_CODEC_KRYO5);
+    assert_int_equal(spec->encoding.type, BS_TYPE_LONG);
+
+    spec = first(WITH("format: guava, strategy: Helper32, funnel: string_twice, capacity: 9, "
+                      "error_rate: 1%, capture: none"));
+    assert_int_equal(spec->encoding.strategy, BS_STRATEGY_HELPER32);
+    assert_int_equal(spec->encoding.funnel, BS_FUNNEL_STRING_TWICE);
+}
+
+static void what_redis_does_not_record_must_be_given(void **state)
+{
+    (void)state;
+    refused(WITH("format: redisson, capture: none"), 3, "needs codec", "kryo5");
+    refused(WITH("format: guava, capture: none, capacity: 9"), 3, "error_rate", "application");
+    refused(WITH("format: guava, capture: none, error_rate: 1%"), 3, "capacity", "application");
+}
+
+static void foreign_formats_must_choose_a_capture_other_than_journal(void **state)
+{
+    (void)state;
+    refused(WITH("format: bitmap"), 3, "format bitmap needs capture", "trigger");
+    refused(WITH("format: bitmap, capture: journal"), 3, "needs format native", "trigger");
+}
+
+static void another_formats_setting_is_an_error_on_the_filter(void **state)
+{
+    (void)state;
+    refused(FILTER("codec: kryo5"), 7, "codec does not apply to format native", "redisson");
+    refused(FILTER("type: Long"), 7, "does not apply", "redisson or guava");
+    refused(FILTER("strategy: mitz32"), 7, "does not apply", "guava");
+    refused(FILTER("funnel: long"), 7, "does not apply", "guava");
+    refused(WITH("format: redisbloom, shards: 2"), 3, "does not apply", "native");
+    refused(WITH("format: bitmap, capacity: 9"), 3, "does not apply", "remove it");
+}
+
+static void another_formats_setting_is_ignored_in_defaults(void **state)
+{
+    const bs_spec *spec =
+        first("defaults: {codec: kryo5, type: Long, strategy: mitz32, funnel: long, shards: 4,\n"
+              "           capacity: 9, error_rate: 1%}\n" WITH("format: bitmap, capture: none"));
+
+    (void)state;
+    assert_memory_equal(&spec->encoding, &(bs_encoding){0}, sizeof spec->encoding);
+    assert_true(spec->shards == 0 && spec->capacity == 0 && spec->error_rate == 0);
+}
+
+static void follow_needs_a_trigger_and_plain_bits(void **state)
+{
+    (void)state;
+    assert_int_equal(first(WITH("format: bitmap, capture: trigger, follow: 2s"))->follow_ms, 2000);
+    refused(WITH("follow: 2s"), 3, "no other capture sees deletes", "capture: trigger");
+    refused(WITH("format: redisbloom, capture: trigger, follow: 2s"), 3, "clears single bits",
+            "follow: off");
+}
+
+static void only_native_filters_reserve_shard_keys(void **state)
+{
+    (void)state;
+    assert_int_equal(
+        load(FILTER("key: b:shard:1") "  b: {query: q, format: bitmap, capture: none}\n")->count,
+        2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(encoding_words_ignore_case),
+        cmocka_unit_test(what_redis_does_not_record_must_be_given),
+        cmocka_unit_test(foreign_formats_must_choose_a_capture_other_than_journal),
+        cmocka_unit_test(another_formats_setting_is_an_error_on_the_filter),
+        cmocka_unit_test(another_formats_setting_is_ignored_in_defaults),
+        cmocka_unit_test(follow_needs_a_trigger_and_plain_bits),
+        cmocka_unit_test(only_native_filters_reserve_shard_keys),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, unload);
+}

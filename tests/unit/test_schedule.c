@@ -1,0 +1,275 @@
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <cmocka.h>
+
+#include "rebuild/schedule.h"
+
+enum { HOUR = 3600, DAY = 24 * HOUR };
+
+/* Zones whose clocks change at night, at midnight, by half an hour and by two hours. */
+static const char *const zones[] = {"America/New_York", "Europe/Berlin",       "America/Havana",
+                                    "America/Santiago", "Australia/Lord_Howe", "Antarctica/Troll"};
+
+/* Every time written in this file is UTC. */
+static int64_t utc(const char *text)
+{
+    struct tm time = {0};
+
+    assert_non_null(strptime(text, "%Y-%m-%d %H:%M", &time));
+    return timegm(&time);
+}
+
+static bs_schedule *parse(const char *text, const char *zone)
+{
+    bs_error err = {0};
+    bs_schedule *schedule = bs_schedule_parse(text, zone, &err);
+
+    if (!schedule)
+        fail_msg("%s: %s", text, err.cause);
+    return schedule;
+}
+
+static void check_times(const char *text, const char *zone, const char *const *times)
+{
+    bs_schedule *schedule = parse(text, zone);
+
+    for (; times[1]; times++) {
+        assert_int_equal(bs_schedule_next(schedule, utc(times[0])), utc(times[1]));
+        assert_int_equal(bs_schedule_next(schedule, utc(times[1]) - 1), utc(times[1]));
+    }
+    bs_schedule_free(schedule);
+}
+
+/* Starting from the first time, the schedule fires at each of the others and never in between. */
+#define fires(text, zone, ...) check_times(text, zone, (const char *const[]){__VA_ARGS__, NULL})
+
+static void refused(const char *text, const char *zone, const char *cause, const char *remedy)
+{
+    bs_error err = {0};
+
+    assert_null(bs_schedule_parse(text, zone, &err));
+    assert_int_equal(err.kind, BS_ERR_CONFIG);
+    if (!strstr(err.cause, cause) || !strstr(err.remedy, remedy))
+        fail_msg("%s: %s (%s)", text, err.cause, err.remedy);
+}
+
+static void fields_take_lists_ranges_steps_and_names(void **state)
+{
+    (void)state;
+    fires("5,10-30/20 3 * * *", NULL, "2026-01-01 00:00", "2026-01-01 03:05", "2026-01-01 03:10",
+          "2026-01-01 03:30", "2026-01-02 03:05");
+    fires(" 40/15\t* * * * ", NULL, "2026-12-31 23:40", "2026-12-31 23:55", "2027-01-01 00:40");
+    fires("0 0 1 FEB-april/2 *", NULL, "2026-01-01 00:00", "2026-02-01 00:00", "2026-04-01 00:00",
+          "2027-02-01 00:00");
+    fires("0 0 * * sat-sun", NULL, "2026-01-01 00:00", "2026-01-03 00:00", "2026-01-04 00:00",
+          "2026-01-10 00:00");
+    fires("0 0 * * 7", NULL, "2026-01-01 00:00", "2026-01-04 00:00", "2026-01-11 00:00");
+}
+
+static void two_restricted_day_fields_mean_either_unless_one_starts_with_a_star(void **state)
+{
+    (void)state;
+    fires("0 0 13 * fri", NULL, "2026-01-03 00:00", "2026-01-09 00:00", "2026-01-13 00:00",
+          "2026-01-16 00:00");
+    fires("0 0 */2 * fri", NULL, "2026-01-01 00:00", "2026-01-09 00:00", "2026-01-23 00:00");
+    fires("0 0 30 2 mon", NULL, "2026-01-01 00:00", "2026-02-02 00:00");
+}
+
+static void at_words_stand_for_their_cron_lines(void **state)
+{
+    (void)state;
+    fires("@hourly", NULL, "2026-01-01 00:00", "2026-01-01 01:00");
+    fires("@daily", NULL, "2026-01-01 00:00", "2026-01-02 00:00");
+    fires("@midnight", "Asia/Kathmandu", "2026-01-01 00:00", "2026-01-01 18:15");
+    fires("@weekly", NULL, "2026-01-01 00:00", "2026-01-04 00:00");
+    fires("@monthly", NULL, "2026-01-01 00:00", "2026-02-01 00:00");
+    fires("@yearly", NULL, "2026-01-01 00:00", "2027-01-01 00:00");
+    fires("@annually", NULL, "2026-01-01 00:00", "2027-01-01 00:00");
+}
+
+static void every_counts_from_the_epoch_in_any_zone(void **state)
+{
+    (void)state;
+    fires("every 15m", NULL, "2026-01-01 00:07", "2026-01-01 00:15", "2026-01-01 00:30");
+    fires("@every 1h30m", "Asia/Kathmandu", "2026-01-01 00:00", "2026-01-01 01:30");
+    fires("every 7 days", NULL, "2025-12-30 00:00", "2026-01-01 00:00", "2026-01-08 00:00");
+}
+
+static void rare_dates_are_found(void **state)
+{
+    (void)state;
+    fires("0 0 29 2 *", NULL, "2096-02-29 00:00", "2104-02-29 00:00");
+    fires("0 12 29 2 */7", "Europe/Berlin", "2088-03-01 00:00", "2128-02-29 11:00");
+}
+
+static void a_skipped_time_fires_when_the_gap_ends(void **state)
+{
+    (void)state;
+    fires("30 2 * * *", "America/New_York", "2026-03-07 07:30", "2026-03-08 07:00",
+          "2026-03-09 06:30");
+    fires("0,30 2,3 * * *", "America/New_York", "2026-03-08 00:00", "2026-03-08 07:00",
+          "2026-03-08 07:30", "2026-03-09 06:00");
+    /* Samoa left out 30 December 2011. */
+    fires("0 12 * * *", "Pacific/Apia", "2011-12-29 22:00", "2011-12-30 10:00", "2011-12-30 22:00");
+}
+
+static void a_repeated_time_fires_on_its_first_pass_only(void **state)
+{
+    (void)state;
+    fires("30 1 * * *", "America/New_York", "2026-10-31 05:30", "2026-11-01 05:30",
+          "2026-11-02 06:30");
+    fires("30 1 * * *", "America/New_York", "2026-11-01 06:10", "2026-11-02 06:30");
+}
+
+static void a_daily_job_fires_once_a_day_wherever_the_question_is_asked_from(void **state)
+{
+    int64_t start = utc("2023-01-01 12:07");
+
+    (void)state;
+    for (size_t z = 0; z < BS_COUNT(zones); z++) {
+        for (int half_hour = 0; half_hour < 48; half_hour++) {
+            char text[32];
+            int count = 0;
+
+            snprintf(text, sizeof text, "%d %d * * *", half_hour % 2 * 30, half_hour / 2);
+            bs_schedule *schedule = parse(text, zones[z]);
+            for (int64_t at = start, next;
+                 (next = bs_schedule_next(schedule, at)) < start + 365 * DAY; at = next, count++) {
+                assert_int_equal(bs_schedule_next(schedule, next - 1), next);
+                assert_int_equal(bs_schedule_next(schedule, at + (next - at) / 30), next);
+            }
+            assert_int_equal(count, 365);
+            bs_schedule_free(schedule);
+        }
+    }
+}
+
+static void a_wildcard_hour_follows_real_time(void **state)
+{
+    int64_t start = utc("2023-01-01 00:00");
+
+    (void)state;
+    for (size_t z = 0; z < BS_COUNT(zones); z++) {
+        bs_schedule *schedule = parse("*/30 * * * *", zones[z]);
+
+        for (int64_t at = start; at < start + 365 * DAY; at += HOUR / 2)
+            assert_int_equal(bs_schedule_next(schedule, at), at + HOUR / 2);
+        bs_schedule_free(schedule);
+    }
+    fires("0 0-23 * * *", "America/New_York", "2026-11-01 05:00", "2026-11-01 06:00");
+}
+
+static void any_stored_time_gets_an_answer(void **state)
+{
+    bs_schedule *schedule = parse("0 3 * * *", "America/New_York");
+
+    (void)state;
+    assert_int_equal(bs_schedule_next(schedule, INT64_MIN), 8 * HOUR);
+    assert_int_equal(bs_schedule_next(schedule, INT64_MAX), utc("9999-12-31 23:59") + 60);
+    bs_schedule_free(schedule);
+}
+
+static void mistakes_name_the_field_and_the_remedy(void **state)
+{
+    (void)state;
+    refused("", NULL, "has 0", "0 3 * * *");
+    refused("daily", NULL, "has 1", "@daily");
+    refused("0 0 3 * * ?", NULL, "has 6", "Spring");
+    refused("60 * * * *", NULL, "minute", "0-59");
+    refused("0 24 * * *", NULL, "hour", "0-23");
+    refused("0 0 0 * *", NULL, "day-of-month", "1-31");
+    refused("0 0 * janx *", NULL, "month", "jan-dec");
+    refused("0 0 * * 5#2", NULL, "weekday", "sun-sat");
+    refused("1, * * * *", NULL, "minute", "N,M");
+    refused("*/0 * * * *", NULL, "minute", "*/STEP");
+    refused("*/90 * * * *", NULL, "step of 90", "every 90m");
+    refused("0 22-2 * * *", NULL, "backwards", "22-23,0-2");
+    refused("0 0 31 apr,jun *", NULL, "never fires", "choose a day");
+    refused("@reboot", NULL, "unknown @word", "@daily");
+    refused("every 15", NULL, "whole seconds", "every 15m");
+    refused("every 0s", NULL, "whole seconds", "every 15m");
+    refused("every 1500ms", NULL, "whole seconds", "every 15m");
+}
+
+static void an_unknown_zone_is_never_taken_for_utc(void **state)
+{
+    static const char *const names[] = {
+        "Mars/Olympus",    "Europe",    "UTC+8",          "",
+        "../zoneinfo/UTC", "right/UTC", "/etc/localtime", "leapseconds"};
+
+    (void)state;
+    for (size_t i = 0; i < BS_COUNT(names); i++)
+        refused("every 1h", names[i], "time zone", "IANA");
+}
+
+static void utc_needs_no_zone_database(void **state)
+{
+    (void)state;
+    setenv("TZDIR", BS_TESTS_DIR, 1);
+    fires("@daily", "UTC", "2026-01-01 00:00", "2026-01-02 00:00");
+    refused("@daily", "Europe/Berlin", "no zone database", "tzdata");
+    unsetenv("TZDIR");
+}
+
+typedef struct {
+    bs_schedule *schedule;
+    int64_t expected;
+    int wrong;
+} asker;
+
+static void *ask_repeatedly(void *context)
+{
+    asker *a = context;
+
+    for (int i = 0; i < 2000; i++)
+        a->wrong += bs_schedule_next(a->schedule, 0) != a->expected;
+    return NULL;
+}
+
+static void threads_in_different_zones_do_not_disturb_each_other(void **state)
+{
+    asker askers[] = {{parse("0 12 * * *", "Asia/Tokyo"), 3 * HOUR, 0},
+                      {parse("0 12 * * *", "America/New_York"), 17 * HOUR, 0}};
+    pthread_t threads[BS_COUNT(askers)];
+    const char *variable = getenv("TZ");
+
+    (void)state;
+    for (size_t i = 0; i < BS_COUNT(askers); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, ask_repeatedly, &askers[i]), 0);
+    for (size_t i = 0; i < BS_COUNT(askers); i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(askers[i].wrong, 0);
+        bs_schedule_free(askers[i].schedule);
+    }
+    assert_ptr_equal(getenv("TZ"), variable);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fields_take_lists_ranges_steps_and_names),
+        cmocka_unit_test(two_restricted_day_fields_mean_either_unless_one_starts_with_a_star),
+        cmocka_unit_test(at_words_stand_for_their_cron_lines),
+        cmocka_unit_test(every_counts_from_the_epoch_in_any_zone),
+        cmocka_unit_test(rare_dates_are_found),
+        cmocka_unit_test(a_skipped_time_fires_when_the_gap_ends),
+        cmocka_unit_test(a_repeated_time_fires_on_its_first_pass_only),
+        cmocka_unit_test(a_daily_job_fires_once_a_day_wherever_the_question_is_asked_from),
+        cmocka_unit_test(a_wildcard_hour_follows_real_time),
+        cmocka_unit_test(any_stored_time_gets_an_answer),
+        cmocka_unit_test(mistakes_name_the_field_and_the_remedy),
+        cmocka_unit_test(an_unknown_zone_is_never_taken_for_utc),
+        cmocka_unit_test(utc_needs_no_zone_database),
+        cmocka_unit_test(threads_in_different_zones_do_not_disturb_each_other),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
