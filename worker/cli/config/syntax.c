@@ -97,13 +97,19 @@ static bool check_lookalikes(bs_loader *loader, size_t line, bs_bytes text)
                         "the line holds %s", found);
 }
 
-static void explain_encoding(bs_loader *loader, const yaml_parser_t *parser, bs_bytes text)
+static size_t line_at(bs_bytes text, size_t offset)
 {
     size_t line = 1;
 
-    for (size_t i = 0; i < bs_min(parser->problem_offset, text.size); i++)
+    for (size_t i = 0; i < bs_min(offset, text.size); i++)
         line += text.data[i] == '\n';
-    (void)bs_reject(loader, line, "save the file as UTF-8, without control characters",
+    return line;
+}
+
+static void explain_encoding(bs_loader *loader, const yaml_parser_t *parser, bs_bytes text)
+{
+    (void)bs_reject(loader, line_at(text, parser->problem_offset),
+                    "save the file as UTF-8, without control characters",
                     "not readable as text: %s", parser->problem);
 }
 
@@ -145,6 +151,21 @@ void bs_syntax_explain(bs_loader *loader, const yaml_parser_t *parser, bs_bytes 
         explain_encoding(loader, parser, text);
     else
         explain_grammar(loader, parser, text);
+}
+
+bool bs_syntax_check_directives(bs_loader *loader, bs_bytes text)
+{
+    static const char directive[] = "%TAG";
+    size_t size = strlen(directive);
+
+    for (size_t at = 0; at + size <= text.size; at++) {
+        bool starts_line = at == 0 || text.data[at - 1] == '\n' || text.data[at - 1] == '\r';
+
+        if (starts_line && memcmp(text.data + at, directive, size) == 0)
+            return bs_reject(loader, line_at(text, at), "remove the line",
+                             "%s directives are not supported", directive);
+    }
+    return true;
 }
 
 /* YAML would keep such a character, and the filter might go to a key that nobody reads. */

@@ -289,6 +289,8 @@ const bs_node *bs_tree_parse(bs_loader *loader, bs_bytes text)
 
     if (text.size == 0)
         return root;
+    if (!bs_syntax_check_directives(loader, text))
+        return NULL;
     if (!yaml_parser_initialize(&b.parser)) {
         bs_error_no_memory(loader->err);
         return NULL;
