@@ -16,6 +16,7 @@ typedef enum {
     BS_ERR_CONNECTION, /* a server was unreachable, silent or went away */
     BS_ERR_REFUSED,    /* a guard said no */
     BS_ERR_BUSY,       /* another worker holds the filter */
+    BS_ERR_TIMEOUT,    /* a time limit in the config ran out */
     BS_ERR_CANCELLED,  /* asked to stop */
 } bs_error_kind;
 

@@ -33,15 +33,18 @@ static double bits_per_member(double error_rate, uint32_t *hashes)
 static bool plan(bs_layout *layout, bs_error *err)
 {
     bs_shape *shape = &layout->shape;
+    const double each = bits_per_member(shape->error_rate, &shape->hashes);
     /* The formula gives the mean rate. One per cent more, and a word more for the tiny filters
      * whose fill varies most, keep the rate of an actual filter under it too. */
-    double total =
-        1.01 * bits_per_member(shape->error_rate, &shape->hashes) * (double)shape->capacity;
+    const double total = 1.01 * each * (double)shape->capacity;
 
     if (shape->shards == 0)
         shape->shards = (uint32_t)fmax(1, fmin(ceil(total / USUAL_SHARD_BITS), BS_MAX_SHARDS));
 
-    double bits = 64 * (ceil(total / shape->shards / 64) + 1);
+    /* Members spread unevenly, and a full shard costs more than an empty one saves. Room for half
+     * as many more members as there are hashes makes up for it. */
+    const double spare = shape->shards > 1 ? 0.5 * shape->hashes * each : 0;
+    const double bits = 64 * (ceil((total / shape->shards + spare) / 64) + 1);
     if (bits > (double)MAX_SHARD_BITS)
         return bs_fail(err, BS_ERR_CONFIG,
                        "raise `error_rate`, or build under a new `key` with more `shards`",
