@@ -1,0 +1,2 @@
+-- include: swap_check.lua
+return swap()

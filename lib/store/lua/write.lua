@@ -1,0 +1,16 @@
+-- Runs a command on a filter, unless it is gone: the command would bring an evicted key back with
+-- most of its bits missing.
+-- KEYS: the lease, the filter. ARGV: token, step, then the command, less the key.
+-- include: step.lua
+if redis.call('EXISTS', KEYS[2]) == 0 then
+  return 'vanished'
+end
+if not repeated then
+  local reply = redis.call(ARGV[3], KEYS[2], unpack(ARGV, 4))
+  for _, element in ipairs(type(reply) == 'table' and reply or {}) do
+    if type(element) == 'table' and element.err then
+      return element
+    end
+  end
+end
+return done(1)

@@ -1,0 +1,33 @@
+/* What INFO says of the Redis nodes that hold a filter's shards. */
+#ifndef BS_STORE_NODES_H
+#define BS_STORE_NODES_H
+
+#include "format/format.h"
+#include "redis/redis.h"
+
+typedef struct {
+    uint64_t id;        /* changes when the node restarts or is promoted */
+    uint64_t used;      /* bytes that count against the limit */
+    uint64_t maxmemory; /* 0: no limit */
+    uint32_t replicas;  /* online */
+} bs_node_info;
+
+typedef struct {
+    uint32_t shards;
+    bs_node_info of_shard[BS_MAX_SHARDS];
+} bs_nodes;
+
+bool bs_nodes_read(bs_redis *redis, const char *key, uint32_t shards, bs_nodes *nodes,
+                   bs_error *err);
+
+/* Changes when any shard's node restarts or fails over, either of which can lose adds. */
+int64_t bs_nodes_digest(const bs_nodes *nodes);
+
+typedef struct {
+    uint64_t needed, available;
+} bs_room;
+
+/* The room for a second copy of each shard, on the node that has the least to spare. */
+bs_room bs_nodes_room(const bs_nodes *nodes, uint64_t shard_bytes);
+
+#endif

@@ -1,0 +1,63 @@
+#include "store/pace.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+enum { PATIENCE_MS = 10000 };
+
+static void give_up_on_replicas(bs_pace *pace, uint32_t shard, uint32_t answering)
+{
+    bs_nodes *nodes = pace->nodes;
+    const bs_node_info node = nodes->of_shard[shard];
+
+    bs_watch_log(pace->watch, BS_WARNING,
+                 "WAIT confirms only %" PRIu32 " of %" PRIu32
+                 " Redis replicas; going on without waiting for the others",
+                 answering, node.replicas);
+    for (uint32_t other = 0; other < nodes->shards; other++)
+        if (nodes->of_shard[other].id == node.id)
+            nodes->of_shard[other].replicas = answering;
+}
+
+/* A replica that falls a whole output buffer behind is disconnected and must sync anew. */
+static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
+{
+    bs_redis *redis = bs_lease_redis(pace->lease);
+    const uint32_t replicas = pace->nodes->of_shard[shard].replicas;
+    const int64_t deadline = bs_clock_ms() + PATIENCE_MS;
+
+    while (replicas > 0) {
+        bs_redis_command(redis, bs_lease_key(pace->lease, shard, BS_KEY_LEASE), "WAIT");
+        bs_redis_int(redis, replicas);
+        bs_redis_int(redis, BS_TICK_MS);
+        if (!bs_redis_send(redis, err))
+            return false;
+
+        const bs_reply *reply = bs_redis_reply(redis, 0);
+        int64_t answering = bs_reply_int(reply);
+        if (answering >= replicas)
+            break;
+        if (bs_reply_kind_of(reply) == BS_REPLY_ERROR || bs_clock_ms() > deadline) {
+            give_up_on_replicas(pace, shard, (uint32_t)answering);
+            break;
+        }
+        if (!bs_watch_tick(pace->watch, err))
+            return false;
+    }
+    return true;
+}
+
+bool bs_pace_wait(bs_pace *pace, uint32_t shard, size_t bytes, bs_error *err)
+{
+    int64_t ahead_ms = 0;
+
+    if (pace->started_ms == 0)
+        pace->started_ms = bs_clock_ms();
+    pace->bytes += bytes;
+    if (!await_replicas(pace, shard, err))
+        return false;
+    if (pace->rate > 0)
+        ahead_ms = pace->started_ms + (int64_t)(pace->bytes * 1000 / pace->rate) - bs_clock_ms();
+    return bs_watch_sleep(pace->watch, ahead_ms, err);
+}

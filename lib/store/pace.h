@@ -1,0 +1,22 @@
+/* Keeps an upload under its rate limit, and no faster than the replicas can follow. */
+#ifndef BS_STORE_PACE_H
+#define BS_STORE_PACE_H
+
+#include "base/watch.h"
+#include "store/lease.h"
+#include "store/nodes.h"
+
+/* Set the first four and leave the rest 0. */
+typedef struct {
+    bs_lease *lease;
+    const bs_watch *watch;
+    bs_nodes *nodes; /* a replica that stops answering is struck from its count */
+    uint64_t rate;   /* bytes a second; 0: no limit */
+    int64_t started_ms;
+    uint64_t bytes;
+} bs_pace;
+
+/* Call after each window of writes to a shard; returns when the next may go. */
+bool bs_pace_wait(bs_pace *pace, uint32_t shard, size_t bytes, bs_error *err);
+
+#endif

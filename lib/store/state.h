@@ -1,0 +1,37 @@
+/* What is known of a filter's past rebuilds: one hash in Redis, beside the filter. */
+#ifndef BS_STORE_STATE_H
+#define BS_STORE_STATE_H
+
+#include "store/lease.h"
+
+enum { BS_STATE_VERSION = 1 };
+
+/* All zero for a filter that was never built. Times are milliseconds since the epoch. */
+typedef struct {
+    int64_t generation; /* successes so far */
+    int64_t unsettled;  /* 1 from just before a swap until all that it missed has been put back */
+
+    /* The last success. */
+    int64_t started_ms;
+    int64_t finished_ms;
+    int64_t rows;
+    int64_t bytes;
+    int64_t capacity;
+    double error_rate;
+    int64_t settings; /* a digest of the settings that decide the filter's contents */
+    int64_t servers;  /* a digest that changes when Redis restarts or fails over */
+    char type[16];    /* the members' Java type, as the config spells it */
+
+    /* The failures since. */
+    int64_t failures;
+    int64_t failed_ms;
+    int64_t failed_settings;
+    char error[BS_ERROR_TEXT];
+    char remedy[BS_ERROR_TEXT];
+} bs_state;
+
+/* Fails for a state that a later version of bloomswap wrote. */
+bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *err);
+bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
+
+#endif
