@@ -21,4 +21,7 @@ typedef struct {
 /* Checks a URI's or conninfo's syntax without touching the network. The error never quotes it. */
 bool bs_postgres_dsn_check(const char *dsn, bs_error *err);
 
+/* A digest of the host, port and database that a URI or conninfo names, and of nothing secret. */
+uint64_t bs_postgres_dsn_digest(const char *dsn);
+
 #endif

@@ -1,0 +1,1 @@
+SELECT count(*) FROM (SELECT {member} FROM {from} WHERE {where}) AS members

@@ -1,0 +1,2 @@
+SELECT array_agg({value}), count(*)
+-- include: range.sql

@@ -1,0 +1,64 @@
+#include "source/lookout.h"
+
+#include "base/clock.h"
+#include "embedded/sql.h"
+#include "source/wire.h"
+
+enum { LOOK_EVERY_MS = 250 };
+
+bool bs_lookout_cover(bs_lookout *lookout, bs_pg *pg, bs_error *err)
+{
+    /* Behind a pooler, libpq's own idea of the backend's id is made up. */
+    if (!bs_pg_run(pg, "SELECT pg_catalog.pg_backend_pid()", NULL, err))
+        return false;
+    bs_buffer_printf(&lookout->pids, "%s%s", lookout->pids.size ? "," : "", bs_pg_text(pg, 0, 0));
+    lookout->next_look_ms = bs_clock_ms() + LOOK_EVERY_MS;
+    return bs_buffer_ok(&lookout->pids, err);
+}
+
+/* Takes the conversation one step on. In a full pool the answer may never come. */
+static bool look(bs_lookout *lookout, bool *answered, bs_error *err)
+{
+    if (!lookout->pg)
+        lookout->pg = bs_pg_connect(lookout->dsn, lookout->watch, err);
+    if (!lookout->pg)
+        return false;
+    if (!lookout->asking
+        && !bs_pg_send(lookout->pg, bs_sql_blocked_by_us, BS_VALUES("pids", lookout->pids.data),
+                       false, err))
+        return false;
+    if (!bs_pg_poll(&lookout->pg, 1, 0, err))
+        return false;
+    lookout->asking = PQisBusy(lookout->pg->connection);
+    *answered = !lookout->asking;
+    return lookout->asking || bs_pg_finish(lookout->pg, lookout->pg->timeout_ms, err);
+}
+
+bool bs_lookout_tick(bs_lookout *lookout, bs_error *err)
+{
+    bool answered = false;
+    bs_error trouble;
+
+    if (lookout->pids.size == 0 || lookout->given_up || bs_clock_ms() < lookout->next_look_ms)
+        return true;
+    if (!look(lookout, &answered, &trouble)) {
+        lookout->given_up = true;
+        if (!bs_watch_tick(lookout->watch, err))
+            return false;
+        bs_watch_log(lookout->watch, BS_WARNING,
+                     "the scan cannot see whether it blocks other sessions: %s", trouble.cause);
+        return true;
+    }
+    lookout->next_look_ms = bs_clock_ms() + (answered ? LOOK_EVERY_MS : BS_TICK_MS / 5);
+    if (!answered || bs_pg_rows(lookout->pg) == 0)
+        return true;
+    return bs_fail(err, BS_ERR_FAILED, "run again when that change of the table is done",
+                   "the scan gave way to process %s, which it was blocking from taking %s",
+                   bs_pg_text(lookout->pg, 0, 0), bs_pg_text(lookout->pg, 0, 1));
+}
+
+void bs_lookout_end(bs_lookout *lookout)
+{
+    bs_pg_close(lookout->pg);
+    bs_buffer_free(&lookout->pids);
+}

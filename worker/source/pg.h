@@ -1,0 +1,55 @@
+/* One PostgreSQL connection whose every wait ticks a watch.
+ *
+ * Statements are templates. {name} stands for a value as SQL, {'name'} for it as a quoted literal,
+ * and {"name"} for it as a quoted identifier. They travel as plain text because a statement with
+ * parameters would keep a snapshot, and so hold back vacuum, in a long transaction. */
+#ifndef BS_SOURCE_PG_H
+#define BS_SOURCE_PG_H
+
+#include "base/bytes.h"
+#include "base/watch.h"
+
+typedef struct bs_pg bs_pg;
+
+/* Names and values in turn, or NULL for none. */
+typedef const char *const *bs_values;
+#define BS_VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* A number as a value: BS_VALUES("ms", bs_number(250).text). */
+typedef struct {
+    char text[24];
+} bs_number_text;
+bs_number_text bs_number(int64_t value);
+
+/* Borrows watch. */
+bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err);
+/* Cancels a statement that is still running. Accepts NULL. */
+void bs_pg_close(bs_pg *pg);
+
+/* Appends a template, filled in. */
+void bs_pg_fill(const bs_pg *pg, const char *template, bs_values values, bs_buffer *out);
+
+/* Runs statements that should be quick, and keeps the last set of rows that they return. */
+bool bs_pg_run(bs_pg *pg, const char *template, bs_values values, bs_error *err);
+/* The same for statements that may take `extra_ms` longer. */
+bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values values,
+                    bs_error *err);
+/* For `extra_ms`: only the watch ends the wait. */
+#define BS_PG_NO_LIMIT (INT64_MAX / 2)
+
+/* Ends the open transaction, if there is one and the connection still works. Does not tick. */
+void bs_pg_rollback(bs_pg *pg);
+
+/* The last rows. NULL reads as "". */
+size_t bs_pg_rows(const bs_pg *pg);
+const char *bs_pg_text(const bs_pg *pg, size_t row, int column);
+bs_bytes bs_pg_bytes(const bs_pg *pg, size_t row, int column);
+int64_t bs_pg_int(const bs_pg *pg, size_t row, int column);
+bool bs_pg_bool(const bs_pg *pg, size_t row, int column);
+
+/* Whether the last failure was a lock that was not granted in time. */
+bool bs_pg_lock_was_denied(const bs_pg *pg);
+/* How long ago the last statement ended; 0 while one runs. */
+int64_t bs_pg_idle_ms(const bs_pg *pg);
+
+#endif

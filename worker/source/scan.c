@@ -1,0 +1,189 @@
+#include "source/scan.h"
+
+#include <jansson.h>
+
+#include "base/clock.h"
+#include "embedded/sql.h"
+#include "source/lookout.h"
+#include "source/ranges.h"
+#include "source/wire.h"
+
+enum {
+    STALL_MS = 60000,
+    /* A further connection takes longer to open than fewer pages take to read. */
+    PAGES_PER_JOB = 256,
+    /* In a full pool, a further connection gets no server until we are done. */
+    JOIN_MS = 2000,
+};
+
+typedef struct {
+    bs_scan *scan;
+    const bs_watch *outer;
+    bs_watch watch; /* the outer one and the lookout */
+    bs_lookout lookout;
+    bs_pg *pgs[BS_MAX_JOBS];
+    size_t jobs;
+    int64_t started_ms;
+    uint64_t rows;
+} scanner;
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
+static bool is_row_by_row(const json_t *node)
+{
+    static const char *const PLAIN[] = {"Seq Scan", "Append", "Result", "ProjectSet"};
+    const char *type = json_string_value(json_object_get(node, "Node Type"));
+    const json_t *children = json_object_get(node, "Plans");
+    bool plain = false;
+
+    for (size_t i = 0; type && i < BS_COUNT(PLAIN); i++)
+        plain |= strcmp(type, PLAIN[i]) == 0;
+    for (size_t i = 0; plain && i < json_array_size(children); i++)
+        plain = is_row_by_row(json_array_get(children, i));
+    return plain && !json_object_get(node, "Subplan Name");
+}
+
+bool bs_scan_plan(const bs_selection *selection, bs_pg *pg, bs_plan *plan, bs_error *err)
+{
+    if (!bs_pg_run(pg, bs_sql_explain, BS_VALUES(BS_SELECTION_VALUES(selection)), err))
+        return false;
+
+    json_t *document = json_loads(bs_pg_text(pg, 0, 0), JSON_DECODE_INT_AS_REAL, NULL);
+    const json_t *root = json_object_get(json_array_get(document, 0), "Plan");
+    plan->rows = json_number_value(json_object_get(root, "Plan Rows"));
+    plan->row_by_row = is_row_by_row(root);
+    json_decref(document);
+    return true;
+}
+
+static bool tick(void *context, bs_error *err)
+{
+    scanner *self = context;
+
+    return bs_watch_tick(self->outer, err) && bs_lookout_tick(&self->lookout, err);
+}
+
+static bool take_at_pace(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    scanner *self = context;
+    const bs_member_sink *sink = &self->scan->sink;
+    const uint64_t rate = self->scan->spec->scan_rate;
+
+    if (!sink->take(sink->context, members, count, err))
+        return false;
+    self->rows += count;
+    return rate == 0
+           || bs_watch_sleep(&self->watch,
+                             self->started_ms + (int64_t)(self->rows * 1000 / rate) - bs_clock_ms(),
+                             err);
+}
+
+static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error *err)
+{
+    /* A throttled scan is idle by design. */
+    return bs_selection_begin(self->scan->selection, pg, repeatable_read,
+                              self->scan->spec->scan_rate ? 0 : STALL_MS, err);
+}
+
+static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
+{
+    pg->timeout_ms = JOIN_MS;
+    return begin(self, pg, true, err)
+           && bs_pg_run(pg, bs_sql_join_snapshot,
+                        BS_VALUES("from", self->scan->selection->from.data, "snapshot", snapshot),
+                        err)
+           && bs_lookout_cover(&self->lookout, pg, err);
+}
+
+/* Opens what further connections it can: fewer only make the scan slower. */
+static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
+{
+    bs_error trouble;
+
+    if (self->jobs >= wanted)
+        return true;
+    if (!bs_pg_run(self->pgs[0], "SELECT pg_catalog.pg_export_snapshot()", NULL, err))
+        return false;
+    while (self->jobs < wanted) {
+        bs_pg *pg = bs_pg_connect(self->scan->dsn, &self->watch, &trouble);
+
+        if (!pg || !join(self, pg, bs_pg_text(self->pgs[0], 0, 0), &trouble)) {
+            bs_pg_close(pg);
+            bs_watch_log(self->outer, BS_INFO, "scanning on %zu of %zu connections: %s", self->jobs,
+                         wanted, trouble.cause);
+            break;
+        }
+        self->pgs[self->jobs++] = pg;
+    }
+    return true;
+}
+
+static bool read_by_copy(scanner *self, bs_error *err)
+{
+    return bs_selection_copy(self->scan->selection, self->pgs[0], "true",
+                             (bs_member_sink){take_at_pace, self}, &self->scan->tally, err);
+}
+
+static bool read_table(scanner *self, bs_error *err)
+{
+    enum { SNAPSHOT, PAGES, ALL_HEAPS };
+    const bs_selection *selection = self->scan->selection;
+    bs_pg *pg = self->pgs[0];
+    bs_plan plan;
+
+    /* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table
+     * looks empty. */
+    if (!begin(self, pg, true, err)
+        || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
+                           BS_VALUES("from", selection->from.data), err)
+        || !bs_lookout_cover(&self->lookout, pg, err) || !bs_selection_recheck(selection, pg, err)
+        || !bs_scan_plan(selection, pg, &plan, err)
+        || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->from.data), err))
+        return false;
+
+    const int64_t pages = bs_pg_int(pg, 0, PAGES);
+    bs_buffer_printf(self->scan->snapshot, "%s", bs_pg_text(pg, 0, SNAPSHOT));
+    if (!plan.row_by_row || !bs_pg_bool(pg, 0, ALL_HEAPS))
+        return read_by_copy(self, err);
+
+    const size_t jobs = bs_min(self->scan->spec->jobs, BS_MAX_JOBS);
+    return add_jobs(self, bs_min(jobs, (size_t)pages / PAGES_PER_JOB), err)
+           && bs_ranges_scan(selection, self->pgs, self->jobs, pages,
+                             (bs_member_sink){take_at_pace, self}, &self->scan->tally, err);
+}
+
+/* For what LOCK TABLE cannot lock. In READ COMMITTED the COPY takes a new snapshot, after the
+ * recheck has taken the locks. */
+static bool read_anything(scanner *self, bs_error *err)
+{
+    bs_pg *pg = self->pgs[0];
+
+    return begin(self, pg, false, err) && bs_selection_recheck(self->scan->selection, pg, err)
+           && bs_lookout_cover(&self->lookout, pg, err) && read_by_copy(self, err);
+}
+
+bool bs_scan_run(bs_scan *scan, bs_error *err)
+{
+    scanner self = {
+        .scan = scan,
+        .outer = scan->pg->watch,
+        .watch = {.tick = tick, .context = &self},
+        .lookout = {.dsn = scan->dsn, .watch = scan->pg->watch},
+        .pgs = {scan->pg},
+        .jobs = 1,
+        .started_ms = bs_clock_ms(),
+    };
+
+    bs_buffer_clear(scan->snapshot);
+    scan->pg->watch = &self.watch;
+    bool ok = (scan->selection->lockable ? read_table : read_anything)(&self, err)
+              && bs_buffer_ok(scan->snapshot, err);
+    scan->pg->watch = self.outer;
+
+    bs_pg_rollback(scan->pg);
+    for (size_t i = 1; i < self.jobs; i++) {
+        bs_pg_rollback(self.pgs[i]);
+        bs_pg_close(self.pgs[i]);
+    }
+    bs_lookout_end(&self.lookout);
+    return ok;
+}

@@ -1,0 +1,28 @@
+/* Reads a whole selection as of one moment, by the fastest way that is correct for it. Private to
+ * worker/source. */
+#ifndef BS_SOURCE_SCAN_H
+#define BS_SOURCE_SCAN_H
+
+#include "source/selection.h"
+
+typedef struct {
+    const bs_source_spec *spec;
+    const bs_selection *selection;
+    const char *dsn; /* of `pg`, for more connections like it */
+    bs_pg *pg;
+    bs_member_sink sink;
+    bs_tally tally;      /* out */
+    bs_buffer *snapshot; /* out: as pg_snapshot text, for a lockable table; else empty */
+} bs_scan;
+
+bool bs_scan_run(bs_scan *scan, bs_error *err);
+
+/* What the planner makes of a selection. */
+typedef struct {
+    double rows;
+    bool row_by_row; /* it reads every page, and no row's outcome depends on another's */
+} bs_plan;
+
+bool bs_scan_plan(const bs_selection *selection, bs_pg *pg, bs_plan *plan, bs_error *err);
+
+#endif

@@ -1,0 +1,206 @@
+#include "source/selection.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "embedded/sql.h"
+#include "source/wire.h"
+
+/* The first row with the member's type OID applies, else the last. */
+static const struct {
+    unsigned oid;
+    bs_value_kind kind;
+    bs_type type;
+    const char *value;
+} TYPES[] = {
+    {17 /* bytea */, BS_VALUE_BYTES, BS_TYPE_STRING, "bloomswap_member::pg_catalog.bytea"},
+    {20 /* bigint */, BS_VALUE_INTEGER, BS_TYPE_LONG, "bloomswap_member::bigint"},
+    {21 /* smallint */, BS_VALUE_INTEGER, BS_TYPE_STRING, "bloomswap_member::bigint"},
+    {23 /* integer */, BS_VALUE_INTEGER, BS_TYPE_INTEGER, "bloomswap_member::bigint"},
+    {25 /* text */, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
+    {1042 /* char(n) */, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
+    {1043 /* varchar */, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
+    {2950 /* uuid */, BS_VALUE_TEXT, BS_TYPE_UUID, "bloomswap_member::pg_catalog.text"},
+    /* A cast is not always what applications read: it gives an inet a "/32". concat() is. */
+    {0, BS_VALUE_TEXT, BS_TYPE_STRING,
+     "CASE WHEN bloomswap_member IS DISTINCT FROM NULL THEN pg_catalog.concat(bloomswap_member) "
+     "END"},
+};
+
+/* The newline ends any comment that the user's SQL ends with. */
+static void parenthesise(const char *sql, bs_buffer *out)
+{
+    size_t size = strlen(sql);
+
+    while (size > 0 && (isspace((unsigned char)sql[size - 1]) || sql[size - 1] == ';'))
+        size--;
+    bs_buffer_printf(out, "(%.*s%s)", (int)size, sql, strstr(sql, "--") ? "\n" : "");
+}
+
+static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
+                       bool pin_path, bs_error *err)
+{
+    enum { SCHEMA, NAME, IS_TABLE, LOCKABLE, ANALYZED, MEMBER_IS_COLUMN };
+
+    if (!bs_pg_run(pg, bs_sql_describe_table,
+                   BS_VALUES("from", spec->table, "member", spec->member), err))
+        return false;
+    if (bs_pg_rows(pg) == 0)
+        return bs_fail(err, BS_ERR_FAILED,
+                       "check `table` and the database in `postgres`; a name with capitals needs "
+                       "double quotes inside the YAML value",
+                       "table %s does not exist", spec->table);
+
+    const char *schema = bs_pg_text(pg, 0, SCHEMA);
+    const char *name = bs_pg_text(pg, 0, NAME);
+    bs_buffer_printf(&selection->schema, "%s", schema);
+    bs_buffer_printf(&selection->name, "%s", name);
+    bs_pg_fill(pg, "{\"schema\"}.{\"name\"}", BS_VALUES("schema", schema, "name", name),
+               &selection->from);
+    if (pin_path)
+        bs_pg_fill(pg, "SET LOCAL search_path = pg_catalog, {\"schema\"}, public, pg_temp;",
+                   BS_VALUES("schema", schema), &selection->search_path);
+    selection->is_table = bs_pg_bool(pg, 0, IS_TABLE);
+    selection->lockable = selection->is_table && bs_pg_bool(pg, 0, LOCKABLE);
+    selection->analyzed = selection->is_table && bs_pg_bool(pg, 0, ANALYZED);
+
+    /* Unquoted, a column called `user` would be read as the name of our own role. */
+    if (bs_pg_bool(pg, 0, MEMBER_IS_COLUMN))
+        bs_pg_fill(pg, "{\"member\"}", BS_VALUES("member", spec->member), &selection->member);
+    else
+        parenthesise(spec->member, &selection->member);
+    return true;
+}
+
+static void name_query(bs_selection *selection, const char *query)
+{
+    parenthesise(query, &selection->from);
+    bs_buffer_printf(&selection->from, " AS bloomswap_source");
+    bs_buffer_printf(&selection->member, "*");
+}
+
+static bool probe(const bs_selection *selection, bs_pg *pg, unsigned *type_oid, bs_error *err)
+{
+    if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_probe, BS_VALUES(BS_SELECTION_VALUES(selection)),
+                        err))
+        return false;
+    if (PQnfields(pg->rows) == 0)
+        return bs_fail(err, BS_ERR_CONFIG, "select the member as its first column",
+                       "`query` returns no column");
+    *type_oid = PQftype(pg->rows, 0);
+    return true;
+}
+
+static bool is_whole(const bs_selection *selection, bs_error *err)
+{
+    return bs_buffer_ok(&selection->from, err) && bs_buffer_ok(&selection->member, err)
+           && bs_buffer_ok(&selection->where, err) && bs_buffer_ok(&selection->search_path, err)
+           && bs_buffer_ok(&selection->schema, err) && bs_buffer_ok(&selection->name, err);
+}
+
+static bool learn_type(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
+{
+    size_t row = 0;
+
+    if (!probe(selection, pg, &selection->type_oid, err))
+        return false;
+    if (is_query) {
+        bs_buffer_printf(&selection->name, "%s", PQfname(pg->rows, 0));
+        bs_buffer_printf(&selection->from, " (bloomswap_member)");
+        bs_buffer_clear(&selection->member);
+        bs_buffer_printf(&selection->member, "bloomswap_member");
+    }
+    while (TYPES[row].oid != 0 && TYPES[row].oid != selection->type_oid)
+        row++;
+    selection->kind = TYPES[row].kind;
+    selection->type = TYPES[row].type;
+    selection->value = TYPES[row].value;
+    return is_whole(selection, err);
+}
+
+bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
+                          bool pin_path, bs_error *err)
+{
+    parenthesise(spec->where ? spec->where : "true", &selection->where);
+    if (spec->query)
+        name_query(selection, spec->query);
+    else if (!name_table(selection, pg, spec, pin_path, err))
+        return false;
+
+    bool ok = is_whole(selection, err) && bs_selection_begin(selection, pg, false, 0, err)
+              && learn_type(selection, pg, spec->query != NULL, err);
+    bs_pg_rollback(pg);
+    return ok;
+}
+
+void bs_selection_free(bs_selection *selection)
+{
+    bs_buffer_free(&selection->from);
+    bs_buffer_free(&selection->member);
+    bs_buffer_free(&selection->where);
+    bs_buffer_free(&selection->search_path);
+    bs_buffer_free(&selection->schema);
+    bs_buffer_free(&selection->name);
+}
+
+bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
+                        int64_t stall_ms, bs_error *err)
+{
+    bool has_transaction_timeout = PQserverVersion(pg->connection) >= 170000;
+
+    return bs_pg_run(pg, bs_sql_begin,
+                     BS_VALUES("isolation", repeatable_read ? "REPEATABLE READ" : "READ COMMITTED",
+                               "stall_ms", bs_number(stall_ms).text, "search_path",
+                               bs_buffer_text(&selection->search_path), "newer",
+                               has_transaction_timeout ? "SET LOCAL transaction_timeout = 0;" : ""),
+                     err);
+}
+
+bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *err)
+{
+    unsigned type_oid;
+
+    return probe(selection, pg, &type_oid, err)
+           && (type_oid == selection->type_oid
+               || bs_fail(err, BS_ERR_FAILED, "run again",
+                          "the member's type changed during the rebuild"));
+}
+
+static bool read_copy(bs_pg *pg, bs_decoder *decoder, bs_error *err)
+{
+    for (;;) {
+        char *message;
+        int size = PQgetCopyData(pg->connection, &message, 1);
+
+        /* Rows can come by the million and the statement still fail: only its result counts. */
+        if (size == -1)
+            return bs_pg_finish(pg, BS_PG_NO_LIMIT, err);
+        if (size < 0)
+            return bs_pg_fail(pg, NULL, err);
+        if (size == 0) {
+            if (!bs_pg_poll(&pg, 1, BS_TICK_MS, err))
+                return false;
+            continue;
+        }
+
+        bool ok = bs_decode_copy(decoder, (bs_bytes){(uint8_t *)message, (size_t)size}, err);
+        PQfreemem(message);
+        if (!ok)
+            return false;
+    }
+}
+
+bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
+                       bs_member_sink sink, bs_tally *tally, bs_error *err)
+{
+    bs_decoder decoder = {.sink = sink, .integers = selection->kind == BS_VALUE_INTEGER};
+
+    if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_copy,
+                        BS_VALUES(BS_SELECTION_VALUES(selection), "condition", condition), err)
+        || !read_copy(pg, &decoder, err) || !bs_decode_flush(&decoder, err))
+        return false;
+    tally->rows += decoder.rows;
+    tally->nulls += decoder.nulls;
+    return decoder.copy_ended
+           || bs_fail(err, BS_ERR_FAILED, "run again", "PostgreSQL's rows ended early");
+}

@@ -1,0 +1,57 @@
+/* A filter's source settings, resolved against the database into pieces of SQL. */
+#ifndef BS_SOURCE_SELECTION_H
+#define BS_SOURCE_SELECTION_H
+
+#include "format/encoding.h"
+#include "source/decode.h"
+#include "source/pg.h"
+#include "source/spec.h"
+
+typedef enum { BS_VALUE_TEXT, BS_VALUE_INTEGER, BS_VALUE_BYTES } bs_value_kind;
+
+/* The members are: SELECT member FROM from WHERE where. */
+typedef struct {
+    bs_buffer from;   /* the quoted table, or the query with an alias */
+    bs_buffer member; /* in its own type */
+    bs_buffer where;
+    bs_buffer search_path; /* a SET LOCAL statement if it is pinned, else empty */
+    const char *value;     /* turns a column called bloomswap_member into text, bigint or bytea */
+    bs_value_kind kind;
+    bs_type type;
+    unsigned type_oid;
+
+    /* Unquoted. For a query, `name` is that of its first column and `schema` is empty. */
+    bs_buffer schema, name;
+    bool is_table; /* plain or partitioned */
+    bool lockable; /* a table on which we may take a lock and read ctid */
+    bool analyzed; /* its statistics are there */
+} bs_selection;
+
+/* Fills a zeroed selection, which must be freed even if this fails. With `pin_path`, names
+ * resolve as they do inside a trigger, not by the role's search_path. */
+bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
+                          bool pin_path, bs_error *err);
+void bs_selection_free(bs_selection *selection);
+
+/* Begins a read-only transaction with the settings that decide a member's text. PostgreSQL ends
+ * it if we stall for `stall_ms`, unless that is 0. */
+bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
+                        int64_t stall_ms, bs_error *err);
+/* Locks what the selection reads, and fails if the member's type has changed. */
+bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *err);
+
+typedef struct {
+    uint64_t rows, nulls;
+} bs_tally;
+
+/* Streams the members whose rows also meet `condition`, which a LIMIT may follow, in one
+ * statement. Adds to `tally`. */
+bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
+                       bs_member_sink sink, bs_tally *tally, bs_error *err);
+
+/* The values that the templates in sql/source share. */
+#define BS_SELECTION_VALUES(selection)                                                             \
+    "from", (selection)->from.data, "member", (selection)->member.data, "value",                   \
+        (selection)->value, "where", (selection)->where.data
+
+#endif

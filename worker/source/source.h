@@ -1,0 +1,32 @@
+/* The authoritative set in PostgreSQL. */
+#ifndef BS_SOURCE_SOURCE_H
+#define BS_SOURCE_SOURCE_H
+
+#include "source/selection.h"
+
+typedef struct bs_source bs_source;
+
+typedef struct {
+    bool pin_path; /* see bs_selection_resolve */
+} bs_source_options;
+
+/* Connects and tries the selection. Borrows spec and watch. */
+bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
+                          const bs_watch *watch, bs_error *err);
+/* Abandons any running statement. Accepts NULL. */
+void bs_source_close(bs_source *source);
+
+const bs_selection *bs_source_selection(const bs_source *source);
+
+/* The connection to the primary, free for short statements while no scan runs. */
+bs_pg *bs_source_primary(const bs_source *source);
+
+/* About how many rows there are: from statistics where they can be trusted, else by counting. */
+bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err);
+
+/* Streams every member as of a moment after this call began. */
+bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err);
+/* The last scan's snapshot as pg_snapshot text; empty unless the selection is lockable. */
+const char *bs_source_snapshot(const bs_source *source);
+
+#endif

@@ -1,0 +1,30 @@
+/* The libpq side of bs_pg, for the scans that drive it themselves. Private to worker/source. */
+#ifndef BS_SOURCE_WIRE_H
+#define BS_SOURCE_WIRE_H
+
+#include <libpq-fe.h>
+
+#include "source/pg.h"
+
+enum { BS_MAX_JOBS = 16 };
+
+struct bs_pg {
+    PGconn *connection;
+    const bs_watch *watch;
+    int64_t timeout_ms; /* for a quick statement */
+    PGresult *rows;
+    char sqlstate[6];
+    int64_t idle_since_ms; /* 0 while a statement runs */
+};
+
+/* Starts a statement. With `binary` it must be a single one, and its rows come in binary. */
+bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bool binary, bs_error *err);
+/* Ticks the first one's watch, then waits at most `ms` for input on any, and reads it. */
+bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err);
+/* Collects the results of what was sent, until the end or the start of a COPY. */
+bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err);
+
+/* Describes a failed result, or the connection's failure if `result` is NULL. Returns false. */
+bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err);
+
+#endif
