@@ -2,9 +2,8 @@
 #ifndef BS_REBUILD_GUARD_H
 #define BS_REBUILD_GUARD_H
 
-#include <stdint.h>
-
-#include "base/error.h"
+#include "store/live.h"
+#include "store/nodes.h"
 
 typedef enum {
     BS_GUARD_EMPTY,
@@ -21,5 +20,11 @@ typedef unsigned bs_guard_set;
 
 /* Indexed by bs_guard, with NULL at the end. */
 extern const char *const bs_guard_names[];
+
+/* Each returns false to refuse, with a remedy that names the way to lift it. */
+bool bs_guard_empty(uint64_t rows, bool live_has_members, bs_error *err);
+bool bs_guard_shrink(uint64_t rows, uint64_t last_rows, double max_shrink, bs_error *err);
+bool bs_guard_overwrite(const bs_live *live, const bs_format *format, bs_error *err);
+bool bs_guard_memory(bs_room room, bs_error *err);
 
 #endif

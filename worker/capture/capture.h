@@ -1,0 +1,54 @@
+/* Catches the members that arrive while a filter is being built, which a scan and a RENAME alone
+ * would lose. Every method emits members or their hashes, never bits, so it serves any format. */
+#ifndef BS_CAPTURE_CAPTURE_H
+#define BS_CAPTURE_CAPTURE_H
+
+#include "capture/spec.h"
+#include "source/source.h"
+#include "store/journal.h"
+
+typedef struct bs_capture bs_capture;
+
+/* All borrowed. */
+typedef struct {
+    const bs_capture_spec *spec;
+    bs_source *source;
+    const bs_watch *watch;
+    bs_lease *lease;
+    bool overwrite; /* the journal may replace a foreign value with its placeholder */
+} bs_capture_setup;
+
+/* A member may come more than once. */
+typedef struct {
+    bool (*members)(void *context, const bs_bytes *members, size_t count, bs_error *err);
+    bool (*hashes)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
+    void *context;
+} bs_capture_sink;
+
+/* What is done behind the fence. */
+typedef struct {
+    /* Called before the fence goes up, if it will hold only for `ms`. */
+    bool (*limit)(void *context, int64_t ms, bs_error *err);
+    bool (*run)(void *context, bs_error *err);
+    void *context;
+} bs_fenced_work;
+
+bs_capture *bs_capture_new(const bs_capture_setup *setup, bs_error *err);
+/* Ends the capture. Accepts NULL. */
+void bs_capture_free(bs_capture *capture);
+
+/* Once this returns, every member is either in a scan that starts later, or captured. */
+bool bs_capture_begin(bs_capture *capture, bs_error *err);
+
+/* Emits what was captured since the last drain, until little is left. */
+bool bs_capture_drain(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
+
+/* Drains, then runs the work with as little in between as the method allows. It may return
+ * without having run the work; the caller asks again until the work is done. */
+bool bs_capture_fence(bs_capture *capture, const bs_capture_sink *sink, const bs_fenced_work *work,
+                      bs_error *err);
+
+/* For the swap, which applies a journal's last entries itself. NULL for other methods. */
+bs_journal *bs_capture_journal(const bs_capture *capture);
+
+#endif

@@ -1,0 +1,132 @@
+/* From the start of capture to a finished filter in local memory that the guards accept. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "rebuild/run.h"
+#include "rebuild/sizing.h"
+
+bool bs_run_begin_capture(bs_run *run, bs_error *err)
+{
+    const bs_capture_setup setup = {
+        .spec = &run->spec->capture,
+        .source = run->source,
+        .watch = &run->watch,
+        .lease = run->lease,
+        .overwrite = bs_run_allows(run, BS_GUARD_OVERWRITE),
+    };
+
+    if (!bs_run_enter(run, BS_PHASE_CAPTURE, err))
+        return false;
+    run->capture = bs_capture_new(&setup, err);
+    return run->capture && (run->options->dry_run || bs_capture_begin(run->capture, err));
+}
+
+static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_run *run = context;
+
+    run->report.rows += count;
+    return bs_image_add_members(run->image, members, count, err) && bs_watch_tick(&run->watch, err);
+}
+
+static bool scan_once(bs_run *run, bs_error *err)
+{
+    bs_tally tally = {0};
+
+    bs_image_free(run->image);
+    run->report.rows = 0;
+    run->image = bs_image_new(&run->layout, err);
+    if (!run->image || !bs_source_scan(run->source, (bs_member_sink){take_rows, run}, &tally, err))
+        return false;
+    run->report.nulls = tally.nulls;
+    return true;
+}
+
+/* A filter's size must be chosen before its first member, from an estimate. */
+static bool rescan_if_missized(bs_run *run, bs_error *err)
+{
+    const uint64_t rows = run->report.rows;
+    bs_shape live = run->survey.live.shape;
+    bs_layout ideal = run->layout;
+
+    live.shards = run->layout.shape.shards;
+    if (!bs_sizing_plan(run->spec, &live, rows, &ideal, err))
+        return false;
+    if (bs_sizing_suits(run->spec, &run->layout.shape, &ideal.shape, rows))
+        return true;
+    bs_watch_log(&run->watch, BS_INFO,
+                 "found %" PRIu64 " rows where %" PRIu64 " were expected; scanning again to resize",
+                 rows, run->expected);
+    run->layout = ideal;
+    run->expected = rows;
+    return scan_once(run, err);
+}
+
+static void describe_filter(bs_run *run)
+{
+    const bs_shape *shape = &run->layout.shape;
+    bs_report *report = &run->report;
+
+    report->shape = *shape;
+    report->bytes = bs_image_shard(run->image, 0).size * shape->shards;
+    report->error_rate = bs_layout_error_rate(&run->layout, report->rows);
+    if (!run->layout.format->exact && report->rows > shape->capacity)
+        bs_watch_log(&run->watch, BS_WARNING,
+                     "%" PRIu64 " rows are over the capacity of %" PRIu64
+                     ": expect an error rate of %.3g in place of %g, or raise `capacity`",
+                     report->rows, shape->capacity, report->error_rate, shape->error_rate);
+}
+
+bool bs_run_scan(bs_run *run, bs_error *err)
+{
+    if (!bs_run_enter(run, BS_PHASE_SCAN, err) || !scan_once(run, err)
+        || !rescan_if_missized(run, err))
+        return false;
+    describe_filter(run);
+    return true;
+}
+
+/* The share of the live filter's bits that are set; 0 if there is none. */
+static bool measure_live(bs_run *run, double *fill, bs_error *err)
+{
+    const bs_live *live = &run->survey.live;
+    bs_layout layout = run->layout;
+    uint64_t bits;
+
+    *fill = 0;
+    if (live->state != BS_LIVE_WHOLE && live->state != BS_LIVE_PARTIAL)
+        return true;
+    if (live->shape.bits > 0)
+        layout.shape = live->shape;
+    if (!bs_live_count_bits(run->redis, run->spec->key, &layout, &run->watch, &bits, err))
+        return false;
+    *fill = (double)bits / ((double)layout.shape.bits * layout.shape.shards);
+    if (live->state == BS_LIVE_WHOLE)
+        run->report.live_error_rate = layout.format->exact ? 0 : pow(*fill, layout.shape.hashes);
+    return true;
+}
+
+bool bs_run_check_guards(bs_run *run, bs_error *err)
+{
+    const bs_spec *spec = run->spec;
+    const uint64_t rows = run->report.rows;
+    const uint32_t shards = run->layout.shape.shards;
+    double fill = 0;
+    bs_nodes nodes;
+    bs_error refusal;
+
+    if (!bs_run_enter(run, BS_PHASE_GUARDS, err)
+        || ((rows == 0 || run->options->dry_run) && !measure_live(run, &fill, err))
+        || !bs_nodes_read(run->redis, spec->key, shards, &nodes, err))
+        return false;
+
+    /* Whoever allows an empty filter has allowed it to shrink to that. */
+    const bool emptied = rows == 0 && bs_run_allows(run, BS_GUARD_EMPTY);
+    const uint64_t last_rows = emptied ? 0 : (uint64_t)run->survey.state.rows;
+    const bs_room room = bs_nodes_room(&nodes, run->report.bytes / shards);
+    return bs_run_heed(run, BS_GUARD_EMPTY, bs_guard_empty(rows, fill > 0, &refusal), &refusal, err)
+           && bs_run_heed(run, BS_GUARD_SHRINK,
+                          bs_guard_shrink(rows, last_rows, spec->max_shrink, &refusal), &refusal,
+                          err)
+           && bs_run_heed(run, BS_GUARD_MEMORY, bs_guard_memory(room, &refusal), &refusal, err);
+}

@@ -1,0 +1,141 @@
+#include "rebuild/rebuild.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "rebuild/run.h"
+
+const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy", "refused",
+                                        "failed",  "dry_run", NULL};
+
+/* Reads what Redis knows, and sets the outcome to not_due if that is so. */
+static bool survey(bs_run *run, bs_error *err)
+{
+    const bs_due *due = &run->survey.due;
+
+    if (!bs_survey_read(run->redis, run->spec, 1, &run->survey, err))
+        return false;
+    if (run->options->forced || run->options->dry_run) {
+        run->report.reason = "asked for";
+        return true;
+    }
+    run->report.reason = due->reason;
+    run->report.next_due_ms = due->at_ms;
+    if (!due->now)
+        run->report.outcome = BS_OUTCOME_NOT_DUE;
+    return true;
+}
+
+static bool take_lease(bs_run *run, bs_error *err)
+{
+    if (!bs_run_enter(run, BS_PHASE_LEASE, err))
+        return false;
+    if (run->options->dry_run)
+        return true;
+    run->lease = bs_lease_take(run->redis, run->spec->key, run->spec->lease_ms, err);
+    return run->lease != NULL;
+}
+
+static bool record_success(bs_run *run, bs_error *err)
+{
+    bs_state state = {
+        .generation = run->survey.state.generation + 1,
+        .started_ms = run->started_ms,
+        .finished_ms = bs_clock_wall_ms(),
+        .rows = (int64_t)run->report.rows,
+        .bytes = (int64_t)run->report.bytes,
+        .capacity = (int64_t)run->layout.shape.capacity,
+        .error_rate = run->layout.shape.error_rate,
+        .settings = bs_settings_digest(run->spec),
+        /* As they were at the start: a failover since then makes the filter due again. */
+        .servers = bs_nodes_digest(&run->survey.nodes),
+    };
+
+    (void)snprintf(state.type, sizeof state.type, "%s", bs_type_names[run->layout.encoding.type]);
+    return bs_run_enter(run, BS_PHASE_RECORD, err) && bs_state_write(run->lease, &state, err);
+}
+
+static void record_failure(bs_run *run, const bs_error *failure)
+{
+    bs_state state;
+    bs_error ignored;
+
+    if (!run->lease || failure->kind == BS_ERR_BUSY || failure->kind == BS_ERR_CANCELLED
+        || !bs_state_read(run->redis, run->spec->key, &state, &ignored))
+        return;
+    state.failures++;
+    state.failed_ms = bs_clock_wall_ms();
+    state.failed_settings = bs_settings_digest(run->spec);
+    memcpy(state.error, failure->cause, sizeof state.error);
+    memcpy(state.remedy, failure->remedy, sizeof state.remedy);
+    (void)bs_state_write(run->lease, &state, &ignored);
+}
+
+static bool build(bs_run *run, bs_error *err)
+{
+    return bs_run_open_source(run, err) && bs_run_plan(run, err) && bs_run_begin_capture(run, err)
+           && bs_run_scan(run, err) && bs_run_check_guards(run, err);
+}
+
+static bool publish(bs_run *run, bs_error *err)
+{
+    return bs_run_upload(run, err) && bs_run_catch_up(run, err) && bs_run_swap(run, err)
+           && bs_run_settle(run, err) && record_success(run, err);
+}
+
+static bool rebuild(bs_run *run, bs_error *err)
+{
+    /* Surveyed under the lease, since another worker may just have done the job. */
+    if (!take_lease(run, err) || !survey(run, err))
+        return false;
+    if (run->report.outcome == BS_OUTCOME_NOT_DUE)
+        return true;
+    run->report.outcome = run->options->dry_run ? BS_OUTCOME_DRY_RUN : BS_OUTCOME_REBUILT;
+    return build(run, err) && (run->options->dry_run || publish(run, err));
+}
+
+/* Runs `work` and cleans up after it. */
+static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
+                         bool (*work)(bs_run *, bs_error *))
+{
+    const int64_t started_us = bs_clock_us();
+    bs_error err = {0};
+    bs_run *run = bs_run_new(spec, options, &err);
+    const bool ok = run && work(run, &err);
+    bs_report report = run ? run->report : (bs_report){.live_error_rate = -1};
+
+    if (!ok) {
+        report.error = err;
+        report.outcome = err.kind == BS_ERR_BUSY      ? BS_OUTCOME_BUSY
+                         : err.kind == BS_ERR_REFUSED ? BS_OUTCOME_REFUSED
+                                                      : BS_OUTCOME_FAILED;
+        if (run)
+            record_failure(run, &err);
+    }
+    bs_run_free(run);
+    report.seconds = (double)(bs_clock_us() - started_us) / 1e6;
+    return report;
+}
+
+static void deliver(const bs_rebuild_options *options, const bs_report *report)
+{
+    if (options->observer.report)
+        options->observer.report(options->observer.context, report);
+}
+
+bool bs_rebuild_is_due(const bs_spec *spec, const bs_rebuild_options *options)
+{
+    const bs_report report = attempt(spec, options, survey);
+
+    if (report.outcome != BS_OUTCOME_NOT_DUE && report.outcome != BS_OUTCOME_FAILED)
+        return true;
+    deliver(options, &report);
+    return false;
+}
+
+void bs_rebuild(const bs_spec *spec, const bs_rebuild_options *options)
+{
+    const bs_report report = attempt(spec, options, rebuild);
+
+    deliver(options, &report);
+}

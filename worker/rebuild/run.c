@@ -1,0 +1,113 @@
+#include "rebuild/run.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+enum { PROGRESS_EVERY_MS = 100 };
+
+const char *const bs_phase_names[] = {"lease",    "capture", "scan",   "guards", "upload",
+                                      "catch_up", "swap",    "settle", "record", NULL};
+
+static void show_progress(bs_run *run, uint64_t done)
+{
+    const bs_observer *observer = &run->options->observer;
+    const bool counts = run->phase == BS_PHASE_SCAN || run->phase == BS_PHASE_UPLOAD;
+
+    run->progress_shown_ms = bs_clock_ms();
+    if (observer->progress)
+        observer->progress(observer->context, run->phase, done, counts ? run->expected : 0);
+}
+
+static uint64_t work_done(const bs_run *run)
+{
+    if (run->phase == BS_PHASE_UPLOAD && run->stage)
+        return bs_stage_uploaded(run->stage);
+    return run->phase == BS_PHASE_SCAN ? run->report.rows : 0;
+}
+
+static bool tick(void *context, bs_error *err)
+{
+    bs_run *run = context;
+    const int64_t now = bs_clock_ms();
+
+    if (run->options->stop && atomic_load(run->options->stop))
+        return bs_fail(err, BS_ERR_CANCELLED, "run again", "stopped during the %s phase",
+                       bs_phase_names[run->phase]);
+    if (now > run->deadline_ms)
+        return bs_fail(err, BS_ERR_TIMEOUT, "raise `timeout`, or find what holds that phase up",
+                       "timed out after %g s, in the %s phase",
+                       (double)run->spec->timeout_ms / 1000, bs_phase_names[run->phase]);
+    if (now - run->progress_shown_ms >= PROGRESS_EVERY_MS && work_done(run) > 0)
+        show_progress(run, work_done(run));
+    return !run->lease || bs_lease_renew(run->lease, err);
+}
+
+static void log_message(void *context, bs_level level, const char *message)
+{
+    const bs_observer *observer = &((bs_run *)context)->options->observer;
+
+    if (observer->log)
+        observer->log(observer->context, level, message);
+}
+
+bs_run *bs_run_new(const bs_spec *spec, const bs_rebuild_options *options, bs_error *err)
+{
+    bs_run *run = bs_alloc(1, sizeof *run, err);
+
+    if (!run)
+        return NULL;
+    run->spec = spec;
+    run->options = options;
+    run->watch = (bs_watch){.tick = tick, .log = log_message, .context = run};
+    run->report.live_error_rate = -1;
+    run->started_ms = bs_clock_wall_ms();
+    run->deadline_ms = bs_clock_ms() + spec->timeout_ms;
+    run->redis = bs_redis_new(&spec->redis, err);
+    if (run->redis)
+        return run;
+    free(run);
+    return NULL;
+}
+
+void bs_run_free(bs_run *run)
+{
+    if (!run)
+        return;
+    bs_capture_free(run->capture);
+    bs_source_close(run->source);
+    bs_stage_free(run->stage);
+    bs_image_free(run->image);
+    bs_lease_release(run->lease);
+    bs_redis_free(run->redis);
+    free(run);
+}
+
+bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err)
+{
+    run->phase = phase;
+    show_progress(run, 0);
+    /* A swap that has happened is recorded, even if the time is up. */
+    return phase == BS_PHASE_RECORD || tick(run, err);
+}
+
+bool bs_run_allows(const bs_run *run, bs_guard guard)
+{
+    return (run->spec->allow | run->options->allow) & 1U << guard;
+}
+
+bool bs_run_heed(bs_run *run, bs_guard guard, bool passed, const bs_error *refusal, bs_error *err)
+{
+    if (passed)
+        return true;
+    if (bs_run_allows(run, guard)) {
+        bs_watch_log(&run->watch, BS_INFO, "going ahead, as guard %s is lifted: %s",
+                     bs_guard_names[guard], refusal->cause);
+        return true;
+    }
+    if (run->report.refusals == 0)
+        run->report.error = *refusal;
+    run->report.refusals |= 1U << guard;
+    *err = *refusal;
+    return run->options->dry_run;
+}

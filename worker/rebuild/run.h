@@ -1,0 +1,60 @@
+/* What the phases of one rebuild share. Private to worker/rebuild. */
+#ifndef BS_REBUILD_RUN_H
+#define BS_REBUILD_RUN_H
+
+#include "capture/capture.h"
+#include "rebuild/rebuild.h"
+#include "rebuild/survey.h"
+#include "store/stage.h"
+
+typedef struct bs_run bs_run;
+
+struct bs_run {
+    const bs_spec *spec;
+    const bs_rebuild_options *options;
+    bs_watch watch;
+    bs_report report;
+
+    int64_t started_ms;  /* since the epoch */
+    int64_t deadline_ms; /* monotonic */
+    bs_phase phase;
+    uint64_t expected; /* rows or bytes, in the phases that count them */
+    int64_t progress_shown_ms;
+
+    bs_redis *redis;
+    bs_lease *lease; /* NULL in a dry run */
+    bs_survey survey;
+    bs_source *source;
+    bs_capture *capture;
+    bs_layout layout;
+    bs_image *image;
+    bs_stage *stage;
+};
+
+/* Borrows both. Connects to nothing yet. */
+bs_run *bs_run_new(const bs_spec *spec, const bs_rebuild_options *options, bs_error *err);
+/* Gives back the lease and all else, however far the run got. Accepts NULL. */
+void bs_run_free(bs_run *run);
+
+/* Marks the start of a phase. Fails if the run should stop. */
+bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err);
+
+/* Takes a guard's verdict. A refusal stops the run unless the guard is lifted; a dry run notes it
+ * and goes on. */
+bool bs_run_heed(bs_run *run, bs_guard guard, bool passed, const bs_error *refusal, bs_error *err);
+bool bs_run_allows(const bs_run *run, bs_guard guard);
+
+/* The phases. prepare.c: */
+bool bs_run_open_source(bs_run *run, bs_error *err);
+bool bs_run_plan(bs_run *run, bs_error *err);
+/* build.c: */
+bool bs_run_begin_capture(bs_run *run, bs_error *err);
+bool bs_run_scan(bs_run *run, bs_error *err);
+bool bs_run_check_guards(bs_run *run, bs_error *err);
+/* publish.c: */
+bool bs_run_upload(bs_run *run, bs_error *err);
+bool bs_run_catch_up(bs_run *run, bs_error *err);
+bool bs_run_swap(bs_run *run, bs_error *err);
+bool bs_run_settle(bs_run *run, bs_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* All that Redis knows of one filter, and whether that makes it due. */
+#ifndef BS_REBUILD_SURVEY_H
+#define BS_REBUILD_SURVEY_H
+
+#include "rebuild/due.h"
+
+typedef struct {
+    bs_state state;
+    bs_live live;
+    bs_nodes nodes;
+    bs_due due;
+} bs_survey;
+
+/* `shards` is how many keys to look at if no filter is there to say. */
+bool bs_survey_read(bs_redis *redis, const bs_spec *spec, uint32_t shards, bs_survey *survey,
+                    bs_error *err);
+
+#endif
