@@ -152,12 +152,17 @@ static bool log_in(bs_node *node, bs_queue *queue, bs_error *err)
     return answered;
 }
 
+bool bs_node_is_connected(const bs_node *node)
+{
+    return node->stream && bs_stream_is_quiet(node->stream);
+}
+
 bool bs_node_connect(bs_node *node, bs_error *err)
 {
     const bs_login *login = &node->login;
     bs_queue queue = {0};
 
-    if (node->stream && bs_stream_is_quiet(node->stream))
+    if (bs_node_is_connected(node))
         return true;
     bs_node_disconnect(node);
     node->stream =

@@ -26,6 +26,8 @@ void bs_node_free(bs_node *node);
 const bs_address *bs_node_address(const bs_node *node);
 bs_greeting bs_node_greeting(const bs_node *node);
 
+/* Whether a connection is open, and the server has not closed it meanwhile. */
+bool bs_node_is_connected(const bs_node *node);
 /* Keeps a connection that still looks sound, and otherwise opens one. */
 bool bs_node_connect(bs_node *node, bs_error *err);
 void bs_node_disconnect(bs_node *node);

@@ -10,9 +10,9 @@ typedef struct {
     size_t offset, size; /* in the queue's wire */
     bs_reply *reply;     /* owned; NULL until answered */
     unsigned slot;
-    bs_node *node; /* where it was last sent, or is to be asked for */
+    bs_node *node; /* where it was last routed; valid until the topology is refreshed */
     bool due;      /* has to be sent, or sent again */
-    bool asking;   /* goes to `node` after an ASKING, whoever owns the slot */
+    bool asking;   /* an ASKING goes before it */
 } bs_command;
 
 /* Starts as {0}. As with bs_buffer, a failed allocation is reported once, by bs_queue_seal. */

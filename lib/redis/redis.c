@@ -11,6 +11,8 @@ enum {
     MOST_BACKOFF_MS = 500,
     /* A server that has never answered is more likely a typing error than an outage. */
     FIRST_CONTACT_MS = 500,
+    /* Any more are a loop between nodes that disagree, and count as retries. */
+    FREE_REDIRECTS = 5,
 };
 
 struct bs_redis {
@@ -18,8 +20,7 @@ struct bs_redis {
     bs_patience patience;
     bs_topology *topology;
     bs_queue queue;
-    bool sent;    /* the queue holds the last run */
-    bool reached; /* a server has let us in before */
+    bool sent; /* the queue holds the last run */
 };
 
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
@@ -95,37 +96,28 @@ const bs_reply *bs_redis_reply(const bs_redis *redis, size_t index)
     return bs_queue_reply(&redis->queue, index);
 }
 
-static void route(bs_redis *redis)
+static bool route(bs_redis *redis, bs_error *err)
 {
+    if (!bs_topology_refresh(redis->topology, err))
+        return false;
     for (size_t i = 0; i < redis->queue.count; i++) {
         bs_command *command = &redis->queue.commands[i];
         if (!command->due)
             continue;
+        if (!bs_topology_route(redis->topology, command, err))
+            return false;
         bs_reply_free(command->reply);
         command->reply = NULL;
-        if (!command->asking)
-            command->node = bs_topology_route(redis->topology, command->slot);
     }
+    return true;
 }
 
 /* What a failed node left unanswered waits for the next round. */
 static void unroute(bs_queue *queue, const bs_node *node)
 {
-    for (size_t i = 0; i < queue->count; i++) {
-        bs_command *command = &queue->commands[i];
-        if (command->due && command->node == node) {
-            command->node = NULL;
-            command->asking = false;
-        }
-    }
-}
-
-static bool send_to(bs_redis *redis, bs_node *node, bs_error *err)
-{
-    if (!bs_topology_connect(redis->topology, node, err))
-        return false;
-    redis->reached = true;
-    return bs_node_send(node, &redis->queue, err);
+    for (size_t i = 0; i < queue->count; i++)
+        if (queue->commands[i].due && queue->commands[i].node == node)
+            queue->commands[i].node = NULL;
 }
 
 /* Sends each due command once. A node that is down does not keep the others from theirs. */
@@ -134,12 +126,13 @@ static bool send_round(bs_redis *redis, bs_error *err)
     bs_queue *queue = &redis->queue;
     bool delivered = true;
 
-    if (!bs_topology_refresh(redis->topology, err))
+    if (!route(redis, err))
         return false;
-    route(redis);
     for (size_t i = 0; i < queue->count; i++) {
         bs_node *node = queue->commands[i].node;
-        if (!queue->commands[i].due || !node || send_to(redis, node, err))
+        if (!queue->commands[i].due || !node)
+            continue;
+        if (bs_node_connect(node, err) && bs_node_send(node, queue, err))
             continue;
         if (err->kind != BS_ERR_CONNECTION)
             return false;
@@ -150,27 +143,46 @@ static bool send_round(bs_redis *redis, bs_error *err)
     return delivered;
 }
 
-/* Marks what has to be sent again, and returns whether anything has. */
-static bool review(bs_redis *redis)
+/* From best to worst. */
+typedef enum { ROUND_DONE, ROUND_REDIRECTED, ROUND_FAILED } outcome;
+
+static outcome heed_reply(bs_redis *redis, const bs_command *command)
 {
-    uint8_t held[BS_REDIS_SLOTS / 8] = {0}; /* slots with a command that is due */
-    bool again = false;
+    switch (bs_reply_advice(command->reply)) {
+    case BS_ADVICE_ACCEPT:
+        return ROUND_DONE;
+    case BS_ADVICE_ASK:
+        return ROUND_REDIRECTED;
+    case BS_ADVICE_MOVED:
+        bs_topology_doubt(redis->topology); /* slots seldom move alone */
+        return ROUND_REDIRECTED;
+    case BS_ADVICE_RECONNECT:
+        bs_node_disconnect(command->node);
+        bs_topology_doubt(redis->topology);
+        return ROUND_FAILED;
+    default:
+        return ROUND_FAILED;
+    }
+}
+
+/* Marks what has to be sent again: each command that failed, and all after it in its slot. */
+static outcome review(bs_redis *redis)
+{
+    uint8_t held[BS_REDIS_SLOTS / 8] = {0};
+    outcome worst = ROUND_DONE;
 
     for (size_t i = 0; i < redis->queue.count; i++) {
         bs_command *command = &redis->queue.commands[i];
-        bs_advice advice = command->due ? BS_ADVICE_ACCEPT : bs_reply_advice(command->reply);
+        outcome result = command->due ? ROUND_FAILED : heed_reply(redis, command);
         uint8_t bit = (uint8_t)(1U << command->slot % 8);
 
-        if (advice == BS_ADVICE_RECONNECT) {
-            bs_node_disconnect(command->node);
-            bs_topology_doubt(redis->topology);
-        }
-        if (command->due || advice != BS_ADVICE_ACCEPT || held[command->slot / 8] & bit) {
+        if (result != ROUND_DONE)
             held[command->slot / 8] |= bit;
-            command->due = again = true;
-        }
+        command->due = held[command->slot / 8] & bit;
+        if (result > worst)
+            worst = result;
     }
-    return again;
+    return worst;
 }
 
 /* The wait before resend number `attempt`, or -1 if it is too late for one. The first is always
@@ -181,7 +193,7 @@ static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t sta
 
     if (attempt == 0)
         return 0;
-    if (!redis->reached && allowed > FIRST_CONTACT_MS)
+    if (!bs_topology_was_reached(redis->topology) && allowed > FIRST_CONTACT_MS)
         allowed = FIRST_CONTACT_MS;
 
     int64_t left = started_ms + allowed - bs_clock_ms();
@@ -194,15 +206,21 @@ static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t sta
 static bool send_with_retries(bs_redis *redis, bs_error *err)
 {
     int64_t started_ms = bs_clock_ms();
+    unsigned attempts = 0;
+    unsigned redirects = 0;
 
-    for (unsigned attempt = 0;; attempt++) {
+    for (;;) {
         bool delivered = send_round(redis, err);
         if (!delivered && err->kind != BS_ERR_CONNECTION)
             return false;
-        if (!review(redis))
-            return true;
 
-        int64_t pause = pause_before(redis, attempt, started_ms);
+        outcome result = review(redis);
+        if (result == ROUND_DONE)
+            return true;
+        if (result == ROUND_REDIRECTED && redirects++ < FREE_REDIRECTS)
+            continue;
+
+        int64_t pause = pause_before(redis, attempts++, started_ms);
         if (pause < 0)
             return delivered;
         if (!bs_watch_sleep(redis->patience.watch, pause, err))

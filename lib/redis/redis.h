@@ -1,4 +1,5 @@
-/* A Redis client that routes each command by its key.
+/* A Redis client that routes each command by its key: to one server, to the primary that Sentinel
+ * names, or over a cluster, which it detects by itself.
  *
  * Commands are queued, then sent as one pipeline:
  *

@@ -2,59 +2,230 @@
 
 #include <stdlib.h>
 
+#include "redis/cluster.h"
+#include "redis/sentinel.h"
+
+typedef struct member {
+    bs_node *node;
+    struct member *next;
+} member;
+
 struct bs_topology {
     const bs_settings *settings;
-    bs_node *primary;
+    bs_login login;
+    member *members;  /* owns every node */
+    bs_node *entry;   /* the URL's server, or the one that Sentinel named; NULL at first */
+    bs_node **owners; /* by slot, NULL for a slot that nobody serves; NULL outside a cluster */
+    size_t sentinel;  /* the one to ask first */
+    bool current;     /* nothing has cast doubt on the above */
+    bool reached;
 };
 
 bs_topology *bs_topology_new(const bs_settings *settings, const bs_patience *patience,
                              bs_error *err)
 {
-    bs_login login = {&settings->server, &settings->password_file, &settings->tls, patience};
     bs_topology *topology = bs_alloc(1, sizeof *topology, err);
 
     if (!topology)
         return NULL;
     topology->settings = settings;
-    topology->primary = bs_node_new(&settings->server.address, &login, err);
-    if (topology->primary)
-        return topology;
-    free(topology);
-    return NULL;
+    topology->login =
+        (bs_login){&settings->server, &settings->password_file, &settings->tls, patience};
+    return topology;
+}
+
+static void remove_member(member **link)
+{
+    member *gone = *link;
+
+    *link = gone->next;
+    bs_node_free(gone->node);
+    free(gone);
 }
 
 void bs_topology_free(bs_topology *topology)
 {
-    if (topology)
-        bs_node_free(topology->primary);
+    if (!topology)
+        return;
+    while (topology->members)
+        remove_member(&topology->members);
+    free(topology->owners);
     free(topology);
+}
+
+/* Adds the node if it is new. */
+static bs_node *node_at(bs_topology *topology, const bs_address *address, bs_error *err)
+{
+    member **link = &topology->members;
+
+    for (; *link; link = &(*link)->next)
+        if (bs_address_equal(bs_node_address((*link)->node), address))
+            return (*link)->node;
+    *link = bs_alloc(1, sizeof **link, err);
+    if (!*link)
+        return NULL;
+    (*link)->node = bs_node_new(address, &topology->login, err);
+    if ((*link)->node)
+        return (*link)->node;
+    remove_member(link);
+    return NULL;
+}
+
+static bool serves(const bs_topology *topology, const bs_node *node)
+{
+    for (unsigned slot = 0; topology->owners && slot < BS_REDIS_SLOTS; slot++)
+        if (topology->owners[slot] == node)
+            return true;
+    return node == topology->entry;
+}
+
+/* Addresses come and go, and a daemon would otherwise collect them all. */
+static void drop_idle_members(bs_topology *topology)
+{
+    for (member **link = &topology->members; *link;) {
+        if (serves(topology, (*link)->node))
+            link = &(*link)->next;
+        else
+            remove_member(link);
+    }
+}
+
+static bool fill_owners(bs_topology *topology, const bs_reply *reply, const bs_node *speaker,
+                        bs_node **owners, bs_error *err)
+{
+    for (size_t i = 0; i < bs_reply_count(reply); i++) {
+        bs_slot_range range;
+
+        /* A primary whose address is lost has port 0. The other ranges still work. */
+        if (!bs_cluster_range(bs_reply_at(reply, i), bs_node_address(speaker), &range))
+            continue;
+
+        bs_node *owner = node_at(topology, &range.primary, err);
+        if (!owner)
+            return false;
+        for (unsigned slot = range.first; slot <= range.last; slot++)
+            owners[slot] = owner;
+    }
+    return true;
+}
+
+static bool load_slots(bs_topology *topology, bs_node *speaker, bs_error *err)
+{
+    bs_node **owners = bs_alloc(BS_REDIS_SLOTS, sizeof(bs_node *), err);
+    bs_queue queue = {0};
+
+    bs_queue_command(&queue, 0, "CLUSTER");
+    bs_queue_bytes(&queue, bs_text("SLOTS"));
+
+    bool ok = owners && bs_node_ask(speaker, &queue, err)
+              && bs_reply_ok(bs_queue_reply(&queue, 0), err)
+              && fill_owners(topology, bs_queue_reply(&queue, 0), speaker, owners, err);
+    bs_queue_free(&queue);
+    free(ok ? topology->owners : owners);
+    if (ok)
+        topology->owners = owners;
+    return ok;
+}
+
+/* Nodes that are connected go first: asking the one that just failed could cost a timeout. */
+static bool reload_slots(bs_topology *topology, bs_error *err)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for (const member *next = topology->members; next; next = next->next) {
+            if (pass == 0 && !bs_node_is_connected(next->node))
+                continue;
+            if (load_slots(topology, next->node, err))
+                return true;
+            if (err->kind == BS_ERR_CANCELLED)
+                return false;
+        }
+    return false;
+}
+
+static bool enter_at(bs_topology *topology, const bs_address *address, bs_error *err)
+{
+    topology->entry = node_at(topology, address, err);
+    return topology->entry && bs_node_connect(topology->entry, err);
+}
+
+static bool enter_by_url(bs_topology *topology, bs_error *err)
+{
+    if (!enter_at(topology, &topology->settings->server.address, err))
+        return false;
+    topology->reached = true;
+
+    bs_greeting greeting = bs_node_greeting(topology->entry);
+    if (greeting.sentinel)
+        return bs_fail(err, BS_ERR_CONFIG, "list it under `sentinel`, with the master's name",
+                       "%s is a Sentinel", bs_address_print(bs_node_address(topology->entry)).text);
+    return !greeting.cluster || load_slots(topology, topology->entry, err);
+}
+
+static bool enter_by_sentinel(bs_topology *topology, bs_error *err)
+{
+    bs_address primary;
+
+    if (!bs_sentinel_find(topology->settings, topology->login.patience, &topology->sentinel,
+                          &primary, err))
+        return false;
+    topology->reached = true;
+    if (!enter_at(topology, &primary, err))
+        return false;
+    if (!bs_node_greeting(topology->entry).replica)
+        return true;
+    /* Its role is told only at login, and this Sentinel may be the one that is behind. */
+    bs_node_disconnect(topology->entry);
+    topology->sentinel++;
+    return bs_fail(err, BS_ERR_CONNECTION, "try again once the failover is over",
+                   "Sentinel names %s as the primary, but it is a replica",
+                   bs_address_print(&primary).text);
 }
 
 bool bs_topology_refresh(bs_topology *topology, bs_error *err)
 {
-    return topology->settings->sentinel.count == 0
-           || bs_fail(err, BS_ERR_CONFIG, "give the primary's URL", "Sentinel is not supported");
+    bool by_sentinel = topology->settings->sentinel.count > 0;
+
+    /* A primary that was replaced while it was down comes back believing that it still is one.
+     * Only Sentinel knows better, so it is asked before every new connection. */
+    if (topology->current && (!by_sentinel || bs_node_is_connected(topology->entry)))
+        return true;
+    if (by_sentinel)
+        topology->current = enter_by_sentinel(topology, err);
+    else if (topology->owners)
+        topology->current = reload_slots(topology, err);
+    else
+        topology->current = enter_by_url(topology, err);
+    if (topology->current)
+        drop_idle_members(topology);
+    return topology->current;
 }
 
 void bs_topology_doubt(bs_topology *topology)
 {
-    (void)topology;
+    topology->current = false;
 }
 
-bs_node *bs_topology_route(const bs_topology *topology, unsigned slot)
+bool bs_topology_was_reached(const bs_topology *topology)
 {
-    (void)slot;
-    return topology->primary;
+    return topology->reached;
 }
 
-bool bs_topology_connect(bs_topology *topology, bs_node *node, bs_error *err)
+/* A MOVED outranks the map, which may have come from a node that has not heard yet. */
+bool bs_topology_route(bs_topology *topology, bs_command *command, bs_error *err)
 {
-    (void)topology;
-    if (!bs_node_connect(node, err))
-        return false;
+    bs_node **owner = topology->owners ? &topology->owners[command->slot] : NULL;
+    bs_advice advice = bs_reply_advice(command->reply);
+    bs_address target;
 
-    bs_greeting greeting = bs_node_greeting(node);
-    return !(greeting.cluster || greeting.sentinel)
-           || bs_fail(err, BS_ERR_CONFIG, "give the URL of a standalone primary",
-                      "Redis Cluster and Sentinel are not supported");
+    command->asking = false;
+    command->node = owner && *owner ? *owner : topology->entry;
+    if (!owner || (advice != BS_ADVICE_MOVED && advice != BS_ADVICE_ASK)
+        || !bs_cluster_redirect(command->reply, bs_node_address(command->node), &target))
+        return true;
+
+    command->node = node_at(topology, &target, err);
+    command->asking = advice == BS_ADVICE_ASK;
+    if (command->node && !command->asking)
+        *owner = command->node;
+    return command->node != NULL;
 }

@@ -12,14 +12,14 @@ bs_topology *bs_topology_new(const bs_settings *settings, const bs_patience *pat
 /* Accepts NULL. */
 void bs_topology_free(bs_topology *topology);
 
-/* Finds the servers, if they are unknown or in doubt. */
+/* Finds the servers, if they are unknown or in doubt. Frees the nodes that no longer serve. */
 bool bs_topology_refresh(bs_topology *topology, bs_error *err);
-/* Call when a server failed, or turned out not to be the primary. */
+/* Call when a server failed, or turned out not to serve a key. */
 void bs_topology_doubt(bs_topology *topology);
+/* Whether any server has ever let us in. */
+bool bs_topology_was_reached(const bs_topology *topology);
 
-/* Valid after a refresh, and until the next. */
-bs_node *bs_topology_route(const bs_topology *topology, unsigned slot);
-/* bs_node_connect, and a check that the server is still what it was taken for. */
-bool bs_topology_connect(bs_topology *topology, bs_node *node, bs_error *err);
+/* After a refresh: sets where a command goes next, obeying a redirection in its last reply. */
+bool bs_topology_route(bs_topology *topology, bs_command *command, bs_error *err);
 
 #endif

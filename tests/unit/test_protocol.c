@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "redis/cluster.h"
 #include "redis/queue.h"
 
 static bs_reply *parsed(const char *wire)
@@ -136,6 +137,53 @@ static void another_protocol_is_an_error(void **state)
     bs_parser_free(parser);
 }
 
+static const bs_address SPEAKER = {"seed", 7000};
+
+static void redirect_without_a_host_means_the_speaker(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"-MOVED 1 10.0.0.2:7001\r\n", "10.0.0.2:7001"},
+        {"-ASK 1 fd00::2:7001\r\n", "[fd00::2]:7001"},
+        {"-MOVED 1 :7001\r\n", "seed:7001"},
+        {"-MOVED 1 ?:7001\r\n", "seed:7001"},
+        {"-MOVED 1 cache\r\n", "malformed"},
+        {"-MOVED 1 cache:65536\r\n", "malformed"},
+        {"-MOVED\r\n", "malformed"},
+    };
+
+    for (size_t i = 0; i < BS_COUNT(cases); i++) {
+        bs_reply *reply = parsed(cases[i][0]);
+        bs_address target;
+        bs_address_name name = {"malformed"};
+
+        if (bs_cluster_redirect(reply, &SPEAKER, &target))
+            name = bs_address_print(&target);
+        assert_string_equal(name.text, cases[i][1]);
+        bs_reply_free(reply);
+    }
+}
+
+static void slot_ranges_stay_inside_the_map(void **state)
+{
+    (void)state;
+    bs_reply *reply = parsed("*5\r\n"
+                             "*3\r\n:5\r\n:16383\r\n*2\r\n$-1\r\n:7001\r\n"
+                             "*3\r\n:5\r\n:16384\r\n*2\r\n+a\r\n:7001\r\n"
+                             "*3\r\n:-1\r\n:5\r\n*2\r\n+a\r\n:7001\r\n"
+                             "*3\r\n:6\r\n:5\r\n*2\r\n+a\r\n:7001\r\n"
+                             "*2\r\n:0\r\n:5\r\n");
+    bs_slot_range range;
+
+    assert_true(bs_cluster_range(bs_reply_at(reply, 0), &SPEAKER, &range));
+    assert_int_equal(range.first, 5);
+    assert_int_equal(range.last, 16383);
+    assert_string_equal(bs_address_print(&range.primary).text, "seed:7001");
+    for (size_t i = 1; i < bs_reply_count(reply); i++)
+        assert_false(bs_cluster_range(bs_reply_at(reply, i), &SPEAKER, &range));
+    bs_reply_free(reply);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +193,8 @@ int main(void)
         cmocka_unit_test(only_passing_errors_are_retried),
         cmocka_unit_test(echoed_arguments_stay_out_of_errors),
         cmocka_unit_test(another_protocol_is_an_error),
+        cmocka_unit_test(redirect_without_a_host_means_the_speaker),
+        cmocka_unit_test(slot_ranges_stay_inside_the_map),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
