@@ -53,6 +53,17 @@ def test_deleted_helper_key_stops_the_swap(rebuild_at, worker, client, redis, ro
     assert client.count_maybe(names(1, 100)) == 0
 
 
+def test_shadow_evicted_between_two_writes_is_not_brought_back(users, rebuild_at, client, redis):
+    users.configure(capacity=600_000)  # three windows of the upload
+    rebuild = rebuild_at("mid_upload")
+
+    assert redis.delete(*helper_keys(redis, "shadow")) == 1
+    rebuild.resume().wait().expect(1)
+
+    assert client.holds(names(1, 1_001))
+    assert transient_keys(redis) == []
+
+
 def test_shadow_recreated_at_its_full_length_is_not_published(rebuild_at, client, redis):
     rebuild = rebuild_at("swap")
     (shadow,) = helper_keys(redis, "shadow")

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Iterable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from enum import IntEnum
+from typing import Any
 
 from redis import Redis
 
@@ -32,8 +33,6 @@ class Member(ctypes.Structure):
 
 
 class Options(ctypes.Structure):
-    """The first fields of bloomswap_options. The library gives the rest their defaults."""
-
     _fields_ = (
         ("size", c_size_t),
         ("url", c_char_p),
@@ -42,6 +41,16 @@ class Options(ctypes.Structure):
         ("password_file", c_char_p),
         ("timeout_ms", c_int64),
         ("retry_ms", c_int64),
+        ("tls", c_int),
+        ("tls_insecure", c_int),
+        ("tls_ca_file", c_char_p),
+        ("tls_cert_file", c_char_p),
+        ("tls_key_file", c_char_p),
+        ("tls_server_name", c_char_p),
+        ("sentinel_master", c_char_p),
+        ("sentinel_urls", POINTER(c_char_p)),
+        ("sentinel_count", c_size_t),
+        ("sentinel_password_file", c_char_p),
     )
 
 
@@ -71,9 +80,11 @@ def member_array(members: Iterable[str | bytes]) -> ctypes.Array:
 class Client:
     """One handle of libbloomswap, for one thread at a time. A context manager."""
 
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str, key: str, **fields: Any) -> None:
+        """`fields` are those of bloomswap_options."""
         self._lib = library()
-        options = Options(ctypes.sizeof(Options), url.encode(), timeout_ms=int(PATIENCE * 1000))
+        fields.setdefault("timeout_ms", int(PATIENCE * 1000))
+        options = Options(ctypes.sizeof(Options), url.encode(), **fields)
         self._handle = self._lib.bloomswap_open_with(options, key.encode())
         if not self._handle:
             raise ValueError(self.error)

@@ -1,0 +1,25 @@
+/* Stop points in a rebuild. */
+#include "hooks.h"
+#include "rebuild/run.h"
+#include "store/pace.h"
+
+HOOK(bs_run_enter);
+HOOK(bs_pace_wait);
+
+/* The start of each phase, under the phase's name. The stop comes after the checks on entry, so
+ * the phase itself meets what the test does. */
+bool __wrap_bs_run_enter(bs_run *run, bs_phase phase, bs_error *err)
+{
+    if (!__real_bs_run_enter(run, phase, err))
+        return false;
+    hook_stop_at(bs_phase_names[phase]);
+    return true;
+}
+
+/* After the upload's first window of writes. */
+bool __wrap_bs_pace_wait(bs_pace *pace, uint32_t shard, size_t bytes, bs_error *err)
+{
+    if (pace->bytes == 0)
+        hook_stop_at("mid_upload");
+    return __real_bs_pace_wait(pace, shard, bytes, err);
+}
