@@ -224,13 +224,12 @@ def test_check_reports_every_problem_of_every_filter(worker, users, redis_server
     worker.configure({"lost": SETTINGS | {"table": "nowhere"}, "users": SETTINGS})
     redis_server.stop()
 
-    result = worker.run("check", "--json")
+    result = worker.run("check", "--json").expect(1)
 
     problems = {
         name: [check["subject"] for check in report["checks"] if not check["ok"]]
         for name, report in result.reports.items()
     }
-    assert result.status in (1, 2)
     assert (len(problems["lost"]), problems["users"]) == (2, ["redis"])
 
 

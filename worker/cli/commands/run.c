@@ -84,6 +84,8 @@ static bs_exit run(const bs_args *args, const bs_config *config)
     bs_events_open(daemon);
     if (daemon)
         bs_log(BS_INFO, NULL, "bloomswap %s started with %s", BS_VERSION, config->path);
+    if (daemon && config->listen)
+        bs_log(BS_WARNING, NULL, "`listen` has no effect: this version serves no metrics");
 
     bs_crew *crew =
         bs_crew_new(args, daemon ? bs_job_run_forever : bs_job_run_once, bs_events_wake, &err);
