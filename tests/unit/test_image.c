@@ -16,7 +16,7 @@ enum { BATCH = 1000 };
 
 static const uint64_t SIZES[] = {1, 2, 3, 10, 33, 100, 1000, 20000};
 static const double RATES[] = {0.5, 0.38, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6};
-static const uint32_t SHARDS[] = {1, 3};
+static const uint32_t SHARDS[] = {1, 3, 16};
 
 /* Members are consecutive numbers, as row ids are, which also makes every run the same. */
 static const uint64_t FIRST_STRANGER = UINT64_C(1) << 40;
