@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.keys import dump_all, transient_keys
+from support.keys import dump_all, helper_keys
 from support.sample import SETTINGS, names
 from support.wait import wait_for
 
@@ -96,8 +96,8 @@ def test_restart_that_lost_adds_makes_the_filter_due(fresh, worker, client, redi
 
 def test_swap_that_never_settled_makes_even_an_unscheduled_filter_due(users, worker, redis):
     users.publish(100)
-    worker.frozen_at("settle", "users").kill()
-    redis.delete(*transient_keys(redis))  # as their expiry would
+    # A journal's swap is settled at once, so no kill can leave this mark behind.
+    redis.hset(*helper_keys(redis, "state"), "unsettled", 1)
 
     assert worker.tick()["outcome"] == "rebuilt"
     assert worker.tick()["outcome"] == "not_due"

@@ -29,12 +29,12 @@ def live_filter_is_untouched(users, redis):
     ids=["table", "two jobs", "query"],
 )
 def test_error_on_a_late_row_keeps_the_live_filter(live_filter_is_untouched, worker, source):
-    worker.configure({"users": source})
+    worker.configure({"users": source | {"capacity": ROWS}})  # or the count would fail first
 
     report = worker.rebuild("users", status=1)
 
     assert report["outcome"] == "failed"
-    assert "division by zero" in report["error"] or "22012" in report["error"]
+    assert "division by zero" in report["error"]
     assert live_filter_is_untouched()
 
 
@@ -69,8 +69,7 @@ def test_timeout_cancels_the_query(live_filter_is_untouched, users, db, worker):
 
     assert "timeout" in report["error"] + report["remedy"]
     assert live_filter_is_untouched()
-    waiting = "SELECT count(*) FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
-    wait_for(lambda: db.value(waiting, [gate.get_backend_pid()]) == 0, "the query to end")
+    wait_for(lambda: not db.blocked_by(gate), "the query to end")
 
 
 def test_row_security_policy_is_an_error_and_not_a_short_set(
@@ -90,16 +89,16 @@ def test_row_security_policy_is_an_error_and_not_a_short_set(
     assert live_filter_is_untouched()
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_scan_gives_way_to_an_alter_queued_behind_it(users, db, worker, client, jobs):
+@pytest.mark.parametrize("settings", [{}, {"capacity": "auto"}], ids=["scan", "count"])
+def test_worker_gives_way_to_an_alter_queued_behind_it(users, db, worker, client, settings):
     users.publish(1_000)
-    gate = users.block_scan_at(900, jobs=jobs)
+    gate = users.block_scan_at(900, **settings)
     rebuild = worker.start_rebuild("users")
     db.wait_for_blocked_by(gate)
 
     # The gate stays shut, so this returns only if the worker lets go of the table.
-    db.execute(f"SET lock_timeout = '{PATIENCE}s'; ALTER TABLE users ADD COLUMN email text")
+    db.execute(f"SET lock_timeout = '{PATIENCE / 3}s'; ALTER TABLE users ADD COLUMN email text")
     gate.close()
 
-    assert rebuild.wait().expect(1).report["outcome"] == "failed"
+    assert "gave way" in rebuild.wait().expect(1).report["error"]
     assert client.holds(names(1, 1_000))

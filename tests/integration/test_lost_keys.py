@@ -43,7 +43,7 @@ def test_deleted_helper_key_stops_the_swap(rebuild_at, worker, client, redis, ro
     assert redis.delete(*helper_keys(redis, role)) == 1
     report = rebuild.resume().wait().expect(1).report
 
-    assert role in report["error"]
+    assert {"shadow": "vanished"}.get(role, role) in report["error"]
     assert shard_content(redis, "users") == before
     assert redis.ttl("users") == -1
     assert all(redis.pttl(key) > 0 for key in transient_keys(redis))

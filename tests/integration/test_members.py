@@ -38,7 +38,6 @@ NEAR_MISSES = [
 
 SOURCES = {
     "table": {"table": "plain", "member": "m"},
-    "two jobs": {"table": "plain", "member": "m", "jobs": 2},
     "partitioned table": {"table": "parted", "member": "m"},
     "view": {"table": "viewed", "member": "m"},
     "query": {"query": "SELECT m, 'ignored' FROM plain"},
@@ -103,7 +102,8 @@ TEXT_FORMS = [
     ("date", "2024-02-29", "2024-02-29"),
     ("timestamptz", "2024-02-29 23:30+02", "2024-02-29 21:30:00+00"),
     ("interval", "1 day 2 hours", "1 day 02:00:00"),
-    ("boolean", "yes", "true"),
+    ("boolean", "yes", "t"),
+    ("inet", "192.0.2.1", "192.0.2.1"),
     ("char(8)", "ab", "ab"),
     ("varchar(8)", "ab ", "ab "),
     ("text", "naïve 花", "naïve 花"),

@@ -3,6 +3,7 @@
 import pytest
 
 from support.sample import SETTINGS, names
+from support.wait import wait_for
 
 ROWS = 30_000
 # Wide rows spread the table over thousands of pages, and so over several ranges of a scan.
@@ -47,12 +48,24 @@ def test_read_only_role_reads_every_row_once(db, postgres, worker, client, relat
     assert client.holds(names(1, ROWS)[::7])
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_grant_on_the_member_column_alone_is_enough(users, db, postgres, client, jobs):
+def test_two_jobs_scan_side_by_side_and_miss_no_row_that_moves(users, db, worker, client):
+    users.insert(1, 400_000)
+    gate = users.block_scan_at(1, jobs=2, capacity=400_000)
+    rebuild = worker.start_rebuild("users")
+    wait_for(lambda: len(db.blocked_by(gate)) == 2, "both jobs to reach the gate")
+
+    db.execute("UPDATE users SET name = name WHERE id % 100 = 1")
+    gate.close()
+
+    assert rebuild.wait().expect(0).report["rows"] == 400_000
+    assert client.holds(names(1, 400_000)[::100])
+
+
+def test_grant_on_the_member_column_alone_is_enough(users, db, postgres, client):
     role = postgres.create_role()
     db.execute(f"GRANT SELECT (name) ON users TO {role}")
 
-    assert users.publish(1_000, postgres=db.url_as(role), jobs=jobs)["rows"] == 1_000
+    assert users.publish(1_000, postgres=db.url_as(role))["rows"] == 1_000
     assert client.holds(names(1, 1_000))
 
 
@@ -100,16 +113,15 @@ def test_quoted_identifiers_are_taken_as_sql_takes_them(db, worker, client):
     "source",
     [
         {"table": "users", "member": "name"},
-        {"table": "users", "member": "name", "jobs": 2},
         {"query": "SELECT name FROM users"},
     ],
-    ids=["table", "two jobs", "query"],
+    ids=["table", "query"],
 )
 def test_scan_that_waits_for_a_truncate_and_reload_sees_the_new_rows(
     users, db, worker, client, source
 ):
     users.insert(1, 100)
-    worker.configure({"users": source | {"capture": "none"}})
+    worker.configure({"users": source | {"capacity": 200}})
     rebuild = worker.frozen_at("scan", "users")
 
     loader = db.begin("""

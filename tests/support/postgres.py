@@ -145,11 +145,13 @@ class Database:
         values = list(values)
         self.execute(f"INSERT INTO {table} VALUES {', '.join(['(%s)'] * len(values))}", values)
 
-    def wait_for_blocked_by(self, blocker: connection) -> int:
-        """Returns the pid of a backend that waits for one of `blocker`'s locks."""
+    def blocked_by(self, blocker: connection) -> list[int]:
+        """The pids of the backends that wait for one of `blocker`'s locks."""
         query = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
-        pid = blocker.get_backend_pid()
-        return wait_for(lambda: self.column(query, [pid]), "a backend to wait for a lock")[0]
+        return self.column(query, [blocker.get_backend_pid()])
+
+    def wait_for_blocked_by(self, blocker: connection) -> int:
+        return wait_for(lambda: self.blocked_by(blocker), "a backend to wait for a lock")[0]
 
     def __enter__(self) -> "Database":
         return self

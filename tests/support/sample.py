@@ -41,14 +41,17 @@ class Users:
         return self._worker.rebuild("users")
 
     def block_scan_at(self, row: int, **settings: Any) -> connection:
-        """Makes a scan wait at that row until the returned session closes."""
+        """Makes a scan wait at that row until the returned session closes.
+
+        The capacity is fixed unless given, or the count that sizes the filter would wait instead.
+        """
         self._db.execute(f"""
             CREATE FUNCTION gated(id bigint, name text) RETURNS text LANGUAGE plpgsql AS $$
             BEGIN
-                IF id = {row} THEN PERFORM pg_advisory_xact_lock_shared(1); END IF;
+                IF id >= {row} THEN PERFORM pg_advisory_xact_lock_shared(1); END IF;
                 RETURN name;
             END $$""")
-        self.configure(member="gated(id, name)", **settings)
+        self.configure(**{"member": "gated(id, name)", "capacity": 100_000} | settings)
         # A session lock, since the worker would wait for an open transaction before it scans.
         gate = self._db.connect(autocommit=True)
         gate.cursor().execute("SELECT pg_advisory_lock(1)")
