@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+#include "format/bitmap.h"
 #include "format/native.h"
 
 const bs_format *const bs_formats[] = {
     &bs_format_native,
+    &bs_format_bitmap,
     NULL,
 };
 

@@ -7,6 +7,9 @@
 
 enum { BS_MAX_HASHES = 64, BS_MAX_SHARDS = 1024 };
 
+/* A Redis string holds 512 MB. */
+#define BS_MAX_STRING_BITS (UINT64_C(1) << 32)
+
 /* All that a format needs to know of a member to find its bits, in a filter of any size. */
 typedef struct {
     uint64_t low, high;

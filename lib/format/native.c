@@ -12,8 +12,8 @@ static const uint8_t MAGIC[4] = {'B', 'S', 'W', 'P'};
 
 /* Redis allocates, replicates and frees a string of this size in about a millisecond. */
 static const double USUAL_SHARD_BITS = 8.0 * (4 << 20) - 8192;
-/* A Redis string holds 512 MB, header and end mark included. */
-static const uint64_t MAX_SHARD_BITS = (UINT64_C(1) << 32) - 512;
+/* Leaves room in the string for the header and the end mark. */
+static const uint64_t MAX_SHARD_BITS = BS_MAX_STRING_BITS - 512;
 
 /* The fewest bits a member at which a whole number of hashes reaches the error rate. */
 static double bits_per_member(double error_rate, uint32_t *hashes)
