@@ -14,6 +14,7 @@ const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
     [BS_FLAG_ALLOW] = {"--allow", NULL, "GUARD", "lift one guard; repeatable"},
     [BS_FLAG_OFFLINE] = {"--offline", NULL, NULL, "check the config alone"},
     [BS_FLAG_HEX] = {"--hex", NULL, NULL, "members are written in hex"},
+    [BS_FLAG_PRINT] = {"--print", NULL, NULL, "print the SQL, and change nothing"},
     [BS_FLAG_CONFIG] = {"--config", "-c", "FILE", "the config to use"},
     [BS_FLAG_JSON] = {"--json", NULL, NULL, "reports and logs as JSON, an object a line"},
     [BS_FLAG_QUIET] = {"--quiet", "-q", NULL, "only warnings and errors"},

@@ -12,6 +12,7 @@ typedef enum {
     BS_FLAG_ALLOW,
     BS_FLAG_OFFLINE,
     BS_FLAG_HEX,
+    BS_FLAG_PRINT,
     /* Every command takes the flags from here on. */
     BS_FLAG_CONFIG,
     BS_FLAG_JSON,
