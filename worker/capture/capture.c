@@ -16,6 +16,11 @@ static const bs_capture_method *const METHODS[] = {
     [BS_CAPTURE_COLUMN] = NULL,
 };
 
+bs_source_options bs_capture_source_options(const bs_capture_spec *spec)
+{
+    return (bs_source_options){.pin_path = spec->kind == BS_CAPTURE_TRIGGER};
+}
+
 bs_capture *bs_capture_new(const bs_capture_setup *setup, bs_error *err)
 {
     const bs_capture_method *method = METHODS[setup->spec->kind];
@@ -36,6 +41,16 @@ void bs_capture_free(bs_capture *capture)
     if (capture && capture->state)
         capture->method->end(capture);
     free(capture);
+}
+
+bool bs_capture_check(bs_capture *capture, bs_error *err)
+{
+    return !capture->method->check || capture->method->check(capture, err);
+}
+
+bool bs_capture_tick(bs_capture *capture, bs_error *err)
+{
+    return !capture->method->tick || capture->method->tick(capture, err);
 }
 
 bool bs_capture_begin(bs_capture *capture, bs_error *err)

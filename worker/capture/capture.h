@@ -11,10 +11,13 @@ typedef struct bs_capture bs_capture;
 
 /* All borrowed. */
 typedef struct {
+    const char *name; /* the filter's */
     const bs_capture_spec *spec;
+    bool removals; /* the trigger notes the members that leave, too */
     bs_source *source;
     const bs_watch *watch;
-    bs_lease *lease;
+    int64_t stall_ms; /* how long a frozen worker's capture lasts */
+    bs_lease *lease;  /* needed only to begin */
     bool overwrite; /* the journal may replace a foreign value with its placeholder */
 } bs_capture_setup;
 
@@ -33,9 +36,18 @@ typedef struct {
     void *context;
 } bs_fenced_work;
 
+/* How the source must be opened for this capture. */
+bs_source_options bs_capture_source_options(const bs_capture_spec *spec);
+
 bs_capture *bs_capture_new(const bs_capture_setup *setup, bs_error *err);
 /* Ends the capture. Accepts NULL. */
 void bs_capture_free(bs_capture *capture);
+
+/* Tries what the capture will need, and changes nothing. Call it before bs_capture_begin. */
+bool bs_capture_check(bs_capture *capture, bs_error *err);
+
+/* Keeps the capture alive. Cheap, and safe to call from the watch. */
+bool bs_capture_tick(bs_capture *capture, bs_error *err);
 
 /* Once this returns, every member is either in a scan that starts later, or captured. */
 bool bs_capture_begin(bs_capture *capture, bs_error *err);

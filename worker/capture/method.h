@@ -6,6 +6,8 @@
 
 /* Any function may be NULL. */
 typedef struct {
+    bool (*check)(bs_capture *capture, bs_error *err);
+    bool (*tick)(bs_capture *capture, bs_error *err);
     bool (*begin)(bs_capture *capture, bs_error *err);
     /* One round. Sets `behind` if it found enough that another round should follow at once. */
     bool (*drain)(bs_capture *capture, const bs_capture_sink *sink, bool *behind, bs_error *err);

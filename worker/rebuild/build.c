@@ -5,22 +5,6 @@
 #include "rebuild/run.h"
 #include "rebuild/sizing.h"
 
-bool bs_run_begin_capture(bs_run *run, bs_error *err)
-{
-    const bs_capture_setup setup = {
-        .spec = &run->spec->capture,
-        .source = run->source,
-        .watch = &run->watch,
-        .lease = run->lease,
-        .overwrite = bs_run_allows(run, BS_GUARD_OVERWRITE),
-    };
-
-    if (!bs_run_enter(run, BS_PHASE_CAPTURE, err))
-        return false;
-    run->capture = bs_capture_new(&setup, err);
-    return run->capture && (run->options->dry_run || bs_capture_begin(run->capture, err));
-}
-
 static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_run *run = context;

@@ -1,20 +1,6 @@
-/* Before the scan: reach the source, decide the new filter's layout, and ask the guards that need
- * no rows. */
+/* Before the scan: decide the new filter's layout, and ask the guards that need no rows. */
 #include "rebuild/run.h"
 #include "rebuild/sizing.h"
-
-bool bs_run_open_source(bs_run *run, bs_error *err)
-{
-    const bs_spec *spec = run->spec;
-
-    run->source = bs_source_open(&spec->source, (bs_source_options){0}, &run->watch, err);
-    if (!run->source)
-        return false;
-    run->layout = (bs_layout){.format = spec->format, .encoding = spec->encoding};
-    if (run->layout.encoding.type == BS_TYPE_UNSET)
-        run->layout.encoding.type = bs_source_selection(run->source)->type;
-    return true;
-}
 
 static bool estimate_rows(bs_run *run, bs_error *err)
 {

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 
-enum { PROGRESS_EVERY_MS = 100 };
+enum { PROGRESS_EVERY_MS = 100, SETTLE_AFTER_STOP_MS = 3000, CLEAN_UP_MS = 1500 };
 
 const char *const bs_phase_names[] = {"lease",    "capture", "scan",   "guards", "upload",
                                       "catch_up", "swap",    "settle", "record", NULL};
@@ -26,21 +26,41 @@ static uint64_t work_done(const bs_run *run)
     return run->phase == BS_PHASE_SCAN ? run->report.rows : 0;
 }
 
+/* Fails once a request to stop is `patience_ms` old. */
+static bool may_go_on(bs_run *run, int64_t patience_ms, bs_error *err)
+{
+    if (!run->options->stop || !atomic_load(run->options->stop))
+        return true;
+    if (run->stopped_ms == 0)
+        run->stopped_ms = bs_clock_ms();
+    return bs_clock_ms() - run->stopped_ms < patience_ms
+           || bs_fail(err, BS_ERR_CANCELLED, "run again", "stopped during the %s phase",
+                      bs_phase_names[run->phase]);
+}
+
+static bool tick_in_redis(void *context, bs_error *err)
+{
+    bs_run *run = context;
+
+    return may_go_on(run, (run->unsettled ? SETTLE_AFTER_STOP_MS : 0) + CLEAN_UP_MS, err);
+}
+
 static bool tick(void *context, bs_error *err)
 {
     bs_run *run = context;
     const int64_t now = bs_clock_ms();
 
-    if (run->options->stop && atomic_load(run->options->stop))
-        return bs_fail(err, BS_ERR_CANCELLED, "run again", "stopped during the %s phase",
-                       bs_phase_names[run->phase]);
-    if (now > run->deadline_ms)
+    if (!may_go_on(run, run->unsettled ? SETTLE_AFTER_STOP_MS : 0, err))
+        return false;
+    /* Settling has limits of its own, and giving it up would lose members. */
+    if (now > run->deadline_ms && !run->unsettled)
         return bs_fail(err, BS_ERR_TIMEOUT, "raise `timeout`, or find what holds that phase up",
                        "timed out after %g s, in the %s phase",
                        (double)run->spec->timeout_ms / 1000, bs_phase_names[run->phase]);
     if (now - run->progress_shown_ms >= PROGRESS_EVERY_MS && work_done(run) > 0)
         show_progress(run, work_done(run));
-    return !run->lease || bs_lease_renew(run->lease, err);
+    return (!run->lease || bs_lease_renew(run->lease, err))
+           && (!run->capture || bs_capture_tick(run->capture, err));
 }
 
 static void log_message(void *context, bs_level level, const char *message)
@@ -64,10 +84,13 @@ bs_run *bs_run_new(const bs_spec *spec, const bs_rebuild_options *options, bs_er
     run->started_ms = bs_clock_wall_ms();
     run->deadline_ms = bs_clock_ms() + spec->timeout_ms;
     run->redis = bs_redis_new(&spec->redis, err);
-    if (run->redis)
-        return run;
-    free(run);
-    return NULL;
+    if (!run->redis) {
+        free(run);
+        return NULL;
+    }
+    run->redis_watch = (bs_watch){.tick = tick_in_redis, .context = run};
+    bs_redis_watch(run->redis, &run->redis_watch);
+    return run;
 }
 
 void bs_run_free(bs_run *run)
@@ -75,6 +98,7 @@ void bs_run_free(bs_run *run)
     if (!run)
         return;
     bs_capture_free(run->capture);
+    run->capture = NULL;
     bs_source_close(run->source);
     bs_stage_free(run->stage);
     bs_image_free(run->image);

@@ -13,10 +13,13 @@ struct bs_run {
     const bs_spec *spec;
     const bs_rebuild_options *options;
     bs_watch watch;
+    bs_watch redis_watch; /* for waits inside the Redis handle, which it must not use */
     bs_report report;
 
     int64_t started_ms;  /* since the epoch */
     int64_t deadline_ms; /* monotonic */
+    int64_t stopped_ms;  /* when the request to stop was first seen, or 0 */
+    bool unsettled;      /* a swap was sent, and the live filter may still lack members */
     bs_phase phase;
     uint64_t expected; /* rows or bytes, in the phases that count them */
     int64_t progress_shown_ms;
@@ -44,15 +47,22 @@ bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err);
 bool bs_run_heed(bs_run *run, bs_guard guard, bool passed, const bs_error *refusal, bs_error *err);
 bool bs_run_allows(const bs_run *run, bs_guard guard);
 
-/* The phases. prepare.c: */
+/* A capture of the run's source that has not begun. The caller frees it. */
+bs_capture *bs_run_new_capture(bs_run *run, bs_error *err);
+/* Puts captured members into the new filter, wherever that is by now. */
+bs_capture_sink bs_run_sink(bs_run *run);
+
+/* The phases. attach.c: */
 bool bs_run_open_source(bs_run *run, bs_error *err);
+bool bs_run_begin_capture(bs_run *run, bs_error *err);
+/* prepare.c: */
 bool bs_run_plan(bs_run *run, bs_error *err);
 /* build.c: */
-bool bs_run_begin_capture(bs_run *run, bs_error *err);
 bool bs_run_scan(bs_run *run, bs_error *err);
 bool bs_run_check_guards(bs_run *run, bs_error *err);
-/* publish.c: */
+/* upload.c: */
 bool bs_run_upload(bs_run *run, bs_error *err);
+/* publish.c: */
 bool bs_run_catch_up(bs_run *run, bs_error *err);
 bool bs_run_swap(bs_run *run, bs_error *err);
 bool bs_run_settle(bs_run *run, bs_error *err);

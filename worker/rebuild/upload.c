@@ -1,0 +1,63 @@
+/* Gets the filter into its shadow, and captured members into both. */
+#include "rebuild/run.h"
+
+enum { BATCH = 1024 };
+
+/* Whatever is in the image is in the shadow too, so only members with a new bit are sent. */
+static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    bs_run *run = context;
+    bs_hash missing[BATCH];
+    bool found[BATCH];
+
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t taken = bs_min(count - done, BATCH);
+        size_t new_members = 0;
+
+        bs_image_test(run->image, hashes + done, taken, found);
+        for (size_t i = 0; i < taken; i++)
+            if (!found[i])
+                missing[new_members++] = hashes[done + i];
+        bs_image_add(run->image, missing, new_members);
+        run->report.caught_up += new_members;
+        if (run->stage && !bs_stage_add(run->stage, missing, new_members, err))
+            return false;
+    }
+    return true;
+}
+
+static bool take_members(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    const bs_layout *layout = &((bs_run *)context)->layout;
+    bs_hash hashes[BATCH];
+
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t taken = bs_min(count - done, BATCH);
+
+        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err)
+            || !take_hashes(context, hashes, taken, err))
+            return false;
+    }
+    return true;
+}
+
+bs_capture_sink bs_run_sink(bs_run *run)
+{
+    return (bs_capture_sink){.members = take_members, .hashes = take_hashes, .context = run};
+}
+
+bool bs_run_upload(bs_run *run, bs_error *err)
+{
+    const bs_capture_sink sink = bs_run_sink(run);
+    const bs_pace pace = {.lease = run->lease,
+                          .watch = &run->watch,
+                          .nodes = &run->survey.nodes,
+                          .rate = run->spec->upload_rate};
+
+    /* What arrived during the scan costs far less to add here than in Redis. */
+    run->expected = run->report.bytes;
+    if (!bs_run_enter(run, BS_PHASE_UPLOAD, err) || !bs_capture_drain(run->capture, &sink, err))
+        return false;
+    run->stage = bs_stage_new(&run->layout, &pace, err);
+    return run->stage && bs_stage_upload(run->stage, run->image, err);
+}
