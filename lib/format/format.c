@@ -1,14 +1,17 @@
 #include "format/format.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "format/bitmap.h"
+#include "format/guava.h"
 #include "format/native.h"
+#include "format/redisbloom.h"
+#include "format/redisson.h"
 
 const bs_format *const bs_formats[] = {
-    &bs_format_native,
-    &bs_format_bitmap,
-    NULL,
+    &bs_format_native, &bs_format_redisson, &bs_format_redisbloom,
+    &bs_format_guava,  &bs_format_bitmap,   NULL,
 };
 
 const bs_format *bs_format_find(const char *name)
@@ -18,6 +21,14 @@ const bs_format *bs_format_find(const char *name)
     while (*format && strcmp((*format)->name, name) != 0)
         format++;
     return *format;
+}
+
+bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err)
+{
+    return shape->hashes <= BS_MAX_HASHES
+           || bs_fail(err, BS_ERR_CONFIG, "raise `error_rate`",
+                      "error rate %g needs %" PRIu32 " bits for each member, and the limit is %d",
+                      shape->error_rate, shape->hashes, BS_MAX_HASHES);
 }
 
 size_t bs_layout_shard_bytes(const bs_layout *layout)

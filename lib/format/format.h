@@ -74,6 +74,9 @@ extern const bs_format *const bs_formats[];
 /* NULL for an unknown name. */
 const bs_format *bs_format_find(const char *name);
 
+/* For plan(): fails if the error rate takes more than BS_MAX_HASHES. */
+bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err);
+
 /* The size of one shard, header and trailer included. */
 size_t bs_layout_shard_bytes(const bs_layout *layout);
 

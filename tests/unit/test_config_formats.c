@@ -1,17 +1,6 @@
 /* The rules that depend on a filter's format. */
 #include "config_support.h"
 
-/* The rules read only a format's name and flags. This table takes the place of the library's at
- * link time, so that they are tested whichever formats are built in. */
-const bs_format *const bs_formats[] = {
-    &(bs_format){.name = "native", .storage = BS_STORAGE_NATIVE},
-    &(bs_format){.name = "redisson", .storage = BS_STORAGE_REDISSON, .typed = true},
-    &(bs_format){.name = "redisbloom", .storage = BS_STORAGE_MODULE},
-    &(bs_format){.name = "guava", .storage = BS_STORAGE_STRING, .typed = true},
-    &(bs_format){.name = "bitmap", .storage = BS_STORAGE_STRING, .exact = true},
-    NULL,
-};
-
 /* One filter, all on line 3. */
 #define WITH(settings) SERVERS "filters: {a: {table: t, member: m, " settings "}}\n"
 

@@ -1,0 +1,146 @@
+#include "format/java.h"
+
+#include "format/words.h"
+
+static bool is_ascii(bs_bytes text)
+{
+    uint64_t seen = 0;
+
+    if (text.size < 8) {
+        seen = bs_load_le(text.data, text.size);
+    } else {
+        seen = bs_load_le64(text.data + text.size - 8);
+        for (size_t at = 0; at + 8 < text.size; at += 8)
+            seen |= bs_load_le64(text.data + at);
+    }
+    return (seen & 0x8080808080808080) == 0;
+}
+
+static size_t sequence_size(uint8_t lead)
+{
+    return lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+}
+
+static uint32_t code_point(const uint8_t *at, size_t size)
+{
+    uint32_t point = size == 1 ? at[0] : at[0] & 0x7fU >> size;
+
+    for (size_t i = 1; i < size; i++)
+        point = point << 6 | (at[i] & 0x3fU);
+    return point;
+}
+
+static bool is_character(const uint8_t *at, size_t size)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+
+    if ((at[0] & 0xc0) == 0x80 || at[0] > 0xf4)
+        return false;
+    for (size_t i = 1; i < size; i++)
+        if ((at[i] & 0xc0) != 0x80)
+            return false;
+
+    const uint32_t point = code_point(at, size);
+    return point >= least[size] && point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
+}
+
+static bool parse_string(bs_java_value *value)
+{
+    const bs_bytes text = value->text;
+
+    if (is_ascii(text))
+        return true;
+    value->units = 0;
+    for (size_t at = 0; at < text.size;) {
+        const size_t size = sequence_size(text.data[at]);
+
+        if (size > text.size - at || !is_character(text.data + at, size))
+            return false;
+        value->units += size == 4 ? 2 : 1;
+        at += size;
+    }
+    return true;
+}
+
+static bool parse_uuid(bs_java_value *value)
+{
+    /* A digit's value plus one. Tests would be mispredicted on every other random digit. */
+    static const uint8_t hex[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    static const uint8_t groups[8] = {0, 4, 9, 14, 19, 24, 28, 32}; /* of four digits each */
+    const uint8_t *text = value->text.data;
+    unsigned seen = 0;
+
+    if (value->text.size != BS_UUID_TEXT || text[8] != '-' || text[13] != '-' || text[18] != '-'
+        || text[23] != '-')
+        return false;
+    for (size_t half = 0; half < 2; half++) {
+        uint64_t bits = 0;
+
+#pragma GCC unroll 16
+        for (size_t i = 0; i < 16; i++) {
+            const unsigned digit = hex[text[groups[4 * half + i / 4] + i % 4]] - 1U;
+
+            seen |= digit;
+            bits = bits << 4 | digit;
+        }
+        value->uuid[half] = bits;
+    }
+    /* Decimal digits and dashes have the lower-case bit already. */
+    for (size_t i = 0; i < BS_UUID_TEXT; i += 4)
+        bs_store_le(value->uuid_text + i, 4, bs_load_le32(text + i) | 0x20202020);
+    value->text.data = value->uuid_text;
+    return seen < 16;
+}
+
+bool bs_java_parse(bs_type type, bs_bytes member, bs_java_value *value, bs_error *err)
+{
+    const char *expected = NULL;
+
+    value->type = type;
+    value->text = member;
+    value->units = member.size;
+    switch (type) {
+    case BS_TYPE_UNSET:
+        break;
+    case BS_TYPE_STRING:
+        if (!parse_string(value))
+            expected = "valid UTF-8";
+        break;
+    case BS_TYPE_LONG:
+        if (!bs_bytes_to_int(member, &value->number))
+            expected = "a 64-bit integer in plain decimal";
+        break;
+    case BS_TYPE_INTEGER:
+        if (!bs_bytes_to_int(member, &value->number) || value->number < INT32_MIN
+            || value->number > INT32_MAX)
+            expected = "a 32-bit integer in plain decimal";
+        break;
+    case BS_TYPE_UUID:
+        if (!parse_uuid(value))
+            expected = "hexadecimal digits in groups of 8-4-4-4-12";
+        break;
+    }
+    return !expected
+           || bs_fail(err, BS_ERR_FAILED,
+                      "make `type`, and `codec` or `funnel`, match what the application adds, or "
+                      "cast `member` to that type",
+                      "a member is not a Java %s: expected %s", bs_type_names[type], expected);
+}
+
+size_t bs_java_next_units(const uint8_t **at, uint16_t units[2])
+{
+    const size_t size = sequence_size(**at);
+    const uint32_t point = code_point(*at, size);
+
+    *at += size;
+    if (size < 4) {
+        units[0] = (uint16_t)point;
+        return 1;
+    }
+    units[0] = (uint16_t)(0xd800 + ((point - 0x10000) >> 10));
+    units[1] = (uint16_t)(0xdc00 + (point & 0x3ff));
+    return 2;
+}
