@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.22)
 project(bloomswap VERSION 0.1.0 LANGUAGES C)
 
 option(BLOOMSWAP_TESTS "Build the tests" OFF)
@@ -11,12 +11,11 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE BS_VERSION="${PROJECT_VERSION}")
 # Sizing must round as Java's does, so multiplications and additions are never fused.
-add_compile_options(-ffp-contract=off -fstack-protector-strong
+add_compile_options(-ffp-contract=off
   -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings
   -Wstrict-prototypes -Wmissing-prototypes)
 if(BLOOMSWAP_WERROR)
@@ -27,6 +26,7 @@ if(BLOOMSWAP_SANITIZE)
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${BLOOMSWAP_SANITIZE})
 endif()
+include(cmake/harden.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -56,7 +56,7 @@ add_library(libbloomswap SHARED lib/bloomswap.c)
 target_link_libraries(libbloomswap PRIVATE bs_lib)
 set_target_properties(libbloomswap PROPERTIES OUTPUT_NAME bloomswap
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-  PUBLIC_HEADER lib/include/bloomswap.h)
+  PUBLIC_HEADER ${PROJECT_SOURCE_DIR}/lib/include/bloomswap.h)
 
 file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.c)
 list(FILTER worker_sources EXCLUDE REGEX "/main\\.c$")
@@ -66,6 +66,8 @@ target_link_libraries(bs_worker PUBLIC bs_lib PkgConfig::WORKER_DEPS)
 
 add_executable(bloomswap worker/cli/main.c)
 target_link_libraries(bloomswap PRIVATE bs_worker)
+
+add_subdirectory(packaging)
 
 if(BLOOMSWAP_TESTS)
   enable_testing()

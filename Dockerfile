@@ -1,0 +1,26 @@
+# docker build -t bloomswap .
+# docker run --rm --read-only -v ./bloomswap.yaml:/etc/bloomswap/bloomswap.yaml:ro bloomswap
+
+FROM debian:trixie-slim AS build
+WORKDIR /src
+COPY scripts/install-packages scripts/
+RUN scripts/install-packages @build dpkg-dev file
+COPY . .
+RUN make deb
+
+# The package names what it needs at run time, time zones and CA certificates included.
+FROM debian:trixie-slim
+LABEL org.opencontainers.image.title="bloomswap" \
+      org.opencontainers.image.description="Rebuilds Bloom filters in Redis from PostgreSQL" \
+      org.opencontainers.image.licenses="MIT"
+COPY --from=build /src/build/bloomswap_*.deb /tmp/
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /tmp/*.deb \
+    && apt-get clean \
+    && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --home-dir /nonexistent --shell /usr/sbin/nologin bloomswap
+
+# By number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
+ENTRYPOINT ["bloomswap"]
+CMD ["run"]
