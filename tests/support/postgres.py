@@ -22,6 +22,7 @@ SETTINGS = {
     "full_page_writes": "off",
     "shared_buffers": "64MB",
     "max_prepared_transactions": "10",
+    "wal_keep_size": "256MB",  # for a standby that a test holds back
     # Segments in the data directory go with it. Those in /dev/shm could outlive a kill.
     "dynamic_shared_memory_type": "mmap",
 }
@@ -58,9 +59,12 @@ class Postgres(Server):
 
     def prepare(self) -> None:
         options = ["--username=postgres", "--encoding=UTF8", "--locale=C", "--no-sync"]
-        if self.spawn([str(self.binaries / "initdb"), *options, str(self.data)]).wait() != 0:
-            raise RuntimeError(f"initdb failed:\n{self.log.read_text()}")
+        self.run_tool("initdb", *options, str(self.data))
         (self.data / "pg_hba.conf").write_text(HBA)
+
+    def run_tool(self, name: str, *arguments: str) -> None:
+        if self.spawn([str(self.binaries / name), *arguments]).wait() != 0:
+            raise RuntimeError(f"{name} failed:\n{self.log.read_text()}")
 
     def command(self) -> list[str]:
         settings = [f"--{name}={value}" for name, value in self.settings.items()]
@@ -76,11 +80,14 @@ class Postgres(Server):
     def url(self, database: str = "postgres", user: str = "postgres") -> str:
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
 
-    def execute(self, statement: str) -> None:
-        """Runs a statement that concerns the whole server."""
+    def execute(self, statement: str) -> Any:
+        """Runs a statement that concerns the whole server. Returns its first value, if any."""
         with closing(psycopg2.connect(self.url())) as session:
             session.autocommit = True
-            session.cursor().execute(statement)
+            cursor = session.cursor()
+            cursor.execute(statement)
+            row = cursor.fetchone() if cursor.description else None
+            return row[0] if row else None
 
     def create_database(self, encoding: str = "UTF8") -> "Database":
         name = f"db{next(self._serial)}"
@@ -99,6 +106,39 @@ class Postgres(Server):
                 SET password_encryption = 'scram-sha-256';
                 ALTER ROLE {name} PASSWORD '{password}'""")
         return name
+
+
+class Standby(Postgres):
+    """A hot standby that streams from `primary`. `url(db.name)` leads to its copy of a database."""
+
+    def __init__(self, primary: Postgres, settings: dict[str, str] | None = None) -> None:
+        super().__init__(settings)
+        self.primary = primary
+
+    def prepare(self) -> None:
+        options = ["--checkpoint=fast", "--no-sync", "--no-manifest", "--write-recovery-conf"]
+        self.run_tool("pg_basebackup", *options, "-d", self.primary.url(), "-D", str(self.data))
+
+    def command(self) -> list[str]:
+        return [*super().command(), "--wal_retrieve_retry_interval=50ms"]
+
+    def catch_up(self) -> None:
+        """Waits until it has replayed all that the primary has committed."""
+        goal = self.primary.execute("SELECT pg_current_wal_flush_lsn()")
+        replayed = f"SELECT pg_last_wal_replay_lsn() >= '{goal}'"
+        wait_for(lambda: self.execute(replayed), "the standby to catch up")
+
+    def pause(self) -> None:
+        """Stops replaying, so that it lags."""
+        self.execute("SELECT pg_wal_replay_pause()")
+        paused = "SELECT pg_get_wal_replay_pause_state() = 'paused'"
+        wait_for(lambda: self.execute(paused), "the standby to pause")
+
+    def resume(self) -> None:
+        self.execute("SELECT pg_wal_replay_resume()")
+
+    def promote(self) -> None:
+        assert self.execute("SELECT pg_promote()")
 
 
 class Database:
@@ -121,6 +161,11 @@ class Database:
         session.autocommit = autocommit
         self._sessions.append(session)
         return session
+
+    def reconnect(self) -> None:
+        """Call after the server has restarted."""
+        self._main.close()
+        self._main = self.connect(autocommit=True)
 
     def begin(self, statement: str, parameters: Sequence[Any] | None = None) -> connection:
         """Runs a statement in a new session, and leaves its transaction open."""

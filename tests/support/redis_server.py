@@ -6,9 +6,9 @@ import shutil
 from redis import AuthenticationError, Redis, RedisError
 
 from support.server import Server
-from support.wait import PATIENCE
+from support.wait import PATIENCE, wait_for
 
-SETTINGS = {"bind": "127.0.0.1", "save": "", "appendonly": "no"}
+SETTINGS = {"bind": "127.0.0.1", "save": "", "appendonly": "no", "repl-diskless-sync-delay": "0"}
 
 
 def find_binary() -> str:
@@ -56,6 +56,44 @@ class RedisServer(Server):
         self.client.flushall()
         self.client.script_flush()
         (self.directory / "dump.rdb").unlink(missing_ok=True)
+
+    @property
+    def is_primary(self) -> bool:
+        return bool(self.client.info("replication")["role"] == "master")
+
+    def follow(self, primary: "RedisServer") -> None:
+        """Makes it a replica."""
+        self.client.execute_command("REPLICAOF", "127.0.0.1", primary.port)
+        self.catch_up(primary)
+
+    def catch_up(self, primary: "RedisServer") -> None:
+        """Waits until this replica has all that was written to `primary` before the call."""
+        goal = primary.client.info("replication")["master_repl_offset"]
+
+        def caught_up() -> bool:
+            info = self.client.info("replication")
+            return (
+                info.get("master_port") == primary.port
+                and info["master_link_status"] == "up"
+                and info["slave_repl_offset"] >= goal
+                and primary.client.info("replication").get("slave0", {}).get("state") == "online"
+            )
+
+        wait_for(caught_up, "the Redis replica to catch up")
+
+    def fall_behind(self) -> None:
+        """Cuts this replica off, so that a failover to it loses every write from now on."""
+        self.client.config_set("masteruser", "nobody")
+        self.client.config_set("masterauth", "wrong")
+        self.client.client_kill_filter(_type="master")
+
+    def rejoin(self) -> None:
+        """Undoes `fall_behind`."""
+        self.client.config_set("masteruser", "")
+        self.client.config_set("masterauth", "")
+
+    def promote(self) -> None:
+        self.client.execute_command("REPLICAOF", "NO", "ONE")
 
     def close(self) -> None:
         self.client.connection_pool.disconnect()

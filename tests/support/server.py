@@ -59,8 +59,8 @@ class Server:
         if USER:
             shutil.chown(self.directory, USER.pw_uid, USER.pw_gid)
         self.log = self.directory / "log"
-        self._port_holder = reserve_port()
-        self.port: int = self._port_holder.getsockname()[1]
+        self._port_holders: list[socket.socket] = []
+        self.port = self.new_port()
         self.process: subprocess.Popen[bytes] | None = None
 
     def command(self) -> list[str]:
@@ -71,6 +71,21 @@ class Server:
 
     def prepare(self) -> None:
         """Runs once, before the first start."""
+
+    def new_port(self) -> int:
+        """A port that is this server's until it closes."""
+        self._port_holders.append(reserve_port())
+        port: int = self._port_holders[-1].getsockname()[1]
+        return port
+
+    def write(self, name: str, text: str) -> Path:
+        """Makes a file in the server's directory that only its user can read."""
+        path = self.directory / name
+        path.write_text(text)
+        path.chmod(0o600)
+        if USER:
+            shutil.chown(path, USER.pw_uid, USER.pw_gid)
+        return path
 
     @property
     def running(self) -> bool:
@@ -106,7 +121,8 @@ class Server:
 
     def close(self) -> None:
         self.kill()
-        self._port_holder.close()
+        for holder in self._port_holders:
+            holder.close()
         self._janitor.communicate()
 
     def _end(self, how: signal.Signals) -> None:
