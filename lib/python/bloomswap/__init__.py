@@ -1,0 +1,6 @@
+"""Client for the native Bloom filters that bloomswap builds in Redis."""
+
+from bloomswap._filter import AddError, Answer, Filter
+from bloomswap._format import Member
+
+__all__ = ["AddError", "Answer", "Filter", "Member"]

@@ -1,0 +1,108 @@
+"""Finds each member's shard, and caches the headers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bloomswap._connection import Connection, Problem
+from bloomswap._format import HEADER_BYTES, Header, shard_key, shard_of
+
+_FALLBACK_SHARDS = range(1, 8)
+
+
+@dataclass
+class _Layout:
+    """Replaced whole when the count changes, so no thread sees a header beside another count."""
+
+    count: int
+    headers: dict[int, Header] = field(default_factory=dict)
+
+
+class Shards:
+    def __init__(self, connection: Connection, key: bytes) -> None:
+        self._connection = connection
+        self._key = key
+        self._layout: _Layout | None = None
+
+    def route(self, digests: Iterable[int]) -> list[tuple[Header | Problem, list[int]]]:
+        """Groups hashes by shard. A header may be out of date: each command checks its own."""
+        digests = list(digests)
+        layout = self._layout or self._recount()
+        if isinstance(layout, Problem):
+            return [(layout, digests)]
+
+        groups, headers = self._group(layout, digests)
+        suspects = [shard for shard, found in headers.items() if _is_suspect(found, layout)]
+        if suspects:
+            fresh = self._recount()
+            if isinstance(fresh, Problem):
+                if not fresh.missing:  # so these members may belong to a shard that exists
+                    headers.update(dict.fromkeys(suspects, fresh))
+            elif fresh.count != layout.count:
+                layout = fresh
+                groups, headers = self._group(layout, digests)
+        return [(self._vet(headers[shard], layout), group) for shard, group in groups.items()]
+
+    def forget(self, header: Header) -> None:
+        if self._layout:
+            self._layout.headers.pop(header.shard, None)
+
+    def problem(self, shard: int, text: str, missing: bool = False) -> Problem:
+        name = shard_key(self._key, shard).decode(errors="backslashreplace")
+        return Problem(f"key {name!r}: {text}", missing)
+
+    def _group(
+        self, layout: _Layout, digests: list[int]
+    ) -> tuple[Mapping[int, list[int]], dict[int, Header | Problem]]:
+        groups = defaultdict(list)
+        for digest in digests:
+            groups[shard_of(digest, layout.count)].append(digest)
+        cached = {shard: header for shard in groups if (header := layout.headers.get(shard))}
+        read = self._read([shard for shard in groups if shard not in cached])
+        for shard, found in read.items():
+            if isinstance(found, Header) and found.shards == layout.count and found.bits:
+                layout.headers[shard] = found
+        return groups, {**cached, **read}
+
+    def _vet(self, found: Header | Problem, layout: _Layout) -> Header | Problem:
+        if isinstance(found, Header) and found.shards != layout.count:
+            text = f"it is one of {found.shards} shards, not of {layout.count}; delete and rebuild"
+            return self.problem(found.shard, text)
+        return found
+
+    def _recount(self) -> _Layout | Problem:
+        """Reads the number of shards. If that fails, the cached one stays."""
+        found = self._read([0])[0]
+        if isinstance(found, Problem) and found.missing:
+            others = self._read(_FALLBACK_SHARDS).values()
+            valid = [other for other in others if isinstance(other, Header)]
+            failed = [other for other in others if isinstance(other, Problem) and not other.missing]
+            found = valid[0] if valid else failed[0] if failed else found
+        if isinstance(found, Problem):
+            return found
+        layout = self._layout
+        if not layout or layout.count != found.shards:
+            self._layout = layout = _Layout(found.shards)
+        return layout
+
+    def _read(self, shards: Iterable[int]) -> dict[int, Header | Problem]:
+        shards = list(shards)
+        replies = self._connection.send(
+            [["GETRANGE", shard_key(self._key, shard), 0, HEADER_BYTES - 1] for shard in shards]
+        )
+        return {s: self._parse(s, reply) for s, reply in zip(shards, replies, strict=True)}
+
+    def _parse(self, shard: int, reply: bytes | Problem) -> Header | Problem:
+        if isinstance(reply, Problem):
+            return self.problem(shard, reply.text)
+        if not reply:
+            return self.problem(shard, "it does not exist; build the filter", missing=True)
+        try:
+            return Header.parse(reply, shard)
+        except ValueError as error:
+            return self.problem(shard, str(error))
+
+
+def _is_suspect(found: Header | Problem, layout: _Layout) -> bool:
+    """Whether this is what a filter that was rebuilt with another count would show."""
+    return found.missing if isinstance(found, Problem) else found.shards != layout.count
