@@ -1,10 +1,5 @@
 /* The native format against its published vectors, and its page against the code. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "vectors.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,66 +9,13 @@
 #include "format/native.h"
 #include "store/keys.h"
 
-#define VECTORS BS_TESTS_DIR "/vectors/native.tsv"
+#define VECTORS VECTORS_IN("native")
 #define SCRIPT BS_TESTS_DIR "/../lib/store/lua/native_add.lua"
 #define PAGE BS_TESTS_DIR "/../docs/native-format.md"
-
-enum { MAX_FIELDS = 8 };
-
-static bs_buffer contents_of(const char *path)
-{
-    bs_buffer text = {0};
-    char block[4096];
-    FILE *file = fopen(path, "r");
-
-    assert_non_null(file);
-    for (size_t size = sizeof block; size == sizeof block;) {
-        size = fread(block, 1, sizeof block, file);
-        bs_buffer_append(&text, block, size);
-    }
-    assert_int_equal(fclose(file), 0);
-    return text;
-}
-
-/* Calls `check` with the fields after the first, for each line of that kind. */
-static void for_each_vector(const char *kind, void (*check)(char *const *fields))
-{
-    bs_buffer text = contents_of(VECTORS);
-    size_t checked = 0;
-
-    for (char *rest = text.data; rest;) {
-        char *line = strsep(&rest, "\n");
-        char *fields[MAX_FIELDS];
-
-        for (size_t i = 0; i < MAX_FIELDS; i++)
-            fields[i] = strsep(&line, "\t");
-        if (strcmp(fields[0], kind) == 0) {
-            check(fields + 1);
-            checked++;
-        }
-    }
-    assert_true(checked > 0);
-    bs_buffer_free(&text);
-}
-
-static uint64_t number(const char *field)
-{
-    return strtoull(field, NULL, 10);
-}
 
 static uint32_t small_number(const char *field)
 {
     return (uint32_t)number(field);
-}
-
-static void assert_hex(const uint8_t *bytes, size_t size, const char *expected)
-{
-    bs_buffer hex = {0};
-
-    for (size_t i = 0; i < size; i++)
-        bs_buffer_printf(&hex, "%02x", bytes[i]);
-    assert_string_equal(bs_buffer_text(&hex), expected);
-    bs_buffer_free(&hex);
 }
 
 static bs_hash hash_of(bs_bytes member)
@@ -107,7 +49,7 @@ static void check_hash(char *const *fields)
 static void hashes_match_the_vectors(void **state)
 {
     (void)state;
-    for_each_vector("hash", check_hash);
+    for_each_row(VECTORS, "hash", check_hash);
 }
 
 static void check_locate(char *const *fields)
@@ -128,7 +70,7 @@ static void check_locate(char *const *fields)
 static void positions_match_the_vectors(void **state)
 {
     (void)state;
-    for_each_vector("locate", check_locate);
+    for_each_row(VECTORS, "locate", check_locate);
 }
 
 static void check_header(char *const *fields)
@@ -153,7 +95,7 @@ static void check_header(char *const *fields)
 static void headers_match_the_vectors(void **state)
 {
     (void)state;
-    for_each_vector("header", check_header);
+    for_each_row(VECTORS, "header", check_header);
 }
 
 static void check_plan(char *const *fields)
@@ -172,7 +114,7 @@ static void check_plan(char *const *fields)
 static void sizes_match_the_vectors(void **state)
 {
     (void)state;
-    for_each_vector("plan", check_plan);
+    for_each_row(VECTORS, "plan", check_plan);
 }
 
 static void check_value(char *const *fields)
@@ -195,7 +137,7 @@ static void check_value(char *const *fields)
 static void whole_values_match_the_vectors(void **state)
 {
     (void)state;
-    for_each_vector("value", check_value);
+    for_each_row(VECTORS, "value", check_value);
 }
 
 static void check_journal(char *const *fields)
@@ -213,7 +155,7 @@ static void check_journal(char *const *fields)
 static void journal_keys_match_the_vectors(void **state)
 {
     (void)state;
-    for_each_vector("journal", check_journal);
+    for_each_row(VECTORS, "journal", check_journal);
 }
 
 static bs_native_verdict verdict_on(const uint8_t *bytes, size_t size)
