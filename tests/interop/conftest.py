@@ -1,0 +1,13 @@
+"""Each Java application starts once, and serves every test."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from support.java import NEWER, OLDER, Java
+
+
+@pytest.fixture(scope="session", params=[OLDER, NEWER], ids=str)
+def java(request: pytest.FixtureRequest) -> Iterator[Java]:
+    with Java(request.param) as application:
+        yield application

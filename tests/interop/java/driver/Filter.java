@@ -1,0 +1,16 @@
+package driver;
+
+import java.io.IOException;
+import java.util.List;
+
+/** A Bloom filter, used as an application would use it. */
+interface Filter {
+    void add(List<Object> members);
+
+    boolean contains(Object member);
+
+    /** The bits in SETBIT's order, for a filter that lives in this process. */
+    default byte[] bits() throws IOException {
+        throw new UnsupportedOperationException("this filter's bits are in Redis");
+    }
+}
