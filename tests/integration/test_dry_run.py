@@ -35,6 +35,16 @@ def test_dry_run_leaves_a_live_filter_alone(users, dry_run):
     assert dry_run().expect(0).report["rows"] == 900
 
 
+def test_dry_run_tells_the_error_rate_now_and_after(users, dry_run):
+    built = users.publish(5_000, capacity=5_000, error_rate=0.05)
+    users.delete(1, 2_000)
+
+    foretold = dry_run().expect(0).report
+
+    assert foretold["live_error_rate"] == pytest.approx(built["error_rate"], rel=0.2)
+    assert foretold["error_rate"] < built["error_rate"] / 3
+
+
 def test_dry_run_names_the_guard_that_would_refuse(users, dry_run):
     users.publish(1_000)
     users.delete(1, 900)

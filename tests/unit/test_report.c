@@ -63,7 +63,8 @@ static void dry_run_names_every_guard_that_would_refuse(void **state)
         .refusals = 1U << BS_GUARD_EMPTY | 1U << BS_GUARD_SHRINK,
     };
 
-    assert_line(&report, "dry run in 0 ms: 0 rows, 40 B, error rate 0% (live: 2%); "
+    assert_line(&report, "dry run in 0 ms: 0 rows, 40 B needed in the worker and in Redis, "
+                         "error rate 0% (now 2%); "
                          "would be refused by guards empty, shrink");
     assert_json_ends(&report, "\"live_error_rate\":0.02,\"guards\":[\"empty\",\"shrink\"]}\n");
 }

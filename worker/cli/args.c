@@ -15,6 +15,7 @@ const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
     [BS_FLAG_OFFLINE] = {"--offline", NULL, NULL, "check the config alone"},
     [BS_FLAG_HEX] = {"--hex", NULL, NULL, "members are written in hex"},
     [BS_FLAG_PRINT] = {"--print", NULL, NULL, "print the SQL, and change nothing"},
+    [BS_FLAG_PROMETHEUS] = {"--prometheus", NULL, NULL, "as metrics, for a textfile collector"},
     [BS_FLAG_CONFIG] = {"--config", "-c", "FILE", "the config to use"},
     [BS_FLAG_JSON] = {"--json", NULL, NULL, "reports and logs as JSON, an object a line"},
     [BS_FLAG_QUIET] = {"--quiet", "-q", NULL, "only warnings and errors"},
@@ -26,6 +27,7 @@ const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
 static const bs_flag conflicts[][2] = {
     {BS_FLAG_DAEMON, BS_FLAG_DRY_RUN},
     {BS_FLAG_QUIET, BS_FLAG_VERBOSE},
+    {BS_FLAG_PROMETHEUS, BS_FLAG_JSON},
 };
 
 enum { MOST_COMMANDS = 32, LONGEST_FLAG = 64 };
@@ -236,6 +238,15 @@ bool bs_args_parse(bs_args *args, int argc, const char *const *argv, bs_error *e
     if (!ok || bs_args_has(args, BS_FLAG_HELP) || bs_args_has(args, BS_FLAG_VERSION))
         return ok;
     return check_flags(args, err) && check_operands(args, err);
+}
+
+bool bs_words_have(const bs_words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    }
+    return false;
 }
 
 void bs_args_free(bs_args *args)

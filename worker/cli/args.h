@@ -13,6 +13,7 @@ typedef enum {
     BS_FLAG_OFFLINE,
     BS_FLAG_HEX,
     BS_FLAG_PRINT,
+    BS_FLAG_PROMETHEUS,
     /* Every command takes the flags from here on. */
     BS_FLAG_CONFIG,
     BS_FLAG_JSON,
@@ -41,6 +42,8 @@ typedef struct {
     const char **items;
     size_t count;
 } bs_words;
+
+bool bs_words_have(const bs_words *words, const char *word);
 
 typedef struct bs_command bs_command;
 

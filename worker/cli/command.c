@@ -3,8 +3,18 @@
 #include "cli/output.h"
 
 const bs_command *const bs_commands[] = {
-    &bs_command_run, &bs_command_check, &bs_command_contains, &bs_command_add, NULL,
+    &bs_command_run,      &bs_command_check, &bs_command_status,
+    &bs_command_contains, &bs_command_add,   NULL,
 };
+
+bool bs_command_knows(const bs_words *names, const bs_config *config, bs_error *err)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        if (!bs_config_find(config, names->items[i], err))
+            return false;
+    }
+    return true;
+}
 
 bs_exit bs_command_fail(const char *filter, const bs_error *err)
 {

@@ -19,10 +19,14 @@ struct bs_command {
     bs_exit (*run)(const bs_args *args, const bs_config *config);
 };
 
-extern const bs_command bs_command_run, bs_command_check, bs_command_contains, bs_command_add;
+extern const bs_command bs_command_run, bs_command_check, bs_command_contains, bs_command_add,
+    bs_command_status;
 
 /* Ends with NULL. The first is the default. */
 extern const bs_command *const bs_commands[];
+
+/* Fails for the first name that is no filter's. */
+bool bs_command_knows(const bs_words *names, const bs_config *config, bs_error *err);
 
 /* Logs the error and returns its exit status. `filter` may be NULL. */
 bs_exit bs_command_fail(const char *filter, const bs_error *err);

@@ -11,6 +11,8 @@ static bs_output_style choose_style(const bs_args *args)
         .timestamps = verbose || bs_args_has(args, BS_FLAG_DAEMON),
     };
 
+    style.footer =
+        !style.json && !bs_args_has(args, BS_FLAG_DAEMON) && !bs_args_has(args, BS_FLAG_QUIET);
     if (bs_args_has(args, BS_FLAG_QUIET))
         style.level = BS_WARNING;
     return style;

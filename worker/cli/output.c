@@ -8,6 +8,8 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -19,6 +21,8 @@ static bs_output_style style = {.level = BS_INFO};
 static atomic_bool result_lost;
 /* One lock for both streams, since they often lead to the same pipe. */
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+static bs_buffer footer;
+static size_t footer_lines_drawn;
 
 /* If a standard stream is closed, the next socket takes its number and our lines go to a server.
  * /dev/null, opened the wrong way round, holds the number and still fails when used. */
@@ -30,21 +34,31 @@ static void reserve_standard_streams(void)
     }
 }
 
+/* A pipe from stdout may lead to the same terminal, and write there between our strokes. */
+static bool terminal_is_ours(void)
+{
+    const char *terminal = getenv("TERM");
+    struct stat out;
+
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0
+           && fstat(STDOUT_FILENO, &out) == 0 && !S_ISFIFO(out.st_mode);
+}
+
 void bs_output_open(bs_output_style chosen)
 {
     style = chosen;
     reserve_standard_streams();
+    style.footer = style.footer && terminal_is_ours();
     (void)signal(SIGPIPE, SIG_IGN);
     /* Or jansson would seed itself on whichever threads first make an object. */
     json_object_seed(0);
 }
 
 /* Returns 0 or an errno value. */
-static int write_whole(int fd, const bs_buffer *text)
+static int write_locked(int fd, const bs_buffer *text)
 {
     int problem = text->failed ? ENOMEM : 0;
 
-    pthread_mutex_lock(&writing);
     for (size_t done = 0; done < text->size && !problem;) {
         ssize_t written = write(fd, text->data + done, text->size - done);
 
@@ -55,8 +69,54 @@ static int write_whole(int fd, const bs_buffer *text)
         else if (errno != EINTR)
             problem = errno;
     }
+    return problem;
+}
+
+/* Replaces what is drawn with `lines`. Wrapping is off meanwhile, so that a line is one row. */
+static void draw_footer(const bs_buffer *lines)
+{
+    const pid_t foreground = style.footer ? tcgetpgrp(STDERR_FILENO) : -1;
+    bs_buffer strokes = {0};
+
+    /* In the background, the rows above the cursor are someone else's. */
+    if (foreground > 0 && foreground != getpgrp()) {
+        footer_lines_drawn = 0;
+        return;
+    }
+    if (footer_lines_drawn > 0)
+        bs_buffer_printf(&strokes, "\r\033[%zuA\033[J", footer_lines_drawn);
+    if (lines->size > 0)
+        bs_buffer_printf(&strokes, "\033[?7l%s\033[?7h", lines->data);
+    footer_lines_drawn = 0;
+    for (size_t i = 0; i < lines->size; i++)
+        footer_lines_drawn += lines->data[i] == '\n';
+    (void)write_locked(STDERR_FILENO, &strokes);
+    bs_buffer_free(&strokes);
+}
+
+static int write_whole(int fd, const bs_buffer *text)
+{
+    pthread_mutex_lock(&writing);
+    draw_footer(&(bs_buffer){0});
+    int problem = write_locked(fd, text);
+    draw_footer(&footer);
     pthread_mutex_unlock(&writing);
     return problem;
+}
+
+bool bs_output_has_footer(void)
+{
+    return style.footer;
+}
+
+void bs_output_footer(const bs_buffer *lines)
+{
+    pthread_mutex_lock(&writing);
+    bs_buffer_free(&footer);
+    if (lines->size > 0)
+        bs_buffer_append(&footer, lines->data, lines->size);
+    draw_footer(&footer);
+    pthread_mutex_unlock(&writing);
 }
 
 bool bs_output_write(const bs_buffer *text)

@@ -10,6 +10,7 @@ typedef struct {
     bs_level level;  /* the least that is logged */
     bool json;       /* log lines are JSON objects */
     bool timestamps; /* plain lines start with the time; JSON log lines always have it */
+    bool footer;     /* a terminal may show progress */
 } bs_output_style;
 
 /* Call once, before opening a file or starting a thread. */
@@ -21,6 +22,11 @@ bool bs_output_write(const bs_buffer *text);
 bool bs_output_result(const char *filter, const bs_buffer *text);
 /* Whether any result was lost. */
 bool bs_output_failed(void);
+
+/* Whether progress is wanted, and stderr is a terminal that can show it. */
+bool bs_output_has_footer(void);
+/* Replaces the whole lines that stay below all other output. Each is cut at the terminal's edge. */
+void bs_output_footer(const bs_buffer *lines);
 
 /* `filter` is NULL for a message about no filter in particular. */
 void bs_log(bs_level level, const char *filter, const char *format, ...) BS_PRINTF(3, 4);

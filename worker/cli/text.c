@@ -1,6 +1,7 @@
 #include "cli/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -148,6 +149,19 @@ json_t *bs_text_json(const char *text)
     json_t *string = valid.failed ? NULL : json_string(bs_buffer_text(&valid));
     bs_buffer_free(&valid);
     return string;
+}
+
+json_t *bs_text_json_real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void bs_text_json_error(json_t *object, const bs_error *err)
+{
+    if (err->kind == BS_ERR_NONE)
+        return;
+    json_object_set_new(object, "error", bs_text_json(err->cause));
+    json_object_set_new(object, "remedy", bs_text_json(err->remedy));
 }
 
 static int append_json(const char *text, size_t size, void *out)

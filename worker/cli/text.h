@@ -24,6 +24,10 @@ void bs_text_printable(bs_buffer *out, const char *text);
 
 /* A JSON string of any text: bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
 json_t *bs_text_json(const char *text);
+/* null for NAN or an infinity. */
+json_t *bs_text_json_real(double value);
+/* Sets "error" and "remedy", unless err is of kind BS_ERR_NONE. */
+void bs_text_json_error(json_t *object, const bs_error *err);
 /* Appends the object and a newline, and releases the object. A NULL object fails the buffer. */
 void bs_text_json_line(bs_buffer *out, json_t *object);
 

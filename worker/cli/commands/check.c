@@ -30,8 +30,7 @@ static void on_finding(void *context, const char *subject, const bs_error *probl
     if (problem) {
         self->problems++;
         self->status = bs_exit_worst(self->status, bs_command_fail(self->spec->name, problem));
-        json_object_set_new(finding, "error", bs_text_json(problem->cause));
-        json_object_set_new(finding, "remedy", bs_text_json(problem->remedy));
+        bs_text_json_error(finding, problem);
     } else {
         bs_log(BS_DEBUG, self->spec->name, "%s is in order", subject);
     }

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/run/events.h"
 #include "cli/run/job.h"
+#include "cli/run/monitor.h"
 
 enum {
     IDLE_WAIT_MS = 60 * 1000,
@@ -13,12 +14,15 @@ enum {
     ECHO_MS = 100,
 };
 
-static void reload(bs_crew *crew, const char *path)
+static void reload(bs_crew *crew, bs_monitor *monitor, const char *path)
 {
     bs_error err = {0};
     bs_config *config = bs_config_load(path, &err);
 
     if (config && bs_crew_switch(crew, config, &err)) {
+        /* The next reap may free the old config, so the monitor must move on first. */
+        if (!bs_monitor_serve(monitor, config, &err))
+            bs_log_error(NULL, &err);
         bs_log(BS_INFO, NULL, "reloaded %s", path);
         return;
     }
@@ -27,7 +31,7 @@ static void reload(bs_crew *crew, const char *path)
 }
 
 /* Returns false if told to stop before the work was done. */
-static bool supervise(bs_crew *crew, const char *path, bool daemon)
+static bool supervise(bs_crew *crew, bs_monitor *monitor, const char *path, bool daemon)
 {
     while (bs_crew_reap(crew) > 0 || daemon) {
         bs_event event = bs_events_wait(IDLE_WAIT_MS);
@@ -35,7 +39,7 @@ static bool supervise(bs_crew *crew, const char *path, bool daemon)
         if (event == BS_EVENT_STOP)
             return false;
         if (event == BS_EVENT_RELOAD)
-            reload(crew, path);
+            reload(crew, monitor, path);
     }
     return true;
 }
@@ -47,13 +51,14 @@ _Noreturn static void abandon(const char *why, bs_exit status)
     _exit((int)status);
 }
 
-static void shut_down(bs_crew *crew, bs_exit status)
+static void shut_down(bs_crew *crew, bs_monitor *monitor, bs_exit status)
 {
     int64_t began_ms = bs_clock_ms();
 
     bs_events_exit_after(CLEAN_UP_SECONDS + 1, (int)status);
     bs_crew_stop(crew);
     bs_log(BS_INFO, NULL, "stopping");
+    bs_monitor_close(monitor);
     while (bs_crew_reap(crew) > 0) {
         int64_t left_ms = began_ms + (int64_t)CLEAN_UP_SECONDS * 1000 - bs_clock_ms();
 
@@ -64,38 +69,30 @@ static void shut_down(bs_crew *crew, bs_exit status)
     }
 }
 
-static bool names_are_known(const bs_words *names, const bs_config *config, bs_error *err)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        if (!bs_config_find(config, names->items[i], err))
-            return false;
-    }
-    return true;
-}
-
 static bs_exit run(const bs_args *args, const bs_config *config)
 {
     bool daemon = bs_args_has(args, BS_FLAG_DAEMON);
     bs_exit status = BS_EXIT_OK;
+    bs_monitor monitor = {0};
     bs_error err = {0};
 
-    if (!names_are_known(&args->rebuild, config, &err))
+    if (!bs_command_knows(&args->rebuild, config, &err))
         return bs_command_fail(NULL, &err);
     bs_events_open(daemon);
     if (daemon)
         bs_log(BS_INFO, NULL, "bloomswap %s started with %s", BS_VERSION, config->path);
-    if (daemon && config->listen)
-        bs_log(BS_WARNING, NULL, "`listen` has no effect: this version serves no metrics");
 
     bs_crew *crew =
         bs_crew_new(args, daemon ? bs_job_run_forever : bs_job_run_once, bs_events_wake, &err);
-    if (!crew || !bs_crew_start(crew, config, &err)) {
+    if (!crew || (daemon && !bs_monitor_serve(&monitor, config, &err))
+        || !bs_crew_start(crew, config, &err)) {
+        bs_monitor_close(&monitor);
         bs_crew_free(crew);
         return bs_command_fail(NULL, &err);
     }
-    if (!supervise(crew, config->path, daemon)) {
+    if (!supervise(crew, &monitor, config->path, daemon)) {
         status = daemon ? BS_EXIT_OK : BS_EXIT_FAILED;
-        shut_down(crew, status);
+        shut_down(crew, &monitor, status);
     }
     status = bs_exit_worst(status, bs_crew_status(crew));
     bs_crew_free(crew);

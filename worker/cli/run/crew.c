@@ -1,13 +1,9 @@
 #include "cli/run/crew.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/clock.h"
-
-/* musl's default is 128 kB, too little for libpq and OpenSSL. */
-enum { STACK_BYTES = 2 * 1024 * 1024 };
+#include "cli/run/thread.h"
 
 typedef struct hand {
     bs_job job; /* first, so that a job leads back to its hand */
@@ -40,16 +36,12 @@ struct bs_crew {
 bs_crew *bs_crew_new(const bs_args *args, bs_work *work, void (*ended)(void), bs_error *err)
 {
     bs_crew *crew = bs_alloc(1, sizeof *crew, err);
-    pthread_condattr_t monotonic;
 
     if (!crew)
         return NULL;
     *crew = (bs_crew){.args = args, .work = work, .ended = ended};
     pthread_mutex_init(&crew->lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&crew->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    bs_cond_init(&crew->changed);
     return crew;
 }
 
@@ -84,8 +76,6 @@ static bool hire(bs_crew *crew, const bs_spec *spec, bool forced, bs_config *rel
                  bs_error *err)
 {
     hand *self = bs_alloc(1, sizeof *self, err);
-    pthread_attr_t attributes;
-    char reason[128];
 
     if (!self)
         return false;
@@ -96,15 +86,9 @@ static bool hire(bs_crew *crew, const bs_spec *spec, bool forced, bs_config *rel
         .reloaded = reloaded,
         .ticket = forced ? ++crew->last_ticket : 0,
     };
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int problem = pthread_create(&self->thread, &attributes, run_hand, self);
-    pthread_attr_destroy(&attributes);
-    if (problem) {
+    if (!bs_thread_start(&self->thread, run_hand, self, err)) {
         free(self);
-        return bs_fail(err, BS_ERR_FAILED, "allow the process more threads and memory",
-                       "cannot start a thread for filter %s: %s", spec->name,
-                       strerror_r(problem, reason, sizeof reason));
+        return false;
     }
     crew->hands = self;
     return true;
@@ -116,15 +100,6 @@ static void stop_newer_than(bs_crew *crew, const hand *first_kept)
         each->job.stop = true;
 }
 
-static bool is_asked_for(const bs_args *args, const char *name)
-{
-    for (size_t i = 0; i < args->rebuild.count; i++) {
-        if (strcmp(args->rebuild.items[i], name) == 0)
-            return true;
-    }
-    return bs_args_has(args, BS_FLAG_REBUILD_ALL);
-}
-
 bool bs_crew_start(bs_crew *crew, const bs_config *config, bs_error *err)
 {
     const bs_args *args = crew->args;
@@ -134,7 +109,8 @@ bool bs_crew_start(bs_crew *crew, const bs_config *config, bs_error *err)
     pthread_mutex_lock(&crew->lock);
     crew->slots = config->concurrency;
     for (size_t i = 0; ok && i < config->count; i++) {
-        bool forced = is_asked_for(args, config->filters[i].name);
+        bool forced = bs_args_has(args, BS_FLAG_REBUILD_ALL)
+                      || bs_words_have(&args->rebuild, config->filters[i].name);
 
         if (forced || every_filter)
             ok = hire(crew, &config->filters[i], forced, NULL, err);
@@ -288,10 +264,9 @@ bool bs_job_sleep(bs_job *job, int64_t ms)
 {
     bs_crew *crew = ((hand *)job)->crew;
     int64_t end_us = bs_clock_us() + ms * 1000;
-    struct timespec end = {.tv_sec = end_us / 1000000, .tv_nsec = end_us % 1000000 * 1000};
 
     pthread_mutex_lock(&crew->lock);
-    while (!job->stop && pthread_cond_timedwait(&crew->changed, &crew->lock, &end) == 0) {
+    while (!job->stop && bs_cond_wait(&crew->changed, &crew->lock, end_us)) {
     }
     pthread_mutex_unlock(&crew->lock);
     return !job->stop;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/run/pace.h"
 #include "cli/run/report.h"
 #include "cli/text.h"
@@ -17,20 +18,23 @@ typedef struct {
     bool asked_for;
     bool began;
     int phase; /* the last one logged, or -1 */
+    bs_progress bar;
     bs_report report;
 } filter_run;
 
 /* Cron mails whatever a job prints, so having nothing to do is told only to someone watching. */
+static bool is_watched(const filter_run *run)
+{
+    return run->daemon || bs_args_has(run->job->args, BS_FLAG_VERBOSE) || isatty(STDOUT_FILENO);
+}
+
 static bool deserves_a_line(const filter_run *run, bs_exit status)
 {
-    const bs_args *args = run->job->args;
     bs_outcome outcome = run->report.outcome;
     bool idle =
         status == BS_EXIT_OK && (outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_BUSY);
 
-    if (bs_args_has(args, BS_FLAG_QUIET))
-        return false;
-    return !idle || run->daemon || bs_args_has(args, BS_FLAG_VERBOSE) || isatty(STDOUT_FILENO);
+    return !bs_args_has(run->job->args, BS_FLAG_QUIET) && (!idle || is_watched(run));
 }
 
 static void show(const filter_run *run)
@@ -64,6 +68,7 @@ static void on_report(void *context, const bs_report *report)
 {
     filter_run *run = context;
 
+    bs_progress_end(&run->bar);
     run->report = *report;
     /* A forced rebuild stays owed while it cannot reach the filter. */
     if (report->outcome != BS_OUTCOME_BUSY && report->error.kind != BS_ERR_CONNECTION)
@@ -77,8 +82,7 @@ static void on_progress(void *context, bs_phase phase, uint64_t done, uint64_t t
 {
     filter_run *run = context;
 
-    (void)done;
-    (void)total;
+    bs_progress_show(&run->bar, bs_phase_names[phase], phase == BS_PHASE_UPLOAD, done, total);
     if (run->phase != (int)phase)
         bs_log(BS_DEBUG, run->job->spec->name, "phase %s", bs_phase_names[phase]);
     run->phase = (int)phase;
@@ -88,6 +92,9 @@ static void on_log(void *context, bs_level level, const char *message)
 {
     const filter_run *run = context;
 
+    /* Until the lease is won, the run may yet turn out to be idle. */
+    if (level == BS_INFO && run->phase <= BS_PHASE_LEASE && !is_watched(run))
+        return;
     bs_log(level, run->job->spec->name, "%s", message);
 }
 
@@ -116,6 +123,7 @@ static void attempt(filter_run *run)
     run->asked_for = options.forced;
     run->began = false;
     run->phase = -1;
+    run->bar.name = job->spec->name;
     if (!options.forced && !options.dry_run && !bs_rebuild_is_due(job->spec, &options))
         return;
     run->began = bs_job_take_slot(job);

@@ -25,6 +25,8 @@ static void describe_build(const bs_report *report, bs_buffer *out)
     bs_buffer_printf(out, ", %s", bs_label_bytes(report->bytes).text);
     if (report->shape.shards > 1)
         describe_count(out, " in ", report->shape.shards, "shard");
+    if (report->outcome == BS_OUTCOME_DRY_RUN)
+        bs_buffer_printf(out, " needed in the worker and in Redis");
     bs_buffer_printf(out, ", error rate %s", bs_label_percent(report->error_rate).text);
 }
 
@@ -46,7 +48,7 @@ static void describe_dry_run(const bs_report *report, bs_buffer *out)
     bs_buffer_printf(out, "dry run");
     describe_build(report, out);
     if (report->live_error_rate >= 0)
-        bs_buffer_printf(out, " (live: %s)", bs_label_percent(report->live_error_rate).text);
+        bs_buffer_printf(out, " (now %s)", bs_label_percent(report->live_error_rate).text);
     if (report->refusals) {
         bs_buffer_printf(out, "; would be refused");
         describe_guards(report->refusals, out);
@@ -97,7 +99,7 @@ static void set_count(json_t *object, const char *key, uint64_t count)
 
 static void set_real(json_t *object, const char *key, double value)
 {
-    json_object_set_new(object, key, isfinite(value) ? json_real(value) : json_null());
+    json_object_set_new(object, key, bs_text_json_real(value));
 }
 
 static void set_build(json_t *object, const bs_report *report)
@@ -164,9 +166,6 @@ json_t *bs_report_json(const bs_report *report, const char *filter)
     if (report->reason)
         json_object_set_new(object, "reason", bs_text_json(report->reason));
     set_details(object, report);
-    if (report->error.kind != BS_ERR_NONE) {
-        json_object_set_new(object, "error", bs_text_json(report->error.cause));
-        json_object_set_new(object, "remedy", bs_text_json(report->error.remedy));
-    }
+    bs_text_json_error(object, &report->error);
     return object;
 }

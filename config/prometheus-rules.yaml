@@ -1,0 +1,62 @@
+# Alerts for the metrics of the daemon's /metrics or of `bloomswap status --prometheus`.
+#
+# Every worker reports the same facts from Redis, so the rules drop `instance` and alert once for
+# each filter. If your scrape config adds other labels for each replica, such as `pod`, list them
+# beside it.
+groups:
+  - name: bloomswap
+    rules:
+      - alert: BloomswapFilterMissing
+        expr: max without (instance) (bloomswap_filter_missing) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Filter {{ $labels.filter }} is missing or incomplete in Redis"
+
+      - alert: BloomswapFilterStale
+        expr: max without (instance) (bloomswap_filter_overdue) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Filter {{ $labels.filter }} has missed its scheduled rebuild"
+
+      # Long enough for several retries.
+      - alert: BloomswapRebuildFailing
+        expr: max without (instance) (bloomswap_filter_failed) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Rebuilds of filter {{ $labels.filter }} fail; `bloomswap status` says why"
+
+      # A BF.* filter has no readable fill, so there the rows decide.
+      - alert: BloomswapFilterOverFull
+        expr: >-
+          max without (instance) (
+            bloomswap_filter_error_ratio > 2 * bloomswap_filter_target_error_ratio
+            or
+            (bloomswap_filter_rows > bloomswap_filter_capacity unless bloomswap_filter_error_ratio)
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Filter {{ $labels.filter }} holds more than it is sized for"
+
+      # The alerts above are blind while Redis cannot be read, or a textfile is no longer written.
+      - alert: BloomswapStatusUnknown
+        expr: >-
+          max without (instance) (
+            bloomswap_filter_readable * (time() - bloomswap_filter_read_timestamp_seconds < bool 600)
+            or
+            bloomswap_filter_readable
+          ) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The status of filter {{ $labels.filter }} cannot be read"
+
+      - alert: BloomswapMetricsAbsent
+        expr: absent(bloomswap_filter_info)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "No bloomswap worker reports metrics"

@@ -1,0 +1,53 @@
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/status/views.h"
+
+static bs_status_view *choose_view(const bs_args *args)
+{
+    if (bs_args_has(args, BS_FLAG_PROMETHEUS))
+        return bs_status_metrics;
+    return bs_args_has(args, BS_FLAG_JSON) ? bs_status_json : bs_status_table;
+}
+
+static bs_exit status(const bs_args *args, const bs_config *config)
+{
+    const bs_words *names = &args->operands;
+    bs_status_view *view = choose_view(args);
+    bs_exit verdict = BS_EXIT_OK;
+    bs_buffer text = {0};
+    bs_error err = {0};
+    size_t count = 0;
+
+    bs_status *statuses = bs_command_knows(names, config, &err)
+                              ? bs_alloc(config->count, sizeof *statuses, &err)
+                              : NULL;
+    if (!statuses)
+        return bs_command_fail(NULL, &err);
+    for (const bs_spec *spec = config->filters; spec < config->filters + config->count; spec++) {
+        if (names->count > 0 && !bs_words_have(names, spec->name))
+            continue;
+        bs_status_read(spec, NULL, &statuses[count]);
+        if (statuses[count++].error.kind != BS_ERR_NONE)
+            verdict = BS_EXIT_FAILED;
+    }
+    view(statuses, count, &text);
+    if (view != bs_status_table || verdict != BS_EXIT_OK || !bs_args_has(args, BS_FLAG_QUIET))
+        (void)bs_output_write(&text);
+    bs_buffer_free(&text);
+    free(statuses);
+    return verdict;
+}
+
+const bs_command bs_command_status = {
+    .name = "status",
+    .operands = "[NAME...]",
+    .summary = "show how each filter is doing",
+    .details = "Shows each filter's size, fill, last success, next rebuild and last error.\n"
+               "Reads only Redis. Exits 1 if a filter is missing, overdue or last failed, or\n"
+               "if Redis cannot be read.\n",
+    .flags = 1U << BS_FLAG_PROMETHEUS,
+    .max_operands = SIZE_MAX,
+    .run = status,
+};

@@ -1,0 +1,142 @@
+#include "rebuild/status.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "rebuild/sizing.h"
+#include "rebuild/survey.h"
+#include "store/fill.h"
+
+/* Cron starts a worker within a minute, and the filter may then queue behind others. */
+enum { START_WITHIN_MS = 5 * 60 * 1000 };
+
+static bool measure(bs_redis *redis, const bs_live *live, bs_status *status, bs_error *err)
+{
+    const bs_spec *spec = status->spec;
+    bs_layout layout = {.format = spec->format, .encoding = spec->encoding, .shape = live->shape};
+
+    if (live->state != BS_LIVE_WHOLE || live->mixed)
+        return true;
+    if (spec->format->exact) {
+        status->error_rate = 0;
+        return true;
+    }
+    if (layout.shape.bits == 0 && spec->format->storage == BS_STORAGE_STRING
+        && !bs_sizing_plan(spec, &live->shape, 0, &layout, err))
+        return false;
+
+    const bool recorded = layout.shape.capacity == 0;
+    if (!recorded || status->state.capacity > 0) {
+        status->capacity =
+            recorded ? (double)status->state.capacity : (double)layout.shape.capacity;
+        status->target_error_rate =
+            layout.shape.error_rate > 0 ? layout.shape.error_rate : status->state.error_rate;
+    }
+    if (spec->format->storage == BS_STORAGE_MODULE || layout.shape.bits == 0)
+        return true;
+    if (!bs_fill_sample(redis, spec->key, &layout, &status->fill, err))
+        return false;
+    status->error_rate = pow(status->fill, layout.shape.hashes);
+    return true;
+}
+
+static bool is_missing(const bs_status *status, const bs_live *live, bs_error *why)
+{
+    const char *remedy = "build it with bloomswap run --rebuild NAME";
+
+    if (live->state == BS_LIVE_FOREIGN)
+        bs_error_set(why, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
+                     live->found, status->spec->format->name);
+    else if (live->state != BS_LIVE_WHOLE)
+        bs_error_set(why, BS_ERR_FAILED, remedy, "the live filter is %s",
+                     live->state == BS_LIVE_MISSING ? "missing" : "incomplete");
+    return live->state != BS_LIVE_WHOLE;
+}
+
+static bool has_failed(const bs_status *status, bs_error *why)
+{
+    const bs_state *state = &status->state;
+    /* Under a lease, an unsettled swap is only a rebuild at work. */
+    const bool abandoned = state->unsettled && !status->holder[0];
+
+    if (state->failures > 0)
+        bs_error_set(why, BS_ERR_FAILED, state->remedy, "%s", state->error);
+    else if (abandoned)
+        bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
+                     "the last swap never settled, so members may be missing");
+    return state->failures > 0 || abandoned;
+}
+
+/* A follower never gives up its lease, so holding one earns only the time of one rebuild. */
+static bool is_overdue(const bs_status *status, bs_error *why)
+{
+    const int64_t late_ms = status->read_ms - status->scheduled_ms;
+    const int64_t allowed_ms = START_WITHIN_MS + (status->holder[0] ? status->spec->timeout_ms : 0);
+
+    if (status->scheduled_ms == 0 || late_ms <= allowed_ms)
+        return false;
+    bs_error_set(why, BS_ERR_FAILED, "check that cron or the daemon is running bloomswap",
+                 "a rebuild was scheduled %" PRId64 " minutes ago", late_ms / 60000);
+    return true;
+}
+
+static bool read_redis(bs_redis *redis, bs_status *status, bs_error *err)
+{
+    const bs_spec *spec = status->spec;
+    char *holder = status->holder;
+    bs_survey survey;
+
+    /* A rebuild may begin or end during the survey, and its swap must not look abandoned. */
+    if (!bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err)
+        || !bs_survey_read(redis, spec, 1, &survey, err)
+        || (!holder[0] && !bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err)))
+        return false;
+    status->state = survey.state;
+    status->bytes = survey.live.bytes;
+    status->due = survey.due;
+    if (spec->schedule && survey.state.generation > 0)
+        status->scheduled_ms =
+            1000 * bs_schedule_next(spec->schedule, survey.state.started_ms / 1000);
+    if (!measure(redis, &survey.live, status, err))
+        return false;
+
+    /* Worst last, so that its explanation stays. */
+    status->troubles[BS_TROUBLE_OVERDUE] = is_overdue(status, &status->error);
+    status->troubles[BS_TROUBLE_FAILED] = has_failed(status, &status->error);
+    status->troubles[BS_TROUBLE_MISSING] = is_missing(status, &survey.live, &status->error);
+    return true;
+}
+
+void bs_status_read(const bs_spec *spec, const bs_watch *watch, bs_status *status)
+{
+    bs_redis_config config = spec->redis;
+
+    *status = (bs_status){
+        .spec = spec,
+        .read_ms = bs_clock_wall_ms(),
+        .capacity = NAN,
+        .target_error_rate = NAN,
+        .fill = NAN,
+        .error_rate = NAN,
+    };
+    if (config.retry_ms == 0)
+        config.retry_ms = -1;
+
+    bs_redis *redis = bs_redis_new(&config, &status->error);
+    if (redis)
+        bs_redis_watch(redis, watch);
+    status->troubles[BS_TROUBLE_UNREADABLE] = !redis || !read_redis(redis, status, &status->error);
+    bs_redis_free(redis);
+}
+
+const char *bs_status_health(const bs_status *status)
+{
+    static const char *const names[] = {"unreadable", "missing", "failed", "overdue"};
+
+    for (size_t i = 0; i < BS_TROUBLE_COUNT; i++) {
+        if (status->troubles[i])
+            return names[i];
+    }
+    return "ok";
+}
