@@ -20,11 +20,12 @@ deb:
 	cd build && umask 022 && cpack
 
 test-ship: deb
-	@scripts/install-packages @servers @python @test git man-db python3-yaml strace systemd zsh
-	$(SHIP_TESTS) --numprocesses 2 tests/ship --ignore tests/ship/on_request
+	@scripts/install-packages @servers @python @test git man-db procps python3-yaml strace \
+		systemd zsh
+	$(SHIP_TESTS) --numprocesses 2 --dist loadfile tests/ship --ignore tests/ship/on_request
 
 test-kubernetes:
-	@scripts/install-packages @python @test openssl python3-yaml
+	@scripts/install-packages @servers @python @test openssl python3-yaml
 	$(SHIP_TESTS) tests/ship/on_request/test_kubernetes.py
 
 build/trixie.tar:
@@ -32,5 +33,5 @@ build/trixie.tar:
 	tests/ship/on_request/bootstrap-base $@
 
 test-image: build/trixie.tar
-	@scripts/install-packages @servers @python @test buildah openssl
+	@scripts/install-packages @servers @python @test buildah openssl python3-yaml
 	$(SHIP_TESTS) tests/ship/on_request/test_image.py

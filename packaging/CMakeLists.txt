@@ -37,9 +37,9 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "the bloomswap authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "rebuilds Bloom filters in Redis from PostgreSQL")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "\
-A Bloom filter cannot forget. bloomswap makes it forget by building it anew from
-PostgreSQL and swapping it in while the application keeps writing. The package
-also holds libbloomswap, the C client of its native filters.")
+A Bloom filter cannot forget. bloomswap makes it forget by building it anew
+from PostgreSQL and swapping it in while the application keeps writing. The
+package also holds libbloomswap, the C client of its native filters.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

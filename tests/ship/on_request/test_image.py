@@ -1,0 +1,144 @@
+"""The Dockerfile, built by buildah on a bootstrapped Debian 13, and run as an engine would."""
+
+import json
+import os
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+import yaml
+
+from support.certificates import Authority
+from support.redis_server import RedisServer
+from support.sample import SETTINGS
+from support.server import reserve_port, tethered
+from support.ship import attempt, does_the_main_job, output
+from support.wait import PATIENCE, wait_for
+from support.worker import BUILD, ROOT
+
+# $1 is the image's tree, $2 what to mount at /etc/bloomswap, and $3 the user.
+CONTAINER = """
+    tree=$1 config=$2 user=$3
+    shift 3
+    mount --bind -o ro "$tree" "$tree"
+    mount --bind -o ro "$config" "$tree/etc/bloomswap"
+    mount -t proc proc "$tree/proc"
+    exec chroot --userspec="$user" "$tree" setpriv --no-new-privs --pdeathsig KILL env -i "$@"
+"""
+
+
+@dataclass
+class Image:
+    tree: Path
+    config: dict
+    build_log: str
+
+    def command(self, mounted, *program):
+        """As PID 1 and the image's user, on a read-only root. By default, its entry point."""
+        namespaces = ["unshare", "--mount", "--pid", "--kill-child"]
+        inside = [*self.config["Env"], *(program or self.config["Entrypoint"])]
+        arguments = [str(self.tree), str(mounted), self.config["User"], *inside]
+        return [*namespaces, "sh", "-ec", CONTAINER, "container", *arguments]
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    storage = tmp_path_factory.mktemp("buildah")
+    command = ["buildah", "--storage-driver=vfs", f"--root={storage}/a", f"--runroot={storage}/b"]
+
+    def buildah(*args):
+        return output([*command, *args]).strip()
+
+    try:
+        base = buildah("from", "scratch")
+        buildah("add", base, BUILD / "trixie.tar", "/")
+        buildah("config", "--env=PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", base)
+        buildah("commit", "--rm", base, "docker.io/library/debian:trixie-slim")
+        build = ["bud", "--pull-never", "--isolation=chroot", "--tag=bloomswap", ROOT]
+        log = str(attempt([*command, *build]).expect(0))
+
+        tree = Path(buildah("mount", buildah("from", "--pull-never", "bloomswap")))
+        (tree / "etc/bloomswap").mkdir(exist_ok=True)  # an engine makes its mount points
+        config = json.loads(buildah("inspect", "--type=image", "bloomswap"))["OCIv1"]["config"]
+        yield Image(tree, config, log)
+    finally:
+        buildah("rm", "--all")
+        buildah("rmi", "--all")
+
+
+@pytest.fixture
+def mounted(worker):
+    """The worker's directory, for the container's user to read."""
+    worker.directory.chmod(0o755)
+    return worker.directory
+
+
+def test_it_compiles_without_a_warning(image):
+    assert "CPack" in image.build_log
+    assert [line for line in image.build_log.splitlines() if "[-W" in line] == []
+
+
+def test_it_has_no_root_no_compiler_and_nowhere_to_write(image, mounted):
+    def inside(script):
+        return attempt(image.command(mounted, "sh", "-c", script))
+
+    assert inside("id -u; id -un").expect(0).stdout == "10001\nbloomswap\n"
+    assert "Read-only file system" in inside("touch /tmp/file").expect(1).stderr
+    assert inside("command -v cc || command -v cmake").stdout == ""
+    inside("test -s /etc/ssl/certs/ca-certificates.crt").expect(0)
+
+
+def test_it_does_the_main_job(image, mounted, users):
+    users.configure(schedule="0 3 * * *", timezone="Asia/Shanghai")
+
+    assert "T19:00:00Z" in output([*image.command(mounted), "check"])
+    does_the_main_job(image.command(mounted), users, mounted)
+
+
+def test_it_reaches_redis_over_tls_and_checks_the_certificate(image, mounted, users, worker):
+    authority = Authority(mounted / "authority")
+    server = RedisServer()
+    port = server.new_port()
+    files = ["tls-cert-file", "tls-key-file", "tls-ca-cert-file"]
+    server.settings |= dict(zip(files, authority.equip(server, "IP:127.0.0.1"), strict=True))
+    server.settings |= {"tls-port": str(port), "tls-auth-clients": "no"}
+    url = f"rediss://127.0.0.1:{port}"
+
+    with server:
+        worker.redis = {"url": url, "retry": "0s"}
+        users.configure()
+        refused = attempt([*image.command(mounted), "run", "--rebuild", "users"])
+        assert "certificate" in refused.expect(1).stderr
+
+        trusted = Path("/etc/bloomswap") / authority.certificate.relative_to(mounted)
+        worker.redis = {"url": url, "tls": {"ca_file": str(trusted)}}
+        users.configure()
+        does_the_main_job(image.command(mounted), users, mounted)
+
+
+def test_the_deployments_daemon_answers_its_probe_and_stops_as_pid_1(image, mounted, users, worker):
+    deployment = yaml.safe_load((ROOT / "config/kubernetes/deployment.yaml").read_text())
+    (container,) = deployment["spec"]["template"]["spec"]["containers"]
+    users.insert(1, 10)
+
+    with reserve_port() as holder:
+        address = f"127.0.0.1:{holder.getsockname()[1]}"
+        worker.configure({"users": SETTINGS | {"schedule": "@daily"}}, listen=address)
+        command = tethered([*image.command(mounted), *container["args"]], signal.SIGKILL)
+        engine = subprocess.Popen(command)
+        try:
+            wait_for(lambda: worker.contains("users", ["user1"]) == ["maybe"], "the first build")
+            get = build_opener(ProxyHandler({})).open
+            for probe in ["readinessProbe", "livenessProbe"]:
+                assert get(f"http://{address}{container[probe]['httpGet']['path']}").status == 200
+            assert b"bloomswap_" in get(f"http://{address}/metrics").read()
+
+            daemon = Path(f"/proc/{engine.pid}/task/{engine.pid}/children").read_text()
+            os.kill(int(daemon), signal.SIGTERM)
+            assert engine.wait(PATIENCE) == 0
+        finally:
+            engine.kill()
+            engine.wait()

@@ -1,0 +1,129 @@
+"""What `make deb` and `make install` deliver works away from the checkout."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from support.ship import attempt, does_the_main_job, fenced, output
+from support.worker import BUILD, ROOT
+
+PARTS = [
+    "bin/bloomswap",
+    "include/bloomswap.h",
+    "lib/**/libbloomswap.so.0",
+    "lib/**/pkgconfig/bloomswap.pc",
+    "lib/systemd/system/bloomswap.timer",
+    "share/bash-completion/completions/bloomswap",
+    "share/zsh/*/_bloomswap",
+    "share/man/man1/bloomswap.1*",
+    "share/doc/bloomswap/docs/deployment.md",
+    "share/doc/bloomswap/config/bloomswap.yaml",
+    "share/doc/bloomswap/config/kubernetes/cronjob.yaml",
+]
+
+
+@pytest.fixture(scope="module")
+def deb():
+    (package,) = BUILD.glob("bloomswap_*.deb")
+    return package
+
+
+def install_from_a_clone(root):
+    """Takes the last commit, so a file that was never added to git is missed."""
+    clone = root / "clone"
+    output(["git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone])
+    output(["make", "install", "PREFIX=/opt/bloomswap", f"DESTDIR={root}"], cwd=clone, umask=0o77)
+    shutil.rmtree(clone)
+
+
+@pytest.fixture(scope="module", params=["deb", "clone"])
+def prefix(request, tmp_path_factory, deb):
+    """The installation's prefix, under a temporary root."""
+    root = tmp_path_factory.mktemp(request.param)
+    if request.param == "deb":
+        output(["dpkg-deb", "--extract", deb, root])
+        return root / "usr"
+    install_from_a_clone(root)
+    return root / "opt/bloomswap"
+
+
+def library_of(prefix):
+    (library,) = prefix.glob("lib/**/libbloomswap.so")
+    return library
+
+
+def test_every_part_is_there_for_every_user(prefix):
+    assert [part for part in PARTS if not list(prefix.glob(part))] == []
+    assert [path for path in prefix.rglob("*") if path.stat().st_mode & 0o026 != 0o004] == []
+
+
+def test_the_program_does_the_main_job(prefix, users, worker):
+    does_the_main_job([prefix / "bin/bloomswap"], users, worker.directory)
+
+
+def test_the_manuals_c_example_builds_through_pkg_config(prefix, users, worker, tmp_path):
+    libdir = library_of(prefix).parent
+    source = fenced("library.md", "c", "int main")
+    source, urls = re.subn(r'"redis://[^"]*"', f'"{worker.redis}"', source)
+    assert urls == 1
+    (tmp_path / "example.c").write_text(source)
+    users.publish(10, key="bf:usernames")
+    assert worker.contains("users", ["alice"]) == ["absent"]
+
+    root = prefix.parent if prefix.name == "usr" else prefix.parents[1]
+    search = {"PKG_CONFIG_LIBDIR": str(libdir / "pkgconfig"), "PKG_CONFIG_SYSROOT_DIR": str(root)}
+    flags = shlex.split(output(["pkg-config", "--cflags", "--libs", "bloomswap"], env=search))
+    output(["cc", "-Wall", "-Wextra", "-Werror", "example.c", *flags], cwd=tmp_path)
+    output([tmp_path / "a.out"], env={"LD_LIBRARY_PATH": str(libdir)})
+
+    assert "[libbloomswap.so.0]" in output(["readelf", "--dynamic", tmp_path / "a.out"])
+    assert worker.contains("users", ["alice"]) == ["maybe"]
+
+
+def test_the_library_exports_its_header_and_no_more(prefix):
+    header = (prefix / "include/bloomswap.h").read_text()
+    symbols = output(["nm", "--dynamic", "--defined-only", "-j", library_of(prefix)])
+
+    assert set(symbols.split()) == set(re.findall(r"^BLOOMSWAP_API .*?(\w+)\(", header, re.M))
+    assert "libpq" not in output(["readelf", "--dynamic", library_of(prefix)])
+
+
+def test_the_program_is_hardened(prefix):
+    elf = output(["readelf", "--wide", "--segments", "-d", "--dyn-syms", prefix / "bin/bloomswap"])
+
+    assert re.search(r"Flags: NOW PIE", elf)
+    assert re.search(r"GNU_STACK .* RW ", elf)
+    assert all(mark in elf for mark in ["GNU_RELRO", "__stack_chk_fail", "printf_chk"])
+    assert not re.search("RPATH|RUNPATH", elf)
+
+
+def test_the_man_page_has_every_line_of_help(prefix):
+    page = attempt(
+        ["man", "--warnings", "--manpath", prefix / "share/man", "bloomswap"],
+        env={"LC_ALL": "C", "MANWIDTH": "80"},
+    ).expect(0)
+    text = " ".join(page.stdout.split())
+    overview = output([prefix / "bin/bloomswap", "--help"])
+    commands = re.findall(r"^  ([a-z]+) ", overview, re.M)
+
+    assert page.stderr == ""
+    assert {"run", "check", "contains"} <= set(commands)
+    for command in commands:
+        usage = output([prefix / "bin/bloomswap", command, "--help"])
+        for line in [usage.split("\n\n")[1], *re.findall(r"^ +-.*", usage, re.M)]:
+            assert " ".join(line.split()) in text
+
+
+def test_the_deb_depends_on_every_library_that_it_loads(deb, tmp_path):
+    output(["dpkg-deb", "--extract", deb, tmp_path])
+    depends = output(["dpkg-deb", "--field", deb, "Depends"])
+    declared = {entry.split()[0] for entry in depends.split(",")}
+    elf = output(["readelf", "--dynamic", tmp_path / "usr/bin/bloomswap"])
+    needed = re.findall(r"Shared library: \[(.*)\]", elf)
+    files = output(["dpkg-query", "--listfiles", *declared])
+
+    assert "libpq.so.5" in needed
+    assert [name for name in needed if f"/{name}\n" not in files] == []
+    assert {"ca-certificates", "tzdata"} <= declared

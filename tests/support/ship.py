@@ -1,0 +1,46 @@
+"""What the tests of the installed program share."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from support.sample import Users, names
+from support.worker import ROOT, Result
+
+Command = Sequence[str | Path]
+
+
+def attempt(command: Command, env: dict[str, str] | None = None, **options: Any) -> Result:
+    """Runs any program to its end, with `env` over the inherited variables."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "BLOOMSWAP_CONF"))}
+    done = subprocess.run(
+        command, env=inherited | (env or {}), capture_output=True, text=True, **options
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def output(command: Command, **options: Any) -> str:
+    """Like `attempt`, for a program that must succeed."""
+    return attempt(command, **options).expect(0).stdout
+
+
+def fenced(page: str, language: str, containing: str) -> str:
+    """The first code block on a page of the manual that holds that text."""
+    blocks = (ROOT / "docs" / page).read_text().split(f"```{language}\n")[1:]
+    return next(code for block in blocks if containing in (code := block.split("```")[0]))
+
+
+def does_the_main_job(program: Command, users: Users, directory: Path) -> None:
+    """`program`, run in `directory`, builds the filter and then makes it forget."""
+
+    def answers() -> list[str]:
+        output([*program, "run", "--rebuild", "users"], cwd=directory)
+        lines = output([*program, "contains", "users", *names(1, 1000)], cwd=directory)
+        return [line.split("\t")[0] for line in lines.splitlines()]
+
+    users.insert(1, 1000)
+    assert answers() == ["maybe"] * 1000
+    users.delete(1, 100)
+    assert answers() == ["absent"] * 100 + ["maybe"] * 900
