@@ -1,5 +1,14 @@
 #include "redis/sentinel.h"
 
+#include "base/clock.h"
+
+/* How often to ask while no Sentinel lets us listen. A silent one makes a caller wait each time. */
+enum { ASK_EVERY_MS = 5000 };
+
+/* The Sentinel that leads a failover tells the first at once, and the second only when it has
+ * reconfigured every replica. The others tell only the second. */
+static const char *const EVENTS[] = {"+promoted-slave", "+switch-master"};
+
 static bool read_primary(const bs_reply *reply, const char *master, bs_address *primary,
                          bs_error *err)
 {
@@ -11,32 +20,49 @@ static bool read_primary(const bs_reply *reply, const char *master, bs_address *
                       "no master is named %s", master);
 }
 
-static bool ask(const bs_login *login, const char *master, bs_address *primary, bs_error *err)
+/* The question comes in the same pipeline as the subscriptions, and must come first: a subscribed
+ * connection takes no other command. */
+static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary, bs_error *err)
 {
-    bs_node *node = bs_node_new(&login->url->address, login, err);
+    const bs_settings *settings = sentinels->settings;
+    const char *master = settings->sentinel.master.data;
+    const bs_login login = {url, &settings->sentinel.password_file, &settings->tls,
+                            sentinels->patience};
+    bs_node *node = bs_node_new(&url->address, &login, err);
     bs_queue queue = {0};
 
     bs_queue_command(&queue, 0, "SENTINEL");
     bs_queue_bytes(&queue, bs_text("get-master-addr-by-name"));
     bs_queue_bytes(&queue, bs_text(master));
+    for (size_t i = 0; i < BS_COUNT(EVENTS); i++) {
+        bs_queue_command(&queue, 0, "SUBSCRIBE");
+        bs_queue_bytes(&queue, bs_text(EVENTS[i]));
+    }
 
-    bool ok = node && bs_node_ask(node, &queue, err)
-              && read_primary(bs_queue_reply(&queue, 0), master, primary, err);
+    /* An event on the heels of the replies fails the exchange and closes the connection. The
+     * answer still stands, and the closed connection counts as news. */
+    const bool asked = node && bs_node_ask(node, &queue, err);
+    const bs_reply *subscription = bs_queue_reply(&queue, BS_COUNT(EVENTS));
+    const bool ok =
+        (asked || subscription) && read_primary(bs_queue_reply(&queue, 0), master, primary, err);
+
+    if (ok && bs_reply_kind_of(subscription) == BS_REPLY_ARRAY)
+        sentinels->listener = node;
+    else
+        bs_node_free(node);
     bs_queue_free(&queue);
-    bs_node_free(node);
     return ok;
 }
 
-bool bs_sentinel_find(const bs_settings *settings, const bs_patience *patience, size_t *preferred,
-                      bs_address *primary, bs_error *err)
+static bool ask_each(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
 {
-    for (size_t tried = 0; tried < settings->sentinel.count; tried++) {
-        size_t i = (*preferred + tried) % settings->sentinel.count;
-        bs_login login = {&settings->sentinel.urls[i], &settings->sentinel.password_file,
-                          &settings->tls, patience};
+    const bs_settings *settings = sentinels->settings;
 
-        if (ask(&login, settings->sentinel.master.data, primary, err)) {
-            *preferred = i;
+    for (size_t tried = 0; tried < settings->sentinel.count; tried++) {
+        size_t i = (sentinels->preferred + tried) % settings->sentinel.count;
+
+        if (ask(sentinels, &settings->sentinel.urls[i], primary, err)) {
+            sentinels->preferred = i;
             return true;
         }
         if (err->kind == BS_ERR_CANCELLED)
@@ -44,4 +70,27 @@ bool bs_sentinel_find(const bs_settings *settings, const bs_patience *patience, 
     }
     bs_error_prefix(err, "no Sentinel gave the primary's address");
     return false;
+}
+
+bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
+{
+    bs_sentinels_close(sentinels);
+
+    const bool found = ask_each(sentinels, primary, err);
+    sentinels->asked_ms = bs_clock_ms();
+    return found;
+}
+
+/* What the event says is not read: it may be about another master, and asking again is cheap. */
+bool bs_sentinels_have_news(const bs_sentinels *sentinels)
+{
+    if (sentinels->listener)
+        return !bs_node_is_connected(sentinels->listener);
+    return bs_clock_ms() - sentinels->asked_ms >= ASK_EVERY_MS;
+}
+
+void bs_sentinels_close(bs_sentinels *sentinels)
+{
+    bs_node_free(sentinels->listener);
+    sentinels->listener = NULL;
 }

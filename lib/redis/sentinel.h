@@ -1,11 +1,22 @@
-/* Asks the Sentinels where the primary is. */
+/* Asks the Sentinels where the primary is, and listens for word that it has moved. */
 #ifndef BS_REDIS_SENTINEL_H
 #define BS_REDIS_SENTINEL_H
 
 #include "redis/node.h"
 
-/* Tries each in turn, from number *preferred, which it leaves at the one that answered. */
-bool bs_sentinel_find(const bs_settings *settings, const bs_patience *patience, size_t *preferred,
-                      bs_address *primary, bs_error *err);
+/* Starts with only the first two set, which are borrowed. */
+typedef struct {
+    const bs_settings *settings;
+    const bs_patience *patience;
+    size_t preferred;  /* the one to ask first */
+    bs_node *listener; /* subscribed to failovers, at the one that answered last; or NULL */
+    int64_t asked_ms;
+} bs_sentinels;
+
+/* Asks each in turn, until one answers. */
+bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err);
+/* Whether the last answer may be out of date. Never waits. */
+bool bs_sentinels_have_news(const bs_sentinels *sentinels);
+void bs_sentinels_close(bs_sentinels *sentinels);
 
 #endif

@@ -16,8 +16,8 @@ struct bs_topology {
     member *members;  /* owns every node */
     bs_node *entry;   /* the URL's server, or the one that Sentinel named; NULL at first */
     bs_node **owners; /* by slot, NULL for a slot that nobody serves; NULL outside a cluster */
-    size_t sentinel;  /* the one to ask first */
-    bool current;     /* nothing has cast doubt on the above */
+    bs_sentinels sentinels;
+    bool current; /* nothing has cast doubt on the above */
     bool reached;
 };
 
@@ -29,6 +29,7 @@ bs_topology *bs_topology_new(const bs_settings *settings, const bs_patience *pat
     if (!topology)
         return NULL;
     topology->settings = settings;
+    topology->sentinels = (bs_sentinels){.settings = settings, .patience = patience};
     topology->login =
         (bs_login){&settings->server, &settings->password_file, &settings->tls, patience};
     return topology;
@@ -49,6 +50,7 @@ void bs_topology_free(bs_topology *topology)
         return;
     while (topology->members)
         remove_member(&topology->members);
+    bs_sentinels_close(&topology->sentinels);
     free(topology->owners);
     free(topology);
 }
@@ -165,8 +167,7 @@ static bool enter_by_sentinel(bs_topology *topology, bs_error *err)
 {
     bs_address primary;
 
-    if (!bs_sentinel_find(topology->settings, topology->login.patience, &topology->sentinel,
-                          &primary, err))
+    if (!bs_sentinels_find(&topology->sentinels, &primary, err))
         return false;
     topology->reached = true;
     if (!enter_at(topology, &primary, err))
@@ -175,10 +176,24 @@ static bool enter_by_sentinel(bs_topology *topology, bs_error *err)
         return true;
     /* Its role is told only at login, and this Sentinel may be the one that is behind. */
     bs_node_disconnect(topology->entry);
-    topology->sentinel++;
+    topology->sentinels.preferred++;
     return bs_fail(err, BS_ERR_CONNECTION, "try again once the failover is over",
                    "Sentinel names %s as the primary, but it is a replica",
                    bs_address_print(&primary).text);
+}
+
+/* A primary that was replaced while it ran takes writes, and loses them, until Sentinel demotes it
+ * seconds later. While no Sentinel answers, a primary that does is kept. */
+static bool was_replaced(bs_topology *topology)
+{
+    bs_address primary;
+    bs_error failure;
+
+    if (!bs_sentinels_have_news(&topology->sentinels))
+        return false;
+    if (!bs_sentinels_find(&topology->sentinels, &primary, &failure))
+        return failure.kind == BS_ERR_CANCELLED;
+    return !bs_address_equal(&primary, bs_node_address(topology->entry));
 }
 
 bool bs_topology_refresh(bs_topology *topology, bs_error *err)
@@ -187,7 +202,8 @@ bool bs_topology_refresh(bs_topology *topology, bs_error *err)
 
     /* A primary that was replaced while it was down comes back believing that it still is one.
      * Only Sentinel knows better, so it is asked before every new connection. */
-    if (topology->current && (!by_sentinel || bs_node_is_connected(topology->entry)))
+    if (topology->current
+        && (!by_sentinel || (bs_node_is_connected(topology->entry) && !was_replaced(topology))))
         return true;
     if (by_sentinel)
         topology->current = enter_by_sentinel(topology, err);
