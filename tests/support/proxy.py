@@ -42,6 +42,11 @@ class Proxy:
         self._refuse_after_drop = False
         self._acceptor = threading.Thread(target=self._accept)
 
+    @property
+    def idle(self) -> bool:
+        """Whether every connection has ended, so that no late request is still on its way."""
+        return not self._links
+
     def cut(self, refuse: bool = False) -> None:
         """Closes every connection. With `refuse`, new ones too, until `restore`."""
         self._refusing = refuse

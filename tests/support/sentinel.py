@@ -1,6 +1,7 @@
 """A throw-away Redis primary and replica, watched by a Sentinel."""
 
 from contextlib import ExitStack
+from ctypes import c_char_p
 from typing import Any
 
 from redis import ResponseError
@@ -60,6 +61,12 @@ class SentinelGroup:
     def config(self) -> dict[str, Any]:
         """What the config file says under `redis`."""
         return {"sentinel": {"master": MASTER, "urls": [self.sentinel.url]}}
+
+    @property
+    def client_fields(self) -> dict[str, Any]:
+        """The same as fields of bloomswap_options."""
+        urls = (c_char_p * 1)(self.sentinel.url.encode())
+        return {"sentinel_master": MASTER.encode(), "sentinel_urls": urls, "sentinel_count": 1}
 
     def fail_over(self, crash: bool) -> None:
         """Promotes the replica. Until `demote`, the old primary is dead or thinks itself one."""
