@@ -35,19 +35,18 @@ static uint8_t *write_twice(const bs_java_value *value, uint8_t *out)
 
 static uint8_t *write_utf16(const bs_java_value *value, uint8_t *out)
 {
-    const uint8_t *at = value->text.data;
+    const bs_bytes text = value->text;
 
-    for (size_t left = value->units; left > 0;) {
-        uint16_t units[2] = {*at};
-        size_t count = 1;
+    if (value->units == text.size) {
+        for (size_t i = 0; i < text.size; i++)
+            out = bs_store_le(out, 2, text.data[i]);
+        return out;
+    }
+    for (const uint8_t *at = text.data; at < text.data + text.size;) {
+        uint16_t units[2];
 
-        if (*at < 0x80)
-            at++;
-        else
-            count = bs_java_next_units(&at, units);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0, count = bs_java_next_units(&at, units); i < count; i++)
             out = bs_store_le(out, 2, units[i]);
-        left -= count;
     }
     return out;
 }

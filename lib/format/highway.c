@@ -25,7 +25,7 @@ static state initial_state(void)
 }
 
 /* The last 1 to 31 bytes: whole 32-bit words stay in place, and the rest go where there is room. */
-static inline void pack_tail(const uint8_t *tail, size_t size, uint64_t *packet)
+static void pack_tail(const uint8_t *tail, size_t size, uint64_t *packet)
 {
     const size_t whole = size & ~(size_t)3;
     const size_t odd = size - whole;
@@ -142,11 +142,27 @@ AVX2 static inline wide_state absorb_wide(wide_state s, __m256i packet)
     return s;
 }
 
+/* pack_tail with no branch on the size, which differs from one member to the next. The masked
+ * load touches nothing past the tail. */
+AVX2 static inline __m256i pack_tail_wide(const uint8_t *tail, size_t size)
+{
+    static const uint8_t nothing[4];
+    const __m256i words = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(size / 4)),
+                                             _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    const size_t odd = size % 4;
+    const uint8_t *odd_bytes = size < 16 && odd > 0 ? tail + size - odd : nothing;
+    const uint8_t *last_word = size >= 16 ? tail + size - 4 : nothing;
+    const int spread = odd_bytes[0] | odd_bytes[odd / 2] << 8 | odd_bytes[(odd - 1) % 4] << 16;
+
+    return _mm256_or_si256(
+        _mm256_maskload_epi32((const void *)tail, words),
+        _mm256_setr_epi32(0, 0, 0, 0, spread, 0, 0, (int)bs_load_le32(last_word)));
+}
+
 AVX2 static inline wide_state absorb_key_wide(wide_state s, bs_bytes key)
 {
     const uint8_t *at = key.data;
     size_t left = key.size;
-    uint64_t packet[LANES];
 
     for (; left >= PACKET; at += PACKET, left -= PACKET)
         s = absorb_wide(s, load_wide(at));
@@ -158,29 +174,37 @@ AVX2 static inline wide_state absorb_key_wide(wide_state s, bs_bytes key)
 
     s.v0 = _mm256_add_epi64(s.v0, size);
     s.v1 = _mm256_or_si256(_mm256_sllv_epi32(s.v1, size), _mm256_srlv_epi32(s.v1, rest));
-    pack_tail(at, left, packet);
-    return absorb_wide(s, _mm256_setr_epi64x((long long)packet[0], (long long)packet[1],
-                                             (long long)packet[2], (long long)packet[3]));
+    return absorb_wide(s, pack_tail_wide(at, left));
 }
 
-AVX2 static inline wide_state final_round_wide(wide_state s)
+#define PAIRED(a, b, halves)                                                                       \
+    {                                                                                              \
+        _mm256_permute2x128_si256((a).v0, (b).v0, halves),                                         \
+            _mm256_permute2x128_si256((a).v1, (b).v1, halves),                                     \
+            _mm256_permute2x128_si256((a).mul0, (b).mul0, halves),                                 \
+            _mm256_permute2x128_si256((a).mul1, (b).mul1, halves),                                 \
+    }
+
+/* Each final round feeds lanes 0 and 1 to lanes 2 and 3, and the reverse. Crossing a register's
+ * halves is slow, so two keys are regrouped: `front` has lanes 0 and 1 of both, and `back` the
+ * rest. Returns both hashes. */
+AVX2 static inline __m256i finish_two(wide_state a, wide_state b)
 {
-    const __m256i order = _mm256_setr_epi32(5, 4, 7, 6, 1, 0, 3, 2);
+    wide_state front = PAIRED(a, b, 0x20);
+    wide_state back = PAIRED(a, b, 0x31);
 
-    return absorb_wide(s, _mm256_permutevar8x32_epi32(s.v0, order));
+    for (int round = 0; round < FINAL_ROUNDS; round++) {
+        const __m256i for_front = _mm256_shuffle_epi32(back.v0, _MM_SHUFFLE(2, 3, 0, 1));
+        const __m256i for_back = _mm256_shuffle_epi32(front.v0, _MM_SHUFFLE(2, 3, 0, 1));
+
+        front = absorb_wide(front, for_front);
+        back = absorb_wide(back, for_back);
+    }
+    return _mm256_add_epi64(_mm256_add_epi64(front.v0, front.mul0),
+                            _mm256_add_epi64(back.v1, back.mul1));
 }
 
-AVX2 static inline bs_hash digest_wide(wide_state s)
-{
-    const __m128i sum = _mm_add_epi64(_mm256_castsi256_si128(_mm256_add_epi64(s.v0, s.mul0)),
-                                      _mm256_extracti128_si256(_mm256_add_epi64(s.v1, s.mul1), 1));
-
-    return (bs_hash){.low = (uint64_t)_mm_cvtsi128_si64(sum),
-                     .high = (uint64_t)_mm_extract_epi64(sum, 1)};
-}
-
-/* Each round waits on the one before, so two keys go through side by side. An odd last key is
- * paired with itself. */
+/* An odd last key is paired with itself. */
 AVX2 static void highway_avx2(const bs_bytes *keys, size_t count, bs_hash *hashes)
 {
     const state narrow = initial_state();
@@ -189,15 +213,10 @@ AVX2 static void highway_avx2(const bs_bytes *keys, size_t count, bs_hash *hashe
 
     for (size_t i = 0; i < count; i += 2) {
         const size_t j = bs_min(i + 1, count - 1);
-        wide_state a = absorb_key_wide(start, keys[i]);
-        wide_state b = absorb_key_wide(start, keys[j]);
+        const __m256i both =
+            finish_two(absorb_key_wide(start, keys[i]), absorb_key_wide(start, keys[j]));
 
-        for (int round = 0; round < FINAL_ROUNDS; round++) {
-            a = final_round_wide(a);
-            b = final_round_wide(b);
-        }
-        hashes[i] = digest_wide(a);
-        hashes[j] = digest_wide(b);
+        _mm256_storeu2_m128i((void *)&hashes[j], (void *)&hashes[i], both);
     }
 }
 /* NOLINTEND(portability-simd-intrinsics) */

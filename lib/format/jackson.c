@@ -1,5 +1,17 @@
 #include "format/jackson.h"
 
+#include "format/words.h"
+
+/* Marks a word that holds a control, a quote, a backslash or anything beyond ASCII. Subtracting
+ * from a smaller byte sets its top bit. */
+static uint64_t mark_special(uint64_t word)
+{
+    const uint64_t ones = BS_TOP_BITS >> 7;
+
+    return word | (word - ' ' * ones) | ((word ^ '"' * ones) - ones)
+           | ((word ^ '\\' * ones) - ones);
+}
+
 static uint8_t *put_unit(uint8_t *out, uint16_t unit)
 {
     *out++ = '\\';
@@ -10,14 +22,13 @@ static uint8_t *put_unit(uint8_t *out, uint16_t unit)
 }
 
 /* Controls and surrogate pairs are escaped. The rest of Unicode stays UTF-8. */
-static uint8_t *put_string(uint8_t *out, bs_bytes text)
+static uint8_t *put_escaped(uint8_t *out, bs_bytes text)
 {
     static const uint8_t short_escape[256] = {
         ['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\t'] = 't',
         ['\n'] = 'n', ['\f'] = 'f',  ['\r'] = 'r',
     };
 
-    *out++ = '"';
     for (size_t done = 0; done < text.size;) {
         const uint8_t byte = text.data[done];
 
@@ -37,6 +48,13 @@ static uint8_t *put_string(uint8_t *out, bs_bytes text)
             done = (size_t)(at - text.data);
         }
     }
+    return out;
+}
+
+static uint8_t *put_string(uint8_t *out, bs_bytes text)
+{
+    *out++ = '"';
+    out = bs_any_marked(text, mark_special) ? put_escaped(out, text) : bs_put(out, text);
     *out++ = '"';
     return out;
 }

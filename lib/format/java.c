@@ -2,18 +2,9 @@
 
 #include "format/words.h"
 
-static bool is_ascii(bs_bytes text)
+static uint64_t mark_non_ascii(uint64_t word)
 {
-    uint64_t seen = 0;
-
-    if (text.size < 8) {
-        seen = bs_load_le(text.data, text.size);
-    } else {
-        seen = bs_load_le64(text.data + text.size - 8);
-        for (size_t at = 0; at + 8 < text.size; at += 8)
-            seen |= bs_load_le64(text.data + at);
-    }
-    return (seen & 0x8080808080808080) == 0;
+    return word;
 }
 
 static size_t sequence_size(uint8_t lead)
@@ -48,7 +39,7 @@ static bool parse_string(bs_java_value *value)
 {
     const bs_bytes text = value->text;
 
-    if (is_ascii(text))
+    if (!bs_any_marked(text, mark_non_ascii))
         return true;
     value->units = 0;
     for (size_t at = 0; at < text.size;) {

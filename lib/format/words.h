@@ -33,6 +33,26 @@ static inline uint64_t bs_load_le(const uint8_t *from, size_t size)
            | (uint64_t)from[size - 1] << 8 * (size - 1);
 }
 
+/* The top bit of each of a word's bytes. */
+#define BS_TOP_BITS UINT64_C(0x8080808080808080)
+
+/* Whether `mark` sets a top bit for any word of the text. Words overlap, so that a text of 8 to 32
+ * bytes takes the same branches whatever its size, and a shorter one is padded with letters. */
+static inline bool bs_any_marked(bs_bytes text, uint64_t (*mark)(uint64_t word))
+{
+    uint64_t marks = 0;
+
+    if (text.size < 8)
+        return mark(bs_load_le(text.data, text.size) | 0x6161616161616161U << 8 * text.size)
+               & BS_TOP_BITS;
+    for (size_t at = 0; at < text.size; at += 32) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++)
+            marks |= mark(bs_load_le64(text.data + bs_min(at + 8 * i, text.size - 8)));
+    }
+    return marks & BS_TOP_BITS;
+}
+
 /* Writes the low `size` bytes, and returns their end. */
 static inline uint8_t *bs_store_le(uint8_t *to, size_t size, uint64_t value)
 {
