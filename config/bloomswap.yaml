@@ -14,6 +14,12 @@ redis: ${REDIS_URL:-redis://127.0.0.1:6379/0}
 #   tls:
 #     ca_file: /etc/bloomswap/redis-ca.pem
 
+# The most rebuilds at once. Each holds its whole filter in the worker's memory.
+concurrency: 4
+
+# Where `run --daemon` serves /metrics and /healthz.
+# listen: 127.0.0.1:9464
+
 # Any filter setting can go here. A filter's own settings win.
 defaults:
   timezone: UTC
@@ -40,6 +46,17 @@ filters:
     error_rate: 1e-4
     schedule: every 15m
     allow: [empty, shrink]        # this list may rightly shrink to nothing
+
+  # A filter that Java code already reads and adds to through Redisson. It keeps the live
+  # filter's size and error rate. See docs/adopting.md.
+  emails:
+    table: public.users
+    member: email
+    key: bf:emails                # the name given to getBloomFilter
+    format: redisson
+    codec: kryo5                  # must be the application's
+    capture: trigger              # needs `bloomswap install`, once
+    schedule: "@daily"
 
   # A large table, rebuilt gently and only on request: bloomswap run --rebuild order_ids
   order_ids:

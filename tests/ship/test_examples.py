@@ -1,13 +1,18 @@
 """The files in config/ load, and the commands in them work."""
 
+import os
 import re
 import shlex
+import signal
 
 import pytest
 import yaml
 
-from support.ship import attempt, output
-from support.worker import BUILD, ROOT
+from support.sample import SETTINGS
+from support.server import reserve_port
+from support.ship import attempt, http_get, output
+from support.wait import wait_for
+from support.worker import BUILD, ROOT, Process
 
 CONFIG = ROOT / "config"
 SERVICES = ["bloomswap.service", "bloomswap-daemon.service"]
@@ -95,15 +100,29 @@ def system_calls(groups):
     return calls
 
 
-def test_a_rebuild_makes_only_system_calls_that_the_sandbox_allows(users, worker, tmp_path):
-    users.configure(schedule="@daily", timezone="Asia/Shanghai", jobs=2)
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_service_makes_only_system_calls_that_its_sandbox_allows(service, users, worker):
+    settings = SETTINGS | {"schedule": "@daily", "timezone": "Asia/Shanghai", "jobs": 2}
     users.insert(1, 10_000)
-    (start,) = setting("bloomswap.service", "ExecStart")
-    allowed, denied = setting("bloomswap.service", "SystemCallFilter")
-    command = shlex.split(start.replace(SYSTEM_CONFIG, str(worker.config)))
+    (start,) = setting(service, "ExecStart")
+    allowed, denied = setting(service, "SystemCallFilter")
+    trace = worker.directory / "trace"
+    # With -D the program keeps its pid, so signals reach it and not strace.
+    command = ["strace", "-D", "-f", "-o", str(trace)]
+    command += shlex.split(start.replace(SYSTEM_CONFIG, str(worker.config)))
 
-    assert "rebuilt" in output(["strace", "-f", "-o", tmp_path / "trace", *command])
+    with reserve_port() as holder:
+        address = f"127.0.0.1:{holder.getsockname()[1]}"
+        worker.configure({"users": settings}, listen=address)
+        run = Process(command, {"PATH": os.defpath}, b"", worker.directory / "service")
+        wait_for(lambda: not run.running or "rebuilt" in run.stdout, "the rebuild")
+        if "--daemon" in command:
+            assert b"bloomswap_" in http_get(address, "/metrics")
+            run.send(signal.SIGHUP)
+            run.send(signal.SIGTERM)
+        assert "rebuilt" in run.wait().expect(0).stdout
+    wait_for(lambda: "exit_group" in trace.read_text(), "the end of the trace")
 
-    made = set(re.findall(r"^\d+ +(\w+)\(", (tmp_path / "trace").read_text(), re.M))
+    made = set(re.findall(r"^\d+ +(\w+)\(", trace.read_text(), re.M))
     assert "connect" in made
     assert made - (system_calls(allowed.split()) - system_calls(denied[1:].split())) == set()

@@ -3,10 +3,13 @@
 import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
 from support.sample import Users, names
+from support.wait import PATIENCE
 from support.worker import ROOT, Result
 
 Command = Sequence[str | Path]
@@ -24,6 +27,15 @@ def attempt(command: Command, env: dict[str, str] | None = None, **options: Any)
 def output(command: Command, **options: Any) -> str:
     """Like `attempt`, for a program that must succeed."""
     return attempt(command, **options).expect(0).stdout
+
+
+def http_get(address: str, path: str) -> bytes:
+    """The body of an answer that must be 200. Unlike urllib, it heeds no proxy setting."""
+    with closing(HTTPConnection(address, timeout=PATIENCE)) as connection:
+        connection.request("GET", path)
+        answer = connection.getresponse()
+        assert answer.status == 200
+        return answer.read()
 
 
 def fenced(page: str, language: str, containing: str) -> str:

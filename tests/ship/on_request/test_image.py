@@ -6,7 +6,6 @@ import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import yaml
@@ -15,7 +14,7 @@ from support.certificates import Authority
 from support.redis_server import RedisServer
 from support.sample import SETTINGS
 from support.server import reserve_port, tethered
-from support.ship import attempt, does_the_main_job, output
+from support.ship import attempt, does_the_main_job, http_get, output
 from support.wait import PATIENCE, wait_for
 from support.worker import BUILD, ROOT
 
@@ -91,6 +90,12 @@ def test_it_has_no_root_no_compiler_and_nowhere_to_write(image, mounted):
     inside("test -s /etc/ssl/certs/ca-certificates.crt").expect(0)
 
 
+def test_it_holds_no_example_that_may_have_had_a_password_written_in(image):
+    examples = image.tree / "usr/share/doc/bloomswap/config"
+
+    assert [path.name for path in examples.iterdir()] == ["systemd"]
+
+
 def test_it_does_the_main_job(image, mounted, users):
     users.configure(schedule="0 3 * * *", timezone="Asia/Shanghai")
 
@@ -131,10 +136,9 @@ def test_the_deployments_daemon_answers_its_probe_and_stops_as_pid_1(image, moun
         engine = subprocess.Popen(command)
         try:
             wait_for(lambda: worker.contains("users", ["user1"]) == ["maybe"], "the first build")
-            get = build_opener(ProxyHandler({})).open
             for probe in ["readinessProbe", "livenessProbe"]:
-                assert get(f"http://{address}{container[probe]['httpGet']['path']}").status == 200
-            assert b"bloomswap_" in get(f"http://{address}/metrics").read()
+                http_get(address, container[probe]["httpGet"]["path"])
+            assert b"bloomswap_" in http_get(address, "/metrics")
 
             daemon = Path(f"/proc/{engine.pid}/task/{engine.pid}/children").read_text()
             os.kill(int(daemon), signal.SIGTERM)
