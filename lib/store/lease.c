@@ -9,7 +9,7 @@
 #include "embedded/lua.h"
 #include "store/keys.h"
 
-enum { RENEWALS_PER_TTL = 5, MAX_SCRIPT_KEYS = 6 };
+enum { RENEWALS_PER_TTL = 5, MAX_SCRIPT_KEYS = 8 };
 
 typedef struct {
     bs_buffer keys[BS_KEY_COUNT];
@@ -38,6 +38,8 @@ static const struct {
      "run again, and give Redis room so that it evicts nothing"},
     {"live", "the live key was deleted or replaced during the rebuild",
      "run again, and see that nothing else writes to this key"},
+    {"config", "Redisson's config hash changed during the rebuild",
+     "run again; if it recurs, give every application the same numbers in tryInit"},
 };
 
 static bool name_keys(claim *shard, const char *key, uint32_t number, const char *token,

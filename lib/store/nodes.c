@@ -35,6 +35,7 @@ static bs_node_info parse_info(const char *info)
     bs_node_info node = {
         .used = used > exempt ? used - exempt : 0,
         .maxmemory = info_number(info, "maxmemory"),
+        .clustered = info_number(info, "cluster_enabled") != 0,
     };
 
     for (size_t i = 0; i < BS_COUNT(IDENTITY); i++) {

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t used;      /* bytes that count against the limit */
     uint64_t maxmemory; /* 0: no limit */
     uint32_t replicas;  /* online */
+    bool clustered;
 } bs_node_info;
 
 typedef struct {

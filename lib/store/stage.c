@@ -1,14 +1,22 @@
 #include "store/stage.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "embedded/lua.h"
+#include "format/redisbloom.h"
+#include "store/keys.h"
+#include "store/member_list.h"
+#include "store/witness.h"
 
 enum {
     /* Redis writes a chunk in well under a millisecond, and a window fits any replica's buffer. */
     CHUNK_BYTES = 256 << 10,
     WINDOW_BYTES = 1 << 20,
     BITS_PER_SCRIPT = 1024,
+    /* Lua unpacks fewer than 8,000 arguments, and Kvrocks rewrites its filter for each command. */
+    MEMBERS_PER_SCRIPT = 4096,
+    WINDOW_MEMBERS = 4 * MEMBERS_PER_SCRIPT,
     /* The journal entries that a first try at the swap may apply; each further try doubles it. */
     FIRST_SWAP_ENTRIES = 128,
 };
@@ -16,11 +24,15 @@ enum {
 typedef struct {
     bool swapped;
     int64_t deadline_ms; /* on its node's clock; 0: none */
-    size_t length;
+    size_t length;       /* 0 if it is no string */
 } staged_shard;
 
 struct bs_stage {
     bs_layout layout;
+    bs_live live;
+    bs_imprint imprint;
+    bs_buffer state_key, config_key;
+    bs_member_list unsent;
     bs_pace pace;
     bs_lease *lease;
     bs_redis *redis;
@@ -29,7 +41,8 @@ struct bs_stage {
     staged_shard shards[BS_MAX_SHARDS];
 };
 
-bs_stage *bs_stage_new(const bs_layout *layout, const bs_pace *pace, bs_error *err)
+bs_stage *bs_stage_new(const bs_layout *layout, const bs_live *live, const bs_pace *pace,
+                       bs_error *err)
 {
     bs_stage *stage = bs_alloc(1, sizeof *stage, err);
 
@@ -40,12 +53,41 @@ bs_stage *bs_stage_new(const bs_layout *layout, const bs_pace *pace, bs_error *e
     stage->lease = pace->lease;
     stage->redis = bs_lease_redis(pace->lease);
     stage->swap_entries = FIRST_SWAP_ENTRIES;
-    return stage;
+    stage->live = *live;
+    stage->imprint =
+        (bs_imprint){.bits = (int64_t)layout->shape.bits, .hashes = layout->shape.hashes};
+    (void)snprintf(stage->imprint.format, sizeof stage->imprint.format, "%s", layout->format->name);
+
+    const char *key = bs_lease_key(stage->lease, 0, BS_KEY_LIVE);
+    bs_key_helper(key, "state", &stage->state_key);
+    bs_key_redisson_config(key, &stage->config_key);
+    if (bs_buffer_ok(&stage->state_key, err) && bs_buffer_ok(&stage->config_key, err))
+        return stage;
+    bs_stage_free(stage);
+    return NULL;
 }
 
 void bs_stage_free(bs_stage *stage)
 {
+    if (!stage)
+        return;
+    bs_buffer_free(&stage->state_key);
+    bs_buffer_free(&stage->config_key);
+    bs_member_list_free(&stage->unsent);
     free(stage);
+}
+
+static bool is_stored_as(const bs_stage *stage, bs_storage storage)
+{
+    return stage->layout.format->storage == storage;
+}
+
+static void queue_rate(bs_stage *stage)
+{
+    char text[32];
+
+    (void)snprintf(text, sizeof text, "%.15g", stage->layout.shape.error_rate);
+    bs_redis_text(stage->redis, text);
 }
 
 /* Queues a script on the shard's new filter, wherever that is by now. */
@@ -61,26 +103,53 @@ static bool is_zero(bs_bytes bytes)
     return bytes.data[0] == 0 && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0;
 }
 
-static bool upload_shard(bs_stage *stage, uint32_t shard, bs_bytes bytes, bs_error *err)
+static void queue_create(bs_stage *stage, uint32_t shard, const char *command)
 {
-    size_t in_window = 0;
-
-    /* Writing the last byte first allocates the string once, at its final size. */
-    stage->shards[shard].length = bytes.size;
     queue_step(stage, shard, bs_lua_shadow_create);
     bs_redis_int(stage->redis, bs_lease_ttl_ms(stage->lease));
-    bs_redis_text(stage->redis, "SETRANGE");
+    bs_redis_text(stage->redis, command);
+}
+
+static void queue_new_string(bs_stage *stage, uint32_t shard, bs_bytes bytes)
+{
+    /* Writing the last byte first allocates the string once, at its final size. */
+    stage->shards[shard].length = bytes.size;
+    queue_create(stage, shard, "SETRANGE");
     bs_redis_int(stage->redis, (int64_t)bytes.size - 1);
     bs_redis_bytes(stage->redis, (bs_bytes){bytes.data + bytes.size - 1, 1});
+}
+
+static void queue_new_module_filter(bs_stage *stage, uint64_t members)
+{
+    uint8_t header[BS_REDISBLOOM_HEADER_BYTES];
+
+    stage->imprint.items = (int64_t)members;
+    bs_redisbloom_header_write(&stage->layout.shape, members, header);
+    queue_create(stage, 0, "BF.LOADCHUNK");
+    bs_redis_int(stage->redis, 1);
+    bs_redis_bytes(stage->redis, (bs_bytes){header, sizeof header});
+}
+
+static bool upload_shard(bs_stage *stage, uint32_t shard, bs_bytes bytes, uint64_t members,
+                         bs_error *err)
+{
+    const bool module = is_stored_as(stage, BS_STORAGE_MODULE);
+    size_t in_window = 0;
+
+    if (module)
+        queue_new_module_filter(stage, members);
+    else
+        queue_new_string(stage, shard, bytes);
 
     for (size_t at = 0; at < bytes.size; at += CHUNK_BYTES) {
         bs_bytes chunk = {bytes.data + at, bs_min(CHUNK_BYTES, bytes.size - at)};
 
         stage->uploaded += chunk.size;
-        if (!is_zero(chunk)) {
+        /* Older modules do not clear a new filter's memory. */
+        if (module || !is_zero(chunk)) {
             queue_step(stage, shard, bs_lua_write);
-            bs_redis_text(stage->redis, "SETRANGE");
-            bs_redis_int(stage->redis, (int64_t)at);
+            bs_redis_text(stage->redis, module ? "BF.LOADCHUNK" : "SETRANGE");
+            bs_redis_int(stage->redis, (int64_t)(module ? at + chunk.size + 1 : at));
             bs_redis_bytes(stage->redis, chunk);
             in_window += chunk.size;
         }
@@ -93,11 +162,53 @@ static bool upload_shard(bs_stage *stage, uint32_t shard, bs_bytes bytes, bs_err
     return true;
 }
 
-bool bs_stage_upload(bs_stage *stage, const bs_image *image, bs_error *err)
+bool bs_stage_upload(bs_stage *stage, const bs_image *image, uint64_t members, bs_error *err)
 {
+    if (is_stored_as(stage, BS_STORAGE_STRING) || is_stored_as(stage, BS_STORAGE_REDISSON))
+        bs_witnesses_choose(bs_image_shard(image, 0), &stage->imprint);
     for (uint32_t shard = 0; shard < stage->layout.shape.shards; shard++)
-        if (!upload_shard(stage, shard, bs_image_shard(image, shard), err))
+        if (!upload_shard(stage, shard, bs_image_shard(image, shard), members, err))
             return false;
+    return true;
+}
+
+bool bs_stage_reserve(bs_stage *stage, bs_error *err)
+{
+    queue_create(stage, 0, "BF.RESERVE");
+    queue_rate(stage);
+    bs_redis_int(stage->redis, (int64_t)stage->layout.shape.capacity);
+    return bs_lease_run(stage->lease, err);
+}
+
+static bool send_unsent(bs_stage *stage, bs_error *err)
+{
+    bs_member_list *unsent = &stage->unsent;
+    const bool ok = bs_stage_insert(stage, bs_member_list_items(unsent), unsent->count, err)
+                    && bs_pace_wait(&stage->pace, 0, unsent->bytes.size, err);
+
+    bs_member_list_clear(unsent);
+    return ok;
+}
+
+bool bs_stage_feed(bs_stage *stage, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_member_list *unsent = &stage->unsent;
+
+    return bs_member_list_add(unsent, members, count, err)
+           && ((unsent->count < WINDOW_MEMBERS && unsent->bytes.size < WINDOW_BYTES)
+               || send_unsent(stage, err));
+}
+
+bool bs_stage_flush(bs_stage *stage, uint64_t *bytes, bs_error *err)
+{
+    bs_live shadow;
+
+    if (!send_unsent(stage, err)
+        || !bs_live_inspect(stage->redis, bs_lease_key(stage->lease, 0, BS_KEY_SHADOW),
+                            stage->layout.format, 1, &shadow, err))
+        return false;
+    stage->imprint.items = (int64_t)shadow.items;
+    *bytes = shadow.bytes;
     return true;
 }
 
@@ -133,6 +244,20 @@ bool bs_stage_add(bs_stage *stage, const bs_hash *hashes, size_t count, bs_error
     return bs_lease_run(stage->lease, err);
 }
 
+bool bs_stage_insert(bs_stage *stage, const bs_bytes *members, size_t count, bs_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i % MEMBERS_PER_SCRIPT == 0) {
+            queue_step(stage, 0, bs_lua_write);
+            bs_redis_text(stage->redis, "BF.INSERT");
+            bs_redis_text(stage->redis, "NOCREATE");
+            bs_redis_text(stage->redis, "ITEMS");
+        }
+        bs_redis_bytes(stage->redis, members[i]);
+    }
+    return bs_lease_run(stage->lease, err);
+}
+
 bool bs_stage_set_deadline(bs_stage *stage, int64_t ms, bs_error *err)
 {
     const uint32_t shards = stage->layout.shape.shards;
@@ -149,18 +274,46 @@ bool bs_stage_set_deadline(bs_stage *stage, int64_t ms, bs_error *err)
     return true;
 }
 
-static void queue_swap(bs_stage *stage, uint32_t shard, const bs_journal *journal)
+/* Queues a script that includes swap_check.lua, with up to two keys of its own. */
+static void queue_swap_script(bs_stage *stage, uint32_t shard, const char *script,
+                              const char *fifth_key, const char *sixth_key)
 {
     bs_lease *lease = stage->lease;
 
-    bs_lease_step(lease, shard, journal ? bs_lua_swap_journal : bs_lua_swap,
+    bs_lease_step(lease, shard, script,
                   BS_KEYS(bs_lease_key(lease, shard, BS_KEY_SHADOW),
                           bs_lease_key(lease, shard, BS_KEY_LIVE),
-                          bs_lease_key(lease, shard, BS_KEY_OLD),
-                          journal ? bs_lease_key(lease, shard, BS_KEY_JOURNAL) : NULL));
+                          bs_lease_key(lease, shard, BS_KEY_OLD), fifth_key, sixth_key));
     bs_redis_int(stage->redis, stage->shards[shard].deadline_ms);
     bs_redis_int(stage->redis, (int64_t)stage->shards[shard].length);
-    if (journal) {
+}
+
+static void queue_swap_with_imprint(bs_stage *stage)
+{
+    const bs_shape *shape = &stage->layout.shape;
+    const bs_shape *surveyed = &stage->live.shape;
+
+    queue_swap_script(stage, 0, bs_lua_swap_imprint, stage->state_key.data,
+                      is_stored_as(stage, BS_STORAGE_REDISSON) ? stage->config_key.data : NULL);
+    bs_redis_int(stage->redis, stage->live.state == BS_LIVE_FOREIGN);
+    bs_redis_int(stage->redis, (int64_t)shape->bits);
+    bs_redis_int(stage->redis, shape->hashes);
+    bs_redis_int(stage->redis, (int64_t)shape->capacity);
+    queue_rate(stage);
+    bs_redis_int(stage->redis, (int64_t)surveyed->bits);
+    bs_redis_int(stage->redis, surveyed->hashes);
+    bs_state_queue_imprint(stage->redis, &stage->imprint);
+}
+
+static void queue_swap(bs_stage *stage, uint32_t shard, const bs_journal *journal)
+{
+    if (!is_stored_as(stage, BS_STORAGE_NATIVE)) {
+        queue_swap_with_imprint(stage);
+    } else if (!journal) {
+        queue_swap_script(stage, shard, bs_lua_swap, NULL, NULL);
+    } else {
+        queue_swap_script(stage, shard, bs_lua_swap_journal,
+                          bs_lease_key(stage->lease, shard, BS_KEY_JOURNAL), NULL);
         bs_redis_int(stage->redis, bs_journal_position(journal, shard));
         bs_redis_int(stage->redis, stage->swap_entries);
     }

@@ -13,10 +13,12 @@ typedef struct {
     size_t offset, size;
 } field;
 
-#define FIELD(name, kind)                                                                          \
+#define FIELD_AT(name, member, kind)                                                               \
     {                                                                                              \
-#name, kind, offsetof(bs_state, name), sizeof((bs_state){0}.name)                          \
+        name, kind, offsetof(bs_state, member), sizeof((bs_state){0}.member)                       \
     }
+#define FIELD(name, kind) FIELD_AT(#name, name, kind)
+#define IMPRINT(name, kind) FIELD_AT(#name, imprint.name, kind)
 
 /* The names are stored: docs/formats.md lists them. */
 static const field FIELDS[] = {
@@ -28,6 +30,9 @@ static const field FIELDS[] = {
     FIELD(type, TEXT),          FIELD(failures, INTEGER),
     FIELD(failed_ms, INTEGER),  FIELD(failed_settings, INTEGER),
     FIELD(error, TEXT),         FIELD(remedy, TEXT),
+    IMPRINT(format, TEXT),      IMPRINT(bits, INTEGER),
+    IMPRINT(hashes, INTEGER),   IMPRINT(items, INTEGER),
+    IMPRINT(witnesses, TEXT),
 };
 
 static void read_field(const field *which, const bs_reply *reply, bs_state *state)
@@ -56,6 +61,15 @@ static void queue_field(const field *which, const bs_state *state, bs_redis *red
     } else {
         bs_redis_text(redis, value);
     }
+}
+
+static void queue_fields(bs_redis *redis, const bs_state *state, bool imprint)
+{
+    bs_redis_text(redis, "version");
+    bs_redis_int(redis, BS_STATE_VERSION);
+    for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
+        if ((FIELDS[i].offset >= offsetof(bs_state, imprint)) == imprint)
+            queue_field(&FIELDS[i], state, redis);
 }
 
 bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *err)
@@ -96,9 +110,11 @@ bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err)
         return false;
     bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(name.data));
     bs_buffer_free(&name);
-    bs_redis_text(redis, "version");
-    bs_redis_int(redis, BS_STATE_VERSION);
-    for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
-        queue_field(&FIELDS[i], state, redis);
+    queue_fields(redis, state, false);
     return bs_lease_run(lease, err);
+}
+
+void bs_state_queue_imprint(bs_redis *redis, const bs_imprint *imprint)
+{
+    queue_fields(redis, &(bs_state){.imprint = *imprint}, true);
 }

@@ -4,7 +4,18 @@
 
 #include "store/lease.h"
 
-enum { BS_STATE_VERSION = 1 };
+enum { BS_STATE_VERSION = 1, BS_WITNESSES = 32 };
+
+/* What a filter without a header cannot say of itself. The swap writes it, in the same step as the
+ * filter, so bs_state_write leaves it alone. */
+typedef struct {
+    char format[16];
+    int64_t bits;
+    int64_t hashes;
+    int64_t items; /* of a BF.* filter, by the server's count */
+    char
+        witnesses[11 * BS_WITNESSES]; /* of a string: some set bits' offsets, with spaces between */
+} bs_imprint;
 
 /* All zero for a filter that was never built. Times are milliseconds since the epoch. */
 typedef struct {
@@ -28,10 +39,15 @@ typedef struct {
     int64_t failed_settings;
     char error[BS_ERROR_TEXT];
     char remedy[BS_ERROR_TEXT];
+
+    bs_imprint imprint; /* must stay last */
 } bs_state;
 
 /* Fails for a state that a later version of bloomswap wrote. */
 bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *err);
 bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
+
+/* Appends the imprint's fields and values to the last command. */
+void bs_state_queue_imprint(bs_redis *redis, const bs_imprint *imprint);
 
 #endif

@@ -1,4 +1,5 @@
-/* From the start of capture to a finished filter in local memory that the guards accept. */
+/* From the start of capture to a finished filter, as a rule in local memory, that the guards
+ * accept. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -10,20 +11,35 @@ static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_e
     bs_run *run = context;
 
     run->report.rows += count;
-    return bs_image_add_members(run->image, members, count, err) && bs_watch_tick(&run->watch, err);
+    return (!run->image || bs_image_add_members(run->image, members, count, err))
+           && (!run->stage || bs_stage_feed(run->stage, members, count, err))
+           && bs_watch_tick(&run->watch, err);
+}
+
+static bool start_filter(bs_run *run, bs_error *err)
+{
+    run->report.rows = 0;
+    run->report.bytes = bs_layout_shard_bytes(&run->layout);
+    if (run->feeds)
+        return bs_run_check_memory(run, run->report.bytes, err)
+               && (run->options->dry_run
+                   || (bs_run_new_stage(run, err) && bs_stage_reserve(run->stage, err)));
+    bs_image_free(run->image);
+    run->image = bs_image_new(&run->layout, err);
+    return run->image != NULL;
 }
 
 static bool scan_once(bs_run *run, bs_error *err)
 {
     bs_tally tally = {0};
 
-    bs_image_free(run->image);
-    run->report.rows = 0;
-    run->image = bs_image_new(&run->layout, err);
-    if (!run->image || !bs_source_scan(run->source, (bs_member_sink){take_rows, run}, &tally, err))
+    if (!start_filter(run, err)
+        || !bs_source_scan(run->source, (bs_member_sink){take_rows, run}, &tally, err))
         return false;
     run->report.nulls = tally.nulls;
-    return true;
+    if (run->image)
+        run->report.bytes = bs_image_shard(run->image, 0).size * run->layout.shape.shards;
+    return !run->stage || bs_stage_flush(run->stage, &run->report.bytes, err);
 }
 
 /* A filter's size must be chosen before its first member, from an estimate. */
@@ -52,13 +68,13 @@ static void describe_filter(bs_run *run)
     bs_report *report = &run->report;
 
     report->shape = *shape;
-    report->bytes = bs_image_shard(run->image, 0).size * shape->shards;
     report->error_rate = bs_layout_error_rate(&run->layout, report->rows);
     if (!run->layout.format->exact && report->rows > shape->capacity)
         bs_watch_log(&run->watch, BS_WARNING,
                      "%" PRIu64 " rows are over the capacity of %" PRIu64
-                     ": expect an error rate of %.3g in place of %g, or raise `capacity`",
-                     report->rows, shape->capacity, report->error_rate, shape->error_rate);
+                     ": expect an error rate of %.3g in place of %g, or raise `capacity`%s",
+                     report->rows, shape->capacity, report->error_rate, shape->error_rate,
+                     run->layout.format->fixed_shape ? " together with the application's" : "");
 }
 
 bool bs_run_scan(bs_run *run, bs_error *err)
@@ -75,16 +91,14 @@ static bool measure_live(bs_run *run, double *fill, bs_error *err)
 {
     const bs_live *live = &run->survey.live;
     bs_layout layout = run->layout;
-    uint64_t bits;
 
     *fill = 0;
     if (live->state != BS_LIVE_WHOLE && live->state != BS_LIVE_PARTIAL)
         return true;
     if (live->shape.bits > 0)
         layout.shape = live->shape;
-    if (!bs_live_count_bits(run->redis, run->spec->key, &layout, &run->watch, &bits, err))
+    if (!bs_live_fill(run->redis, run->spec->key, &layout, live, &run->watch, fill, err))
         return false;
-    *fill = (double)bits / ((double)layout.shape.bits * layout.shape.shards);
     if (live->state == BS_LIVE_WHOLE)
         run->report.live_error_rate = layout.format->exact ? 0 : pow(*fill, layout.shape.hashes);
     return true;
@@ -94,23 +108,19 @@ bool bs_run_check_guards(bs_run *run, bs_error *err)
 {
     const bs_spec *spec = run->spec;
     const uint64_t rows = run->report.rows;
-    const uint32_t shards = run->layout.shape.shards;
     double fill = 0;
-    bs_nodes nodes;
     bs_error refusal;
 
     if (!bs_run_enter(run, BS_PHASE_GUARDS, err)
-        || ((rows == 0 || run->options->dry_run) && !measure_live(run, &fill, err))
-        || !bs_nodes_read(run->redis, spec->key, shards, &nodes, err))
+        || ((rows == 0 || run->options->dry_run) && !measure_live(run, &fill, err)))
         return false;
 
     /* Whoever allows an empty filter has allowed it to shrink to that. */
     const bool emptied = rows == 0 && bs_run_allows(run, BS_GUARD_EMPTY);
     const uint64_t last_rows = emptied ? 0 : (uint64_t)run->survey.state.rows;
-    const bs_room room = bs_nodes_room(&nodes, run->report.bytes / shards);
     return bs_run_heed(run, BS_GUARD_EMPTY, bs_guard_empty(rows, fill > 0, &refusal), &refusal, err)
            && bs_run_heed(run, BS_GUARD_SHRINK,
                           bs_guard_shrink(rows, last_rows, spec->max_shrink, &refusal), &refusal,
                           err)
-           && bs_run_heed(run, BS_GUARD_MEMORY, bs_guard_memory(room, &refusal), &refusal, err);
+           && (run->feeds || bs_run_check_memory(run, run->report.bytes, err));
 }

@@ -52,3 +52,68 @@ bool bs_guard_memory(bs_room room, bs_error *err)
                  (double)room.needed / (1 << 20), (double)room.available / (1 << 20));
     return refuse(BS_GUARD_MEMORY, err);
 }
+
+bool bs_guard_resize(const bs_live *live, const bs_layout *planned, bs_error *err)
+{
+    const bs_shape *old = &live->shape;
+    const bs_shape *new = &planned->shape;
+    /* Strategies differ in whether they round up to whole words, which is not this guard's case. */
+    const uint64_t most_bytes = (new->bits + 63) / 64 * 8;
+
+    if (!planned->format->fixed_shape)
+        return true;
+    if (old->bits > 0 && (old->bits != new->bits || old->hashes != new->hashes))
+        bs_error_set(err, BS_ERR_REFUSED, "",
+                     "the filter would change from %" PRIu64 " bits and %" PRIu32
+                     " hashes to %" PRIu64 " and %" PRIu32
+                     ", and running clients, which keep the old numbers, would find members absent",
+                     old->bits, old->hashes, new->bits, new->hashes);
+    else if (old->bits == 0 && live->state == BS_LIVE_WHOLE && live->bytes > most_bytes)
+        bs_error_set(err, BS_ERR_REFUSED, "",
+                     "the live filter has %" PRIu64 " bytes, and these settings allow for %" PRIu64
+                     ": its clients use another size, and would find members absent",
+                     live->bytes, most_bytes);
+    else
+        return true;
+    bs_error_remedy(err, "give `capacity` and `error_rate` the application's values, or resize "
+                         "under a new `key` or with the application stopped");
+    return refuse(BS_GUARD_RESIZE, err);
+}
+
+bool bs_sample_is_blind(bs_sample_result result)
+{
+    /* With fewer misses to expect of a wrong encoding, luck could halve them. */
+    const double least_misses = 30;
+
+    return result.chance > 0.25 && (1 - result.chance) * (double)result.rows < least_misses;
+}
+
+bool bs_sample_matches(bs_sample_result result)
+{
+    const double missed = (double)(result.rows - result.found);
+
+    return 2 * missed <= (1 - result.chance) * (double)result.rows;
+}
+
+bool bs_guard_encoding(bs_sample_result result, const char *matching, bs_error *err)
+{
+    if (bs_sample_matches(result) && !bs_sample_is_blind(result))
+        return true;
+    if (bs_sample_matches(result)) {
+        bs_error_set(err, BS_ERR_REFUSED, "compare the settings with the application's code",
+                     "the live filter is so full that it finds %.1f%% of non-members, so %zu rows "
+                     "cannot show whether these settings hash what the application does",
+                     100 * result.chance, result.rows);
+        return refuse(BS_GUARD_ENCODING, err);
+    }
+    bs_error_set(err, BS_ERR_REFUSED,
+                 "check that `member`, `key` and the format's settings give what the application "
+                 "adds, unless the live filter is merely incomplete",
+                 "the live filter holds only %zu of %zu sampled rows, where chance explains %.0f, "
+                 "so the application seems to hash other bytes%s%s",
+                 result.found, result.rows, result.chance * (double)result.rows,
+                 *matching ? "; the rows do match with " : "", matching);
+    if (*matching)
+        bs_error_remedy(err, "set %s", matching);
+    return refuse(BS_GUARD_ENCODING, err);
+}

@@ -18,4 +18,10 @@ bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count
 /* Fails if there is no filter to add to. */
 bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_error *err);
 
+/* The live filter's layout as it is now, with the Java type resolved. Fails if there is no filter.
+ * For BF.* the shape is the first sub-filter's, and only RedisBloom's own hashing matches it. */
+bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err);
+/* The lookup's connection, for reads of the caller's own. */
+bs_redis *bs_lookup_redis(const bs_lookup *lookup);
+
 #endif

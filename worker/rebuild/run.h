@@ -30,7 +30,8 @@ struct bs_run {
     bs_source *source;
     bs_capture *capture;
     bs_layout layout;
-    bs_image *image;
+    bool feeds;      /* the server builds the filter, from members sent during the scan */
+    bs_image *image; /* NULL if it feeds */
     bs_stage *stage;
 };
 
@@ -57,10 +58,15 @@ bool bs_run_open_source(bs_run *run, bs_error *err);
 bool bs_run_begin_capture(bs_run *run, bs_error *err);
 /* prepare.c: */
 bool bs_run_plan(bs_run *run, bs_error *err);
+/* Asks the memory guard about a new filter of this size. */
+bool bs_run_check_memory(bs_run *run, uint64_t bytes, bs_error *err);
+/* sample.c: */
+bool bs_run_check_encoding(bs_run *run, bs_error *err);
 /* build.c: */
 bool bs_run_scan(bs_run *run, bs_error *err);
 bool bs_run_check_guards(bs_run *run, bs_error *err);
 /* upload.c: */
+bool bs_run_new_stage(bs_run *run, bs_error *err);
 bool bs_run_upload(bs_run *run, bs_error *err);
 /* publish.c: */
 bool bs_run_catch_up(bs_run *run, bs_error *err);

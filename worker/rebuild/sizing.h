@@ -15,4 +15,8 @@ bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs
 bool bs_sizing_suits(const bs_spec *spec, const bs_shape *planned, const bs_shape *ideal,
                      uint64_t rows);
 
+/* The layout in which applications read the live filter: with the shape that Redis records, or else
+ * the one that the settings give. `layout` comes with its format and encoding. */
+bool bs_sizing_live(const bs_spec *spec, const bs_live *live, bs_layout *layout, bs_error *err);
+
 #endif

@@ -8,7 +8,11 @@ bool bs_survey_read(bs_redis *redis, const bs_spec *spec, uint32_t shards, bs_su
     const bs_shape *live = &survey->live.shape;
 
     if (!bs_state_read(redis, spec->key, &survey->state, err)
-        || !bs_live_inspect(redis, spec->key, spec->format, shards, &survey->live, err)
+        || !bs_live_inspect(redis, spec->key, spec->format, shards, &survey->live, err))
+        return false;
+    bs_live_recall(&survey->live, spec->format, &survey->state);
+    if (!bs_live_recognise(redis, spec->key, spec->format, &survey->state.imprint, &survey->live,
+                           err)
         || !bs_nodes_read(redis, spec->key, live->shards ? live->shards : shards, &survey->nodes,
                           err))
         return false;

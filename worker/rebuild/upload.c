@@ -28,9 +28,15 @@ static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_e
 
 static bool take_members(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
-    const bs_layout *layout = &((bs_run *)context)->layout;
+    bs_run *run = context;
+    const bs_layout *layout = &run->layout;
     bs_hash hashes[BATCH];
 
+    /* The image cannot vouch for a BF.* filter that takes adds: they may go to a new sub-filter. */
+    if (layout->format->storage == BS_STORAGE_MODULE && run->stage) {
+        run->report.caught_up += count;
+        return bs_stage_insert(run->stage, members, count, err);
+    }
     for (size_t done = 0; done < count; done += BATCH) {
         const size_t taken = bs_min(count - done, BATCH);
 
@@ -46,18 +52,28 @@ bs_capture_sink bs_run_sink(bs_run *run)
     return (bs_capture_sink){.members = take_members, .hashes = take_hashes, .context = run};
 }
 
-bool bs_run_upload(bs_run *run, bs_error *err)
+bool bs_run_new_stage(bs_run *run, bs_error *err)
 {
-    const bs_capture_sink sink = bs_run_sink(run);
     const bs_pace pace = {.lease = run->lease,
                           .watch = &run->watch,
                           .nodes = &run->survey.nodes,
                           .rate = run->spec->upload_rate};
 
+    bs_stage_free(run->stage);
+    run->stage = bs_stage_new(&run->layout, &run->survey.live, &pace, err);
+    return run->stage != NULL;
+}
+
+bool bs_run_upload(bs_run *run, bs_error *err)
+{
+    const bs_capture_sink sink = bs_run_sink(run);
+    const bs_report *report = &run->report;
+
     /* What arrived during the scan costs far less to add here than in Redis. */
-    run->expected = run->report.bytes;
+    run->expected = report->bytes;
     if (!bs_run_enter(run, BS_PHASE_UPLOAD, err) || !bs_capture_drain(run->capture, &sink, err))
         return false;
-    run->stage = bs_stage_new(&run->layout, &pace, err);
-    return run->stage && bs_stage_upload(run->stage, run->image, err);
+    return run->feeds
+           || (bs_run_new_stage(run, err)
+               && bs_stage_upload(run->stage, run->image, report->rows + report->caught_up, err));
 }

@@ -1,0 +1,40 @@
+#include "store/member_list.h"
+
+bool bs_member_list_add(bs_member_list *list, const bs_bytes *members, size_t count, bs_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        bs_buffer_append(&list->bytes, members[i].data, members[i].size);
+        bs_buffer_append(&list->index, &members[i], sizeof *members);
+    }
+    if (!bs_buffer_ok(&list->bytes, err) || !bs_buffer_ok(&list->index, err))
+        return false;
+    list->count += count;
+    return true;
+}
+
+const bs_bytes *bs_member_list_items(bs_member_list *list)
+{
+    bs_bytes *items = (bs_bytes *)(void *)list->index.data;
+    const uint8_t *next = bs_buffer_bytes(&list->bytes).data;
+
+    /* Only now, as the bytes move while they grow. */
+    for (size_t i = 0; i < list->count; i++) {
+        items[i].data = next;
+        next += items[i].size;
+    }
+    return items;
+}
+
+void bs_member_list_clear(bs_member_list *list)
+{
+    list->count = 0;
+    bs_buffer_clear(&list->bytes);
+    bs_buffer_clear(&list->index);
+}
+
+void bs_member_list_free(bs_member_list *list)
+{
+    list->count = 0;
+    bs_buffer_free(&list->bytes);
+    bs_buffer_free(&list->index);
+}

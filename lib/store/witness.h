@@ -1,0 +1,15 @@
+/* A few bits that were set in the string that we published. Length cannot tell that string from one
+ * that SETBIT made anew after an eviction: in a bitmap, the next id makes it longer than before. */
+#ifndef BS_STORE_WITNESS_H
+#define BS_STORE_WITNESS_H
+
+#include "store/state.h"
+
+/* Fills imprint->witnesses from all over the string. */
+void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint);
+
+/* Some may be clear in the same string, since `follow` and applications clear bits. */
+bool bs_witnesses_agree(bs_redis *redis, const char *key, const bs_imprint *imprint, bool *agree,
+                        bs_error *err);
+
+#endif
