@@ -22,3 +22,8 @@ foreach(source IN LISTS hook_sources)
   list(TRANSFORM wraps REPLACE "^__wrap_" "LINKER:--wrap=")
   target_link_options(bloomswap-hooked PRIVATE ${wraps})
 endforeach()
+
+add_executable(locate tools/locate.c)
+target_link_libraries(locate PRIVATE bs_lib)
+
+add_subdirectory(fuzz)

@@ -1,0 +1,21 @@
+# Each fuzz_NAME.c is one program. In a build for libFuzzer it searches; in any other it is a test
+# that replays corpus/NAME.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
+add_library(bs_fuzz STATIC fuzz.c sandbox.c)
+target_link_libraries(bs_fuzz PUBLIC bs_worker)
+add_custom_target(fuzzers)
+
+foreach(source IN LISTS fuzzers)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ..)
+  target_link_libraries(${name} PRIVATE bs_fuzz)
+  add_dependencies(fuzzers ${name})
+  if(BLOOMSWAP_SANITIZE MATCHES fuzzer)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${name} PRIVATE replay.c)
+    string(REPLACE fuzz_ ${CMAKE_CURRENT_SOURCE_DIR}/corpus/ corpus ${name})
+    add_test(NAME ${name} COMMAND ${name} ${corpus})
+  endif()
+endforeach()
