@@ -7,9 +7,11 @@
 
 enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10 };
 
+/* It may outlive its caller, so it has its own copy of every text. */
 typedef struct {
     PGconn *connection;
-    char dsn[];
+    bs_buffer dsn, host, address, port;
+    bool primary;
 } dial;
 
 static void ignore_notice(void *context, const char *message)
@@ -32,7 +34,11 @@ static void open_connection(void *task)
         {"keepalives_interval", "5"},
         {"keepalives_count", "4"},
         {"tcp_user_timeout", "30000"},
-        {"dbname", self->dsn},
+        {"dbname", bs_buffer_text(&self->dsn)},
+        {"host", self->host.data},
+        {"hostaddr", self->address.data},
+        {"port", self->port.data},
+        {"target_session_attrs", self->primary ? "primary" : NULL},
         {"client_encoding", "UTF8"},
     };
     const char *names[BS_COUNT(settings) + 1] = {NULL};
@@ -50,6 +56,10 @@ static void discard_dial(void *task)
     dial *self = task;
 
     PQfinish(self->connection);
+    bs_buffer_free(&self->dsn);
+    bs_buffer_free(&self->host);
+    bs_buffer_free(&self->address);
+    bs_buffer_free(&self->port);
     free(self);
 }
 
@@ -76,24 +86,45 @@ static bool is_usable(bs_pg *pg, bs_error *err)
     return true;
 }
 
-bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err)
+static dial *new_dial(const char *dsn, const PGconn *beside, bool primary, bs_error *err)
 {
-    const size_t size = strlen(dsn) + 1;
-    dial *task = bs_alloc(1, sizeof *task + size, err);
+    dial *task = bs_alloc(1, sizeof *task, err);
 
     if (!task)
         return NULL;
-    memcpy(task->dsn, dsn, size);
-    if (!bs_offload(open_connection, discard_dial, task, 0, watch, err))
+    task->primary = primary;
+    bs_buffer_printf(&task->dsn, "%s", dsn);
+    if (beside) {
+        bs_buffer_printf(&task->host, "%s", PQhost(beside));
+        bs_buffer_printf(&task->address, "%s", PQhostaddr(beside));
+        bs_buffer_printf(&task->port, "%s", PQport(beside));
+    }
+    if (bs_buffer_ok(&task->dsn, err) && bs_buffer_ok(&task->host, err)
+        && bs_buffer_ok(&task->address, err) && bs_buffer_ok(&task->port, err))
+        return task;
+    discard_dial(task);
+    return NULL;
+}
+
+static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, const bs_watch *watch,
+                        bs_error *err)
+{
+    dial *task = new_dial(dsn, beside, primary, err);
+
+    if (!task || !bs_offload(open_connection, discard_dial, task, 0, watch, err))
         return NULL;
 
     bs_pg *pg = bs_alloc(1, sizeof *pg, err);
-    if (!pg) {
-        discard_dial(task);
-        return NULL;
+    if (pg) {
+        *pg = (bs_pg){.connection = task->connection,
+                      .dsn = dsn,
+                      .watch = watch,
+                      .idle_since_ms = bs_clock_ms()};
+        task->connection = NULL;
     }
-    *pg = (bs_pg){.connection = task->connection, .watch = watch, .idle_since_ms = bs_clock_ms()};
-    free(task);
+    discard_dial(task);
+    if (!pg)
+        return NULL;
     if (!is_usable(pg, err)) {
         bs_pg_close(pg);
         return NULL;
@@ -101,6 +132,21 @@ bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err)
     PQsetNoticeProcessor(pg->connection, ignore_notice, NULL);
     pg->timeout_ms = statement_timeout_ms(pg->connection);
     return pg;
+}
+
+bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err)
+{
+    return establish(dsn, NULL, false, watch, err);
+}
+
+bs_pg *bs_pg_connect_primary(const char *dsn, const bs_watch *watch, bs_error *err)
+{
+    return establish(dsn, NULL, true, watch, err);
+}
+
+bs_pg *bs_pg_connect_beside(const bs_pg *other, const bs_watch *watch, bs_error *err)
+{
+    return establish(other->dsn, other->connection, false, watch, err);
 }
 
 static void send_cancel(void *task)

@@ -20,7 +20,7 @@ bool bs_lookout_cover(bs_lookout *lookout, bs_pg *pg, bs_error *err)
 static bool look(bs_lookout *lookout, bool *answered, bs_error *err)
 {
     if (!lookout->pg)
-        lookout->pg = bs_pg_connect(lookout->dsn, lookout->watch, err);
+        lookout->pg = bs_pg_connect_beside(lookout->beside, lookout->watch, err);
     if (!lookout->pg)
         return false;
     if (!lookout->asking

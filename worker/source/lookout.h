@@ -7,7 +7,7 @@
 
 /* Set the first two and leave the rest 0. */
 typedef struct {
-    const char *dsn;
+    const bs_pg *beside; /* a connection to the server that is being scanned */
     const bs_watch *watch;
     bs_buffer pids; /* of the scan's backends, comma-separated */
     bs_pg *pg;

@@ -197,7 +197,12 @@ bool bs_pg_bool(const bs_pg *pg, size_t row, int column)
 bool bs_pg_lock_was_denied(const bs_pg *pg)
 {
     /* A wait that closes a cycle can end as a deadlock before its timeout. */
-    return strcmp(pg->sqlstate, "55P03") == 0 || strcmp(pg->sqlstate, "40P01") == 0;
+    return bs_pg_failed_with(pg, "55P03") || bs_pg_failed_with(pg, "40P01");
+}
+
+bool bs_pg_failed_with(const bs_pg *pg, const char *sqlstate)
+{
+    return strcmp(pg->sqlstate, sqlstate) == 0;
 }
 
 int64_t bs_pg_idle_ms(const bs_pg *pg)

@@ -21,8 +21,12 @@ typedef struct {
 } bs_number_text;
 bs_number_text bs_number(int64_t value);
 
-/* Borrows watch. */
+/* Each borrows dsn and watch. */
 bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err);
+/* Skips the standbys among the hosts that dsn names. */
+bs_pg *bs_pg_connect_primary(const char *dsn, const bs_watch *watch, bs_error *err);
+/* To the very server that `other` reached. */
+bs_pg *bs_pg_connect_beside(const bs_pg *other, const bs_watch *watch, bs_error *err);
 /* Cancels a statement that is still running. Accepts NULL. */
 void bs_pg_close(bs_pg *pg);
 
@@ -49,6 +53,8 @@ bool bs_pg_bool(const bs_pg *pg, size_t row, int column);
 
 /* Whether the last failure was a lock that was not granted in time. */
 bool bs_pg_lock_was_denied(const bs_pg *pg);
+/* Whether it had this SQLSTATE. */
+bool bs_pg_failed_with(const bs_pg *pg, const char *sqlstate);
 /* How long ago the last statement ended; 0 while one runs. */
 int64_t bs_pg_idle_ms(const bs_pg *pg);
 

@@ -27,6 +27,12 @@ typedef struct {
     uint64_t rows;
 } scanner;
 
+/* What the planner makes of a selection. */
+typedef struct {
+    double rows;
+    bool row_by_row; /* it reads every page, and no row's outcome depends on another's */
+} query_plan;
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
 static bool is_row_by_row(const json_t *node)
 {
@@ -42,7 +48,7 @@ static bool is_row_by_row(const json_t *node)
     return plain && !json_object_get(node, "Subplan Name");
 }
 
-bool bs_scan_plan(const bs_selection *selection, bs_pg *pg, bs_plan *plan, bs_error *err)
+static bool explain(const bs_selection *selection, bs_pg *pg, query_plan *plan, bs_error *err)
 {
     if (!bs_pg_run(pg, bs_sql_explain, BS_VALUES(BS_SELECTION_VALUES(selection)), err))
         return false;
@@ -104,7 +110,7 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
     if (!bs_pg_run(self->pgs[0], "SELECT pg_catalog.pg_export_snapshot()", NULL, err))
         return false;
     while (self->jobs < wanted) {
-        bs_pg *pg = bs_pg_connect(self->scan->dsn, &self->watch, &trouble);
+        bs_pg *pg = bs_pg_connect_beside(self->pgs[0], &self->watch, &trouble);
 
         if (!pg || !join(self, pg, bs_pg_text(self->pgs[0], 0, 0), &trouble)) {
             bs_pg_close(pg);
@@ -128,7 +134,7 @@ static bool read_table(scanner *self, bs_error *err)
     enum { SNAPSHOT, PAGES, ALL_HEAPS };
     const bs_selection *selection = self->scan->selection;
     bs_pg *pg = self->pgs[0];
-    bs_plan plan;
+    query_plan plan;
 
     /* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table
      * looks empty. */
@@ -136,7 +142,7 @@ static bool read_table(scanner *self, bs_error *err)
         || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
                            BS_VALUES("from", selection->from.data), err)
         || !bs_lookout_cover(&self->lookout, pg, err) || !bs_selection_recheck(selection, pg, err)
-        || !bs_scan_plan(selection, pg, &plan, err)
+        || !explain(selection, pg, &plan, err)
         || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->from.data), err))
         return false;
 
@@ -161,13 +167,35 @@ static bool read_anything(scanner *self, bs_error *err)
            && bs_lookout_cover(&self->lookout, pg, err) && read_by_copy(self, err);
 }
 
-bool bs_scan_run(bs_scan *scan, bs_error *err)
+static bool estimate(scanner *self, bs_error *err)
+{
+    const bs_selection *selection = self->scan->selection;
+    bs_pg *pg = self->pgs[0];
+    query_plan plan;
+
+    if (!begin(self, pg, false, err))
+        return false;
+    if (selection->analyzed && !self->scan->spec->where) {
+        if (!explain(selection, pg, &plan, err))
+            return false;
+        self->scan->tally.rows = (uint64_t)plan.rows;
+        return true;
+    }
+    if (!bs_lookout_cover(&self->lookout, pg, err)
+        || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_count,
+                           BS_VALUES(BS_SELECTION_VALUES(selection)), err))
+        return false;
+    self->scan->tally.rows = (uint64_t)bs_pg_int(pg, 0, 0);
+    return true;
+}
+
+static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *err)
 {
     scanner self = {
         .scan = scan,
         .outer = scan->pg->watch,
         .watch = {.tick = tick, .context = &self},
-        .lookout = {.dsn = scan->dsn, .watch = scan->pg->watch},
+        .lookout = {.beside = scan->pg, .watch = scan->pg->watch},
         .pgs = {scan->pg},
         .jobs = 1,
         .started_ms = bs_clock_ms(),
@@ -175,8 +203,7 @@ bool bs_scan_run(bs_scan *scan, bs_error *err)
 
     bs_buffer_clear(scan->snapshot);
     scan->pg->watch = &self.watch;
-    bool ok = (scan->selection->lockable ? read_table : read_anything)(&self, err)
-              && bs_buffer_ok(scan->snapshot, err);
+    bool ok = read(&self, err) && bs_buffer_ok(scan->snapshot, err);
     scan->pg->watch = self.outer;
 
     bs_pg_rollback(scan->pg);
@@ -186,4 +213,14 @@ bool bs_scan_run(bs_scan *scan, bs_error *err)
     }
     bs_lookout_end(&self.lookout);
     return ok;
+}
+
+bool bs_scan_run(bs_scan *scan, bs_error *err)
+{
+    return run(scan, scan->selection->lockable ? read_table : read_anything, err);
+}
+
+bool bs_scan_estimate(bs_scan *scan, bs_error *err)
+{
+    return run(scan, estimate, err);
 }

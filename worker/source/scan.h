@@ -8,7 +8,6 @@
 typedef struct {
     const bs_source_spec *spec;
     const bs_selection *selection;
-    const char *dsn; /* of `pg`, for more connections like it */
     bs_pg *pg;
     bs_member_sink sink;
     bs_tally tally;      /* out */
@@ -16,13 +15,7 @@ typedef struct {
 } bs_scan;
 
 bool bs_scan_run(bs_scan *scan, bs_error *err);
-
-/* What the planner makes of a selection. */
-typedef struct {
-    double rows;
-    bool row_by_row; /* it reads every page, and no row's outcome depends on another's */
-} bs_plan;
-
-bool bs_scan_plan(const bs_selection *selection, bs_pg *pg, bs_plan *plan, bs_error *err);
+/* Sets only tally.rows, to about how many there are. */
+bool bs_scan_estimate(bs_scan *scan, bs_error *err);
 
 #endif

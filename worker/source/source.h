@@ -7,7 +7,9 @@
 typedef struct bs_source bs_source;
 
 typedef struct {
-    bool pin_path; /* see bs_selection_resolve */
+    bool pin_path;      /* see bs_selection_resolve */
+    bool needs_primary; /* else `postgres` may be a standby that lags little */
+    bool skip_replica;  /* scan the primary, whatever the settings say */
 } bs_source_options;
 
 /* Connects and tries the selection. Borrows spec and watch. */
@@ -26,7 +28,8 @@ bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err);
 
 /* Streams every member as of a moment after this call began. */
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err);
-/* The last scan's snapshot as pg_snapshot text; empty unless the selection is lockable. */
+/* The last scan's snapshot as pg_snapshot text; empty unless the selection is lockable and the
+ * scan ran on the primary. */
 const char *bs_source_snapshot(const bs_source *source);
 
 #endif

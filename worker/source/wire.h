@@ -10,6 +10,7 @@ enum { BS_MAX_JOBS = 16 };
 
 struct bs_pg {
     PGconn *connection;
+    const char *dsn;
     const bs_watch *watch;
     int64_t timeout_ms; /* for a quick statement */
     PGresult *rows;
