@@ -1,6 +1,8 @@
 -- The transactions that have written in this database, or wait for a lock to do so; among {ids}
 -- unless that is empty. pg_locks shows them to any role, which pg_stat_activity's times and
 -- pg_current_snapshot() do not. Readers, and so other workers, hold neither kind of lock.
+-- A transaction would otherwise go on seeing pg_stat_activity as it first did.
+SELECT pg_catalog.pg_stat_clear_snapshot();
 WITH writers AS (
     SELECT coalesce(l.transactionid::text, l.virtualtransaction) AS id,
            coalesce('the transaction of process ' || l.pid,

@@ -18,12 +18,15 @@ typedef struct {
     const bs_watch *watch;
     int64_t stall_ms; /* how long a frozen worker's capture lasts */
     bs_lease *lease;  /* needed only to begin */
-    bool overwrite; /* the journal may replace a foreign value with its placeholder */
+    bool overwrite;   /* the journal may replace a foreign value with its placeholder */
 } bs_capture_setup;
 
-/* A member may come more than once. */
+/* A member may come more than once. Only a trigger, after a scan that had a snapshot, gives each
+ * change exactly once; within one drain they come in no order. */
 typedef struct {
     bool (*members)(void *context, const bs_bytes *members, size_t count, bs_error *err);
+    /* May be NULL. */
+    bool (*removed)(void *context, const bs_bytes *members, size_t count, bs_error *err);
     bool (*hashes)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
     void *context;
 } bs_capture_sink;
@@ -32,7 +35,8 @@ typedef struct {
 typedef struct {
     /* Called before the fence goes up, if it will hold only for `ms`. */
     bool (*limit)(void *context, int64_t ms, bs_error *err);
-    bool (*run)(void *context, bs_error *err);
+    /* Sets `done`, unless it needs another try. */
+    bool (*run)(void *context, bool *done, bs_error *err);
     void *context;
 } bs_fenced_work;
 
@@ -55,10 +59,26 @@ bool bs_capture_begin(bs_capture *capture, bs_error *err);
 /* Emits what was captured since the last drain, until little is left. */
 bool bs_capture_drain(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
 
-/* Drains, then runs the work with as little in between as the method allows. It may return
- * without having run the work; the caller asks again until the work is done. */
+/* Drains, then runs the work with as little in between as the method allows. It may find no moment
+ * for that, and leave `done` false. */
+bool bs_capture_try_fence(bs_capture *capture, const bs_capture_sink *sink,
+                          const bs_fenced_work *work, bool *done, bs_error *err);
+/* Tries until the work is done, for at most `max_wait`. */
 bool bs_capture_fence(bs_capture *capture, const bs_capture_sink *sink, const bs_fenced_work *work,
                       bs_error *err);
+/* The longest that a fence has held writers. */
+double bs_capture_pause_ms(const bs_capture *capture);
+
+/* Whether a swap can miss members, which only settling puts back. */
+bool bs_capture_needs_settling(const bs_capture *capture);
+/* After the swap: drains until no member that was added to the old filter can still arrive. */
+bool bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
+/* For a capture that needs settling: emits all that was committed before this call, and fails if
+ * the capture may have had a gap. */
+bool bs_capture_sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
+
+/* Discards the record of what has been drained. For a capture that stays open for long. */
+bool bs_capture_tidy(bs_capture *capture, bs_error *err);
 
 /* For the swap, which applies a journal's last entries itself. NULL for other methods. */
 bs_journal *bs_capture_journal(const bs_capture *capture);

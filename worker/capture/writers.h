@@ -1,15 +1,24 @@
-/* Waiting for the write transactions that are open at one moment. */
+/* Waiting for the write transactions that are open at one moment. Private to worker/capture. */
 #ifndef BS_CAPTURE_WRITERS_H
 #define BS_CAPTURE_WRITERS_H
 
 #include "source/pg.h"
 
-/* Work to do between two looks. It should take a few milliseconds, if only by sleeping. */
-typedef bool bs_meanwhile_fn(void *context, bs_error *err);
+typedef struct {
+    bs_pg *pg;
+    const char *lock_key; /* only the holders of this advisory lock; NULL: all in the database */
+    int64_t patience_ms;
+    /* Work to do between two looks, which may use pg. It should take a moment, if only by sleeping.
+     * NULL: look once. */
+    bool (*meanwhile)(void *context, bs_error *err);
+    void *context;
+    char open[128]; /* out: names one that outlasted the patience, or is empty */
+} bs_writers;
 
-/* Returns once the transactions now writing in pg's database have ended, prepared ones too. After
- * `max_wait_ms` it fails, naming one. `meanwhile` may use pg. */
-bool bs_writers_await(bs_pg *pg, int64_t max_wait_ms, bs_meanwhile_fn *meanwhile, void *context,
-                      bs_error *err);
+/* Prepared transactions count too. */
+bool bs_writers_await(bs_writers *writers, bs_error *err);
+
+/* The error for a transaction that outlasted `max_wait`. Returns false. */
+bool bs_writers_blame(const char *open, int64_t max_wait_ms, bs_error *err);
 
 #endif

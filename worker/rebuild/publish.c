@@ -15,27 +15,49 @@ static bool limit_swap(void *context, int64_t ms, bs_error *err)
     return bs_stage_set_deadline(run->stage, ms, err);
 }
 
-static bool swap(void *context, bs_error *err)
+static bool swap(void *context, bool *done, bs_error *err)
 {
     bs_run *run = context;
+    const bool needs_settling = bs_capture_needs_settling(run->capture);
 
-    return bs_stage_swap(run->stage, bs_capture_journal(run->capture), err);
+    /* If this fails, it may have happened all the same. */
+    run->unsettled = needs_settling;
+    if (!bs_stage_swap(run->stage, bs_capture_journal(run->capture), err))
+        return false;
+
+    const uint32_t swapped = bs_stage_swapped_shards(run->stage);
+    run->unsettled = needs_settling && swapped > 0;
+    *done = swapped == run->layout.shape.shards;
+    return true;
 }
 
 bool bs_run_swap(bs_run *run, bs_error *err)
 {
     const bs_capture_sink sink = bs_run_sink(run);
     const bs_fenced_work work = {.limit = limit_swap, .run = swap, .context = run};
+    const bool needs_settling = bs_capture_needs_settling(run->capture);
+    bs_state marked = run->survey.state;
+    bs_error ignored;
 
-    if (!bs_run_enter(run, BS_PHASE_SWAP, err))
+    /* Should we die from here on, the mark makes the next worker repair the filter. */
+    marked.unsettled = 1;
+    if (!bs_run_enter(run, BS_PHASE_SWAP, err)
+        || (needs_settling && !bs_state_write(run->lease, &marked, err)))
         return false;
-    while (bs_stage_swapped_shards(run->stage) < run->layout.shape.shards)
-        if (!bs_capture_fence(run->capture, &sink, &work, err))
-            return false;
-    return true;
+
+    const bool ok = bs_capture_fence(run->capture, &sink, &work, err);
+    run->report.pause_ms = bs_capture_pause_ms(run->capture);
+    if (!ok && needs_settling && !run->unsettled)
+        (void)bs_state_write(run->lease, &run->survey.state, &ignored);
+    return ok;
 }
 
 bool bs_run_settle(bs_run *run, bs_error *err)
 {
-    return bs_run_enter(run, BS_PHASE_SETTLE, err);
+    const bs_capture_sink sink = bs_run_sink(run);
+
+    if (!bs_run_enter(run, BS_PHASE_SETTLE, err) || !bs_capture_settle(run->capture, &sink, err))
+        return false;
+    run->unsettled = false;
+    return true;
 }

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "rebuild/run.h"
 
+enum { REPAIRS = 3, REPAIR_BACKOFF_MS = 500 };
+
 const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy", "refused",
                                         "failed",  "dry_run", NULL};
 
@@ -105,6 +107,9 @@ static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
     bs_report report = run ? run->report : (bs_report){.live_error_rate = -1};
 
     if (!ok) {
+        report.unsettled = run && run->unsettled;
+        if (report.unsettled)
+            bs_error_prefix(&err, "the swap did not settle, so recent members may be missing");
         report.error = err;
         report.outcome = err.kind == BS_ERR_BUSY      ? BS_OUTCOME_BUSY
                          : err.kind == BS_ERR_REFUSED ? BS_OUTCOME_REFUSED
@@ -133,9 +138,41 @@ bool bs_rebuild_is_due(const bs_spec *spec, const bs_rebuild_options *options)
     return false;
 }
 
+static bool is_worth_repairing(const bs_report *report)
+{
+    const bs_error_kind kind = report->error.kind;
+
+    return report->outcome == BS_OUTCOME_FAILED && kind != BS_ERR_CANCELLED
+           && kind != BS_ERR_TIMEOUT && kind != BS_ERR_CONFIG;
+}
+
+/* The live filter may lack members, so this cannot wait for the next tick. The report stays that of
+ * the unsettled swap unless a repair succeeds. */
+static void repair(const bs_spec *spec, const bs_rebuild_options *options, bs_report *report)
+{
+    const bs_watch log = {.log = options->observer.log, .context = options->observer.context};
+    bs_rebuild_options again = *options;
+    bs_report last = *report;
+
+    again.forced = true;
+    for (unsigned tries = 0; tries < REPAIRS && is_worth_repairing(&last); tries++) {
+        bs_watch_log(&log, BS_WARNING, "%s; rebuilding again", last.error.cause);
+        if (tries > 0)
+            bs_sleep_ms(bs_backoff_ms(tries - 1, REPAIR_BACKOFF_MS, REPAIR_BACKOFF_MS * 2));
+        last = attempt(spec, &again, rebuild);
+        last.seconds = report->seconds += last.seconds;
+    }
+    if (last.outcome == BS_OUTCOME_REBUILT) {
+        *report = last;
+        report->reason = "the last swap never settled";
+    }
+}
+
 void bs_rebuild(const bs_spec *spec, const bs_rebuild_options *options)
 {
-    const bs_report report = attempt(spec, options, rebuild);
+    bs_report report = attempt(spec, options, rebuild);
 
+    if (report.unsettled)
+        repair(spec, options, &report);
     deliver(options, &report);
 }

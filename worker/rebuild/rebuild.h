@@ -38,6 +38,7 @@ typedef struct {
     bs_error error;      /* for busy, refused and failed; for a dry run, the first refusal */
     const char *reason;  /* static text: why it was due, or why not */
     int64_t next_due_ms; /* for not_due: when that ends, since the epoch; 0 for never */
+    bool unsettled;      /* for failed: the filter was swapped, and may lack recent members */
     double seconds;
 
     uint64_t rows;      /* members scanned */

@@ -1,0 +1,2 @@
+{fence}
+FETCH {rows} FROM changes

@@ -1,0 +1,13 @@
+-- The rows that were invisible in the last snapshot, and the snapshot that sees them. Only this
+-- rule gives each change exactly once: transactions commit in no order that an id could follow.
+SAVEPOINT attempt;
+{fence}
+DECLARE changes BINARY NO SCROLL CURSOR FOR
+    SELECT 's', convert_to(pg_current_snapshot()::text, 'UTF8')
+    UNION ALL
+    SELECT 'i', convert_to({identity}, 'UTF8')
+    UNION ALL
+    SELECT change, member FROM {log}
+    WHERE xid >= pg_snapshot_xmax({'snapshot'})
+       OR xid = ANY (ARRAY(SELECT pg_snapshot_xip({'snapshot'})));
+FETCH {rows} FROM changes

@@ -1,0 +1,17 @@
+-- Changes with whatever can change the members unseen by the trigger: a table that is attached,
+-- detached, renamed into place, truncated or rewritten; a column renamed; a trigger disabled, even
+-- for a moment. It reads the catalogs alone, so it waits for no table's lock.
+(
+{tree}
+SELECT encode(sha256(convert_to(concat_ws(
+    ' ',
+    (SELECT string_agg(concat_ws(':', c.oid, c.relfilenode, t.oid, t.xmin), ',' ORDER BY c.oid)
+     FROM tree
+     JOIN pg_class AS c USING (oid)
+     LEFT JOIN pg_trigger AS t ON t.tgrelid = c.oid AND t.tgname = {'prefix'}),
+    (SELECT string_agg(concat_ws(':', attname, atttypid, attcollation), ',' ORDER BY attnum)
+     FROM pg_attribute WHERE attrelid = to_regclass({'from'}) AND attnum > 0),
+    (SELECT oid || ':' || xmin FROM pg_proc WHERE oid = to_regprocedure({'function'} || '()')),
+    (SELECT oid || ':' || relfilenode FROM pg_class WHERE oid = to_regclass({'log'}))
+), 'UTF8')), 'hex')
+)

@@ -1,0 +1,115 @@
+#include "capture/install.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/text.h"
+
+typedef struct {
+    bool (*apply)(const bs_installation *what, bs_buffer *statement, bs_error *err);
+    const char *outcome;
+} action;
+
+static const action INSTALL = {bs_trigger_install, "installed"};
+static const action UNINSTALL = {bs_trigger_uninstall, "uninstalled"};
+
+static void show(const bs_args *args, const bs_spec *spec, const action *what, bs_buffer *statement)
+{
+    const bool print = bs_args_has(args, BS_FLAG_PRINT);
+    bs_buffer text = {0};
+
+    if (bs_args_has(args, BS_FLAG_JSON)) {
+        bs_text_json_line(&text, json_pack("{s:o, s:s, s:o}", "filter", bs_text_json(spec->name),
+                                           "outcome", print ? "printed" : what->outcome, "sql",
+                                           bs_text_json(statement->data)));
+        (void)bs_output_write(&text);
+    } else if (print) {
+        bs_buffer_printf(statement, "\n");
+        (void)bs_output_write(statement);
+    } else if (!bs_args_has(args, BS_FLAG_QUIET)) {
+        bs_buffer_printf(&text, "trigger %s", what->outcome);
+        (void)bs_output_result(spec->name, &text);
+    }
+    bs_buffer_free(&text);
+}
+
+static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *what)
+{
+    const bs_installation installation = {.name = spec->name,
+                                          .source = &spec->source,
+                                          .removals = spec->follow_ms > 0,
+                                          .execute = !bs_args_has(args, BS_FLAG_PRINT)};
+    bs_buffer statement = {0};
+    bs_error err = {0};
+    const bool ok = what->apply(&installation, &statement, &err);
+
+    if (ok)
+        show(args, spec, what, &statement);
+    bs_buffer_free(&statement);
+    return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
+}
+
+/* A trigger may be left over from an earlier config, so uninstall takes any filter with a table. */
+static bool suits(const bs_spec *spec, const action *what, bs_error *err)
+{
+    return spec->capture.kind == BS_CAPTURE_TRIGGER || (what == &UNINSTALL && spec->source.table)
+           || bs_fail(err, BS_ERR_CONFIG, "only `capture: trigger` installs anything",
+                      "filter %s has no trigger", spec->name);
+}
+
+static bs_exit apply_to_all(const bs_args *args, const bs_config *config, const action *what)
+{
+    const bs_words *names = &args->operands;
+    bs_exit status = BS_EXIT_OK;
+    bs_error err = {0};
+    size_t found = 0;
+
+    if (!bs_command_knows(names, config, &err))
+        return bs_command_fail(NULL, &err);
+    for (size_t i = 0; i < config->count; i++) {
+        const bs_spec *spec = &config->filters[i];
+
+        if (names->count ? !bs_words_have(names, spec->name)
+                         : spec->capture.kind != BS_CAPTURE_TRIGGER)
+            continue;
+        found++;
+        status = bs_exit_worst(status, suits(spec, what, &err) ? apply(args, spec, what)
+                                                               : bs_command_fail(NULL, &err));
+    }
+    if (found == 0)
+        bs_log(BS_WARNING, NULL, "no filter has `capture: trigger`, so there is nothing to do");
+    return status;
+}
+
+static bs_exit install(const bs_args *args, const bs_config *config)
+{
+    return apply_to_all(args, config, &INSTALL);
+}
+
+static bs_exit uninstall(const bs_args *args, const bs_config *config)
+{
+    return apply_to_all(args, config, &UNINSTALL);
+}
+
+const bs_command bs_command_install = {
+    .name = "install",
+    .operands = "[NAME...]",
+    .summary = "install the trigger of `capture: trigger`",
+    .details = "Creates or updates the trigger, its function and its log table, for the named\n"
+               "filters or for all with `capture: trigger`. Needs the table's owner, and waits\n"
+               "at most 2 seconds for a lock. --print only reads, and prints SQL that also\n"
+               "grants the role in `postgres` what its rebuilds need.\n",
+    .flags = 1U << BS_FLAG_PRINT,
+    .max_operands = SIZE_MAX,
+    .run = install,
+};
+
+const bs_command bs_command_uninstall = {
+    .name = "uninstall",
+    .operands = "[NAME...]",
+    .summary = "remove what install created",
+    .details = "Drops the trigger, its function and its log table, for the named filters or for\n"
+               "all with `capture: trigger`. Needs the table's owner, and waits at most 2\n"
+               "seconds for a lock. The filter in Redis stays.\n",
+    .flags = 1U << BS_FLAG_PRINT,
+    .max_operands = SIZE_MAX,
+    .run = uninstall,
+};
