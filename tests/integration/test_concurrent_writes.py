@@ -1,6 +1,8 @@
 """Members that the application adds while a rebuild runs survive it."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -12,6 +14,7 @@ from support.wait import wait_for
 from support.worker import PHASES
 
 GRACE_MS = 50
+INSERT_101 = "INSERT INTO users VALUES (101, 'user101')"
 
 
 def rebuild_under_traffic(db, worker, redis_server, capture):
@@ -63,7 +66,7 @@ def test_the_same_traffic_loses_members_without_capture(db, worker, redis_server
     assert tally.false_negatives
 
 
-@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize("phase", [*PHASES, "swap_script"])
 def test_members_added_in_any_phase_survive_a_resize(users, worker, client, phase):
     users.publish(100, shards=2)
     users.configure(shards=2, capacity=50_000)
@@ -76,7 +79,7 @@ def test_members_added_in_any_phase_survive_a_resize(users, worker, client, phas
     assert client.holds(names(1, 150))
 
 
-@pytest.mark.parametrize("phase", ["catch_up", "swap"])
+@pytest.mark.parametrize("phase", ["catch_up", "swap", "swap_script"])
 def test_a_flood_of_adds_late_in_the_rebuild_is_caught_up(users, worker, client, phase):
     users.publish(100, capacity=30_000, error_rate=1e-4)
 
@@ -116,7 +119,7 @@ def test_insert_that_follows_its_add_within_grace_survives(users, worker, client
 
 def test_rebuild_waits_for_a_transaction_that_added_before_it_began(users, db, worker, client):
     users.publish(100)
-    writer = db.begin("INSERT INTO users VALUES (101, 'user101')")
+    writer = db.begin(INSERT_101)
     client.add("user101")
 
     rebuild = worker.start_rebuild("users")
@@ -130,7 +133,7 @@ def test_rebuild_waits_for_a_transaction_that_added_before_it_began(users, db, w
 
 def test_transaction_that_outlasts_max_wait_fails_the_rebuild_by_name(users, db, worker, client):
     users.publish(100, max_wait="500ms")
-    writer = db.begin("INSERT INTO users VALUES (101, 'user101')")
+    writer = db.begin(INSERT_101)
     client.add("user101")
 
     report = worker.rebuild("users", status=1)
@@ -157,3 +160,17 @@ def test_transaction_in_another_database_is_not_waited_for(users, postgres):
         other.begin("CREATE TABLE busy ()")
 
         assert users.publish(100, max_wait="500ms")["outcome"] == "rebuilt"
+
+
+def test_writer_that_still_waits_for_its_lock_is_waited_for(users, db, worker, client):
+    users.publish(100, max_wait="500ms")
+    indexer = db.begin("LOCK TABLE users IN SHARE MODE")  # as CREATE INDEX does
+    client.add("user101")
+
+    with ThreadPoolExecutor() as pool, closing(indexer):
+        pool.submit(db.connect(autocommit=True).cursor().execute, INSERT_101)
+        writer = db.wait_for_blocked_by(indexer)
+        report = worker.rebuild("users", status=1)
+
+    assert str(writer) in report["error"]
+    assert client.holds(names(1, 101))

@@ -123,3 +123,13 @@ def test_shadow_that_fits_under_maxmemory_is_published(users, redis):
     redis.config_set("maxmemory", redis.info("memory")["used_memory"] + 50 * MB)
 
     assert users.publish(100, capacity=1_000_000)["bytes"] > 5 * MB
+
+
+def test_foreign_value_that_appears_after_the_guard_is_not_overwritten(users, worker, redis):
+    users.insert(1, 100)
+    rebuild = worker.frozen_at("capture", "users")
+
+    redis.set("users", "someone's session")
+    rebuild.resume().wait().expect(1)
+
+    assert redis.get("users") == b"someone's session"

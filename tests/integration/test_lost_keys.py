@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.keys import helper_keys, transient_keys
+from support.keys import dump_all, helper_keys, transient_keys
 from support.native import Answer, shard_content
 from support.sample import names
 
@@ -13,8 +13,8 @@ def rebuild_at(users, worker, client):
     users.publish(1_000)
     users.delete(1, 100)
 
-    def freeze(phase):
-        rebuild = worker.frozen_at(phase, "users")
+    def freeze(*points):
+        rebuild = worker.start_rebuild("users", stop_at=points).wait_stopped()
         users.insert(1_001, 1_001)
         client.add("user1001")
         return rebuild
@@ -29,9 +29,11 @@ def rebuild_at(users, worker, client):
         ("lease", "upload"),
         ("lease", "catch_up"),
         ("lease", "swap"),
+        ("lease", "swap_script"),
         ("journal", "scan"),
         ("journal", "catch_up"),
         ("journal", "swap"),
+        ("journal", "swap_script"),
         ("shadow", "catch_up"),
         ("shadow", "swap"),
     ],
@@ -55,7 +57,8 @@ def test_deleted_helper_key_stops_the_swap(rebuild_at, worker, client, redis, ro
 
 def test_shadow_evicted_between_two_writes_is_not_brought_back(users, rebuild_at, client, redis):
     users.configure(capacity=600_000)  # three windows of the upload
-    rebuild = rebuild_at("mid_upload")
+    # A worker that finished the upload, and left it to the swap to notice, would never exit.
+    rebuild = rebuild_at("mid_upload", "catch_up")
 
     assert redis.delete(*helper_keys(redis, "shadow")) == 1
     rebuild.resume().wait().expect(1)
@@ -121,3 +124,27 @@ def test_worker_that_outslept_its_lease_spares_its_successor(
     successor.resume().wait().expect(0)
     assert client.holds(names(101, 1_200))
     assert client.count_maybe(names(1, 100)) == 0
+
+
+def test_shadow_that_kept_its_expiry_but_not_its_length_is_not_published(rebuild_at, client, redis):
+    rebuild = rebuild_at("swap")
+    (shadow,) = helper_keys(redis, "shadow")
+
+    redis.set(shadow, redis.getrange(shadow, 0, 63), keepttl=True)
+    rebuild.resume().wait().expect(1)
+
+    assert client.holds(names(1, 1_001))
+
+
+def test_shadow_that_lost_writes_as_in_a_failover_is_not_published(users, worker, client, redis):
+    users.publish(1_000)
+    users.configure(capacity=600_000)  # three windows of the upload
+    rebuild = worker.start_rebuild("users", stop_at=["mid_upload", "swap"]).wait_stopped()
+    replica = dump_all(redis)
+
+    rebuild.resume().wait_stopped()
+    for key in transient_keys(redis):
+        redis.restore(key, 60_000, replica[key], replace=True)
+
+    assert "lost writes" in rebuild.resume().wait().expect(1).report["error"]
+    assert client.holds(names(1, 1_000))

@@ -150,3 +150,13 @@ def test_members_are_utf8_in_any_database(postgres, rebuild, client, source, enc
         rebuild(postgres=legacy.url, **SOURCES[source])
 
     assert client.holds([member, "ascii"])
+
+
+def test_member_that_holds_the_scans_separator_stays_whole(users, db, client):
+    members = ["left\x01right", "\x01"]
+    users.insert(1, 2_000)  # so that the first ranges are still sent as joined text
+    db.execute("INSERT INTO users (name) SELECT unnest(%s)", [members])
+
+    assert users.publish(10)["rows"] == 2_012
+    assert client.holds(members)
+    assert client.count_maybe(["left", "right", ""]) == 0

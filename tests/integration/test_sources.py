@@ -147,3 +147,31 @@ def test_mistyped_name_is_reported_with_a_remedy(users, worker, settings, culpri
     assert report["outcome"] == "failed"
     assert culprit in report["error"]
     assert report["remedy"]
+
+
+def test_every_job_and_range_reads_the_first_snapshot(users, db, worker):
+    users.insert(1, 120_000)
+    # Planning calls an immutable function, after the snapshot and before the second job begins.
+    db.execute("""
+        CREATE FUNCTION planned() RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS
+        'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN true; END'""")
+    users.configure(where="planned()", jobs=2, capacity=120_000, error_rate=0.01)
+    rebuild = worker.frozen_at("scan", "users")
+    gate = db.begin("SELECT pg_advisory_xact_lock(1)")
+    rebuild.resume()
+    db.wait_for_blocked_by(gate)
+
+    db.execute("DELETE FROM users WHERE id % 100 = 0")
+    gate.close()
+
+    assert rebuild.wait().expect(0).report["rows"] == 120_000
+
+
+def test_member_whose_type_changes_before_the_scan_fails_the_rebuild(users, db, worker, client):
+    users.publish(100, member="id")
+    rebuild = worker.frozen_at("scan", "users")
+
+    db.execute("ALTER TABLE users ALTER id TYPE numeric(9, 1)")  # 1 is now 1.0
+
+    assert "type changed" in rebuild.resume().wait().expect(1).report["error"]
+    assert client.holds(["1", "100"])
