@@ -61,6 +61,14 @@ static bool parse_credentials(const char *from, const char *to, bs_url *url, bs_
     return percent_decode(span(colon ? colon + 1 : from, to), &url->password, err);
 }
 
+/* After its "%25": what RFC 6874 lets a zone hold without further escapes. */
+static bool is_zone(const char *text)
+{
+    return *text
+           && !text[strspn(text,
+                           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_~")];
+}
+
 /* Gives each address one spelling. A zone, as in "fe80::1%25eth0", is kept. */
 static bool normalise_ipv6(char *host, size_t capacity)
 {
@@ -69,7 +77,8 @@ static bool normalise_ipv6(char *host, size_t capacity)
     char *percent = strchr(host, '%');
 
     if (percent) {
-        if (strncmp(percent, "%25", 3) != 0 || !percent[3] || strlen(percent) >= sizeof zone)
+        if (strncmp(percent, "%25", 3) != 0 || !is_zone(percent + 3)
+            || strlen(percent) >= sizeof zone)
             return false;
         (void)snprintf(zone, sizeof zone, "%%%s", percent + 3);
         *percent = '\0';
