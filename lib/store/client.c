@@ -330,7 +330,7 @@ static void drop_settled(call *c)
 static void count_shards(call *c)
 {
     bs_error why;
-    bs_header_result result = bs_headers_count(c->headers, &why);
+    bs_header_result result = bs_headers_count(c->headers, !c->answers, &why);
 
     c->recount = false;
     c->counted = true;

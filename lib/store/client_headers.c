@@ -3,10 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "store/keys.h"
 
 /* Any header gives the shard count, so it outlives the eviction of all but one of these. */
 enum { PROBED_SHARDS = 8 };
+/* A search asks for every possible shard, which is too much for each add to a missing filter. */
+enum { SEARCH_EVERY_MS = 1000 };
 
 static void request(bs_redis *redis, const char *key)
 {
@@ -111,21 +114,37 @@ static bs_header_result probe(bs_headers *headers, const bs_buffer *keys, uint32
     return result;
 }
 
-bs_header_result bs_headers_count(bs_headers *headers, bs_error *err)
+static bs_header_result probe_range(bs_headers *headers, uint32_t first, uint32_t end,
+                                    bs_error *err)
 {
-    bs_buffer keys[PROBED_SHARDS] = {0};
-    bool named = true;
+    bs_buffer *keys = bs_alloc(end, sizeof *keys, err);
+    bool named = keys != NULL;
 
-    for (uint32_t i = 0; named && i < PROBED_SHARDS; i++) {
+    for (uint32_t i = first; named && i < end; i++) {
         bs_key_shard(headers->key, i, &keys[i]);
         named = bs_buffer_ok(&keys[i], err);
     }
 
-    bs_header_result result = named ? probe(headers, keys, 0, 1, err) : BS_HEADER_FAILED;
-    if (result == BS_HEADER_MISSING)
-        result = probe(headers, keys, 1, PROBED_SHARDS, err);
-    for (uint32_t i = 0; i < PROBED_SHARDS; i++)
+    bs_header_result result = named ? probe(headers, keys, first, end, err) : BS_HEADER_FAILED;
+    for (uint32_t i = first; keys && i < end; i++)
         bs_buffer_free(&keys[i]);
+    free(keys);
+    return result;
+}
+
+bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err)
+{
+    bs_header_result result = probe_range(headers, 0, 1, err);
+
+    if (result == BS_HEADER_MISSING)
+        result = probe_range(headers, 1, PROBED_SHARDS, err);
+    /* Clients that knew the count before these were evicted still read the shards that are left. */
+    if (result == BS_HEADER_MISSING && adding && headers->count == 0
+        && bs_clock_ms() >= headers->next_search_ms) {
+        result = probe_range(headers, PROBED_SHARDS, BS_MAX_SHARDS, err);
+        if (result == BS_HEADER_MISSING)
+            headers->next_search_ms = bs_clock_ms() + SEARCH_EVERY_MS;
+    }
     return result;
 }
 

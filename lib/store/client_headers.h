@@ -20,6 +20,7 @@ typedef struct {
     const char *key;
     bs_known_shard *shards;
     uint32_t count; /* 0 until learned */
+    int64_t next_search_ms;
 } bs_headers;
 
 /* Any but the first comes with an error that explains it. */
@@ -31,8 +32,9 @@ typedef enum {
     BS_HEADER_FAILED,  /* Redis failed, or the format is too new */
 } bs_header_result;
 
-/* Asks Redis how many shards there are. Keeps the known headers if that has not changed. */
-bs_header_result bs_headers_count(bs_headers *headers, bs_error *err);
+/* Asks Redis how many shards there are. Keeps the known headers if that has not changed. For an
+ * add, it looks harder before it calls the filter missing. */
+bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err);
 void bs_headers_free(bs_headers *headers);
 
 /* Queues the command that reads a shard's header, and takes its reply. */

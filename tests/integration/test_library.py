@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.native import Answer, Client, Status
+from support.native import Answer, Client, Status, shard_keys
 from support.sample import names
 
 
@@ -100,3 +100,14 @@ def test_client_follows_a_filter_that_was_rebuilt_with_other_shards(users, worke
     worker.rebuild("users")
 
     assert client.holds(names(1, 300))
+
+
+def test_new_client_adds_to_the_shards_that_an_eviction_left(users, client, redis_server, redis):
+    users.publish(100, shards=12)
+    assert client.holds(names(1, 100))
+    redis.delete(*shard_keys("users", 8))
+
+    with Client(redis_server.url, "users") as newcomer:
+        assert newcomer.add_many(names(101, 200)) == Status.NO_FILTER
+
+    assert set(client.contains_many(names(101, 200))) == {Answer.MAYBE, Answer.UNAVAILABLE}
