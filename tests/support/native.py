@@ -135,8 +135,10 @@ class Client:
 class NativeApplication:
     """libbloomswap as the traffic driver's application. `spell` gives a number's member."""
 
-    def __init__(self, url: str, key: str, spell: Callable[[int], str] = str) -> None:
-        self._client = Client(url, key)
+    def __init__(
+        self, url: str, key: str, spell: Callable[[int], str] = str, **fields: Any
+    ) -> None:
+        self._client = Client(url, key, **fields)
         self._spell = spell
 
     def add(self, member: int) -> None:

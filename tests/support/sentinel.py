@@ -40,11 +40,6 @@ class Sentinel(RedisServer):
     def ask(self, *arguments: str | int) -> Any:
         return self.client.execute_command(b"sentinel", *arguments)
 
-    def names(self, server: RedisServer) -> bool:
-        """Whether it has finished making `server` the primary."""
-        master = self.client.sentinel_master(MASTER)
-        return bool(master["port"] == server.port and "failover" not in master["flags"])
-
 
 class SentinelGroup:
     """A context manager. `primary` and `replica` change places in a failover."""
@@ -72,8 +67,10 @@ class SentinelGroup:
         """Promotes the replica. Until `demote`, the old primary is dead or thinks itself one."""
         if crash:
             self.primary.kill()
-        wait_for(self._begin_failover, "Sentinel to find the replica fit")
-        wait_for(lambda: self.sentinel.names(self.replica), "the failover to end")
+        try:
+            wait_for(self._press_for_failover, "the failover to end")
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}\n{self.sentinel.log.read_text()[-3000:]}") from None
         self.replica.rejoin()
         self.primary, self.replica = self.replica, self.primary
 
@@ -84,18 +81,22 @@ class SentinelGroup:
         self.replica.follow(self.primary)
         self.replica.client.client_kill_filter(_type="normal", skipme=True)
 
-    def _begin_failover(self) -> bool:
-        # Sentinel goes by what it last heard, and would promote a server that it saw as a primary.
+    def _press_for_failover(self) -> bool:
+        """Sentinel refuses, or gives up half-way, when it has no recent word from the replica."""
+        master = self.sentinel.client.sentinel_master(MASTER)
+        if "failover" in master["flags"]:
+            return False
+        if master["port"] == self.replica.port:
+            return True
+        # It goes by what it last heard, and would promote a server that it saw as a primary.
         replicas = self.sentinel.client.sentinel_slaves(MASTER)
-        if not any(r["role-reported"] == "slave" and not r["is_disconnected"] for r in replicas):
-            return False
-        try:
-            self.sentinel.ask("FAILOVER", MASTER)
-        except ResponseError as error:
-            if "NOGOODSLAVE" not in str(error):
-                raise
-            return False
-        return True
+        if any(replica["role-reported"] == "slave" for replica in replicas):
+            try:
+                self.sentinel.ask("FAILOVER", MASTER)
+            except ResponseError as error:
+                if "NOGOODSLAVE" not in str(error):
+                    raise
+        return False
 
     def __enter__(self) -> "SentinelGroup":
         with ExitStack() as stack:

@@ -1,0 +1,234 @@
+"""One fault in one rebuild under writers, and what must hold after it."""
+
+import random
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from redis import Redis
+
+from faults.application import CommandLineApplication, HardyTraffic
+from faults.servers import Servers
+from support.keys import helper_keys, transient_keys
+from support.native import NativeApplication
+from support.proxy import Proxy
+from support.traffic import Application, Order
+from support.wait import PATIENCE, wait_for
+from support.worker import Process, Result, Worker
+
+NAME = "members"
+
+# At this rate a lost member cannot hide behind a false positive.
+BLOOM = {"capacity": 20_000, "error_rate": 1e-9}
+FORMATS: dict[str, dict[str, Any]] = {
+    "native": BLOOM | {"shards": 3},
+    "redisson": BLOOM | {"codec": "kryo5", "type": "Long"},
+    "guava": BLOOM | {"type": "Long"},
+    "bitmap": {},
+}
+CAPTURES: dict[str, dict[str, Any]] = {
+    "journal": {"capture": "journal", "grace": "50ms"},
+    "trigger": {"capture": "trigger"},
+    "column": {"capture": {"column": "updated_at", "overlap": "10m"}},
+}
+
+DELETED = list(range(1, 21))
+KEPT = list(range(21, 201))
+
+# Every faulted rebuild also stops here, so that none is over before its fault comes.
+LAST_STOP = "record"
+
+
+@dataclass
+class Plan:
+    kind: str
+    site: str
+    format: str
+    capture: str
+    phase: str
+    seed: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}-{self.site}-{self.format}-{self.capture}-{self.phase}"
+
+
+class Trial(ExitStack):
+    """A fault calls `freeze` inside `under_writers`, does its harm, and ends the rebuild."""
+
+    traffic: HardyTraffic
+    rebuild: Process
+
+    def __init__(self, plan: Plan, servers: Servers, directory: Path) -> None:
+        super().__init__()
+        self.plan = plan
+        self.servers = servers
+        self.db = servers.db
+        self.site = servers.site(plan.site)
+        self.rng = random.Random(plan.seed)
+        self.worker = self.enter_context(Worker(directory, self.db.url, self.site.config))
+        self.result: Result | None = None
+        self._settings = {"table": "members", "member": "id", "schedule": "@yearly"}
+        self._settings |= {"format": plan.format} | FORMATS[plan.format] | CAPTURES[plan.capture]
+        self._redis = self.site.config
+        self._proxies: list[Proxy] = []
+        self._durable: set[int] | None = None
+
+    def route_redis_through_proxy(self) -> Proxy:
+        proxy = self._new_proxy(self.servers.redis.port)
+        self._redis = {"url": f"redis://127.0.0.1:{proxy.port}"}
+        return proxy
+
+    def route_postgres_through_proxy(self) -> Proxy:
+        proxy = self._new_proxy(self.servers.postgres.port)
+        self.worker.postgres = self.db.url.replace(f":{proxy.target}/", f":{proxy.port}/")
+        return proxy
+
+    @contextmanager
+    def under_writers(self, **settings: Any) -> Iterator[None]:
+        """Publishes the filter with `settings`, runs the block, and judges the outcome."""
+        self._settings |= settings
+        self._publish()
+        journal = self.plan.capture == "journal"
+        self.traffic = HardyTraffic(
+            self.db,
+            self._connect,
+            first_member=KEPT[-1] + 1,
+            writers=list(Order) if journal else [Order.ADD_AFTER_COMMIT, Order.ADD_BEFORE_COMMIT],
+            readers=1,
+            pause=0.004 if self.plan.format == "native" else 0.02,
+            grace=0.05,
+            seed=self.rng.getrandbits(32),
+        )
+        self.traffic.members.extend(KEPT)
+        with self.traffic:
+            self.traffic.wait_for_writes(2)
+            yield
+            self.traffic.wait_for_attempts(2)
+        self._check_members()
+        self.expire_helper_keys()
+        self._check_recovery()
+
+    def configure(self, redis: dict[str, Any] | None = None, **settings: Any) -> None:
+        """The trial's own settings, and these for the next run."""
+        filters = {NAME: self._settings | settings}
+        self.worker.configure(filters, redis=self._redis | (redis or {}))
+
+    def freeze(self, phase: str | None = None, *later: str, **settings: Any) -> None:
+        """Starts the rebuild, and freezes it at the phase's start or some way after it."""
+        self.configure(**settings)
+        stops = [phase or self.plan.phase, *later, LAST_STOP]
+        # A loaded machine can run down a short timer in `settings` before the fault comes.
+        for retries_left in reversed(range(8 if settings else 1)):
+            self.rebuild = self.worker.start_rebuild(NAME, stop_at=stops)
+            try:
+                self.rebuild.wait_stopped()
+                if not phase and stops[0] != LAST_STOP and self.rng.random() < 0.5:
+                    self._drift()
+                break
+            except AssertionError:
+                if not retries_left:
+                    raise
+                self.expire_helper_keys()
+        self.traffic.wait_for_writes(3)
+
+    def run_for(self, seconds: float) -> None:
+        """Lets the rebuild go on, through any stop points, until it ends or the time is up."""
+        deadline = time.monotonic() + seconds
+        while self.rebuild.running and time.monotonic() < deadline:
+            self.rebuild.resume()
+            time.sleep(0.01)
+
+    def finish(self) -> None:
+        self.run_for(PATIENCE)
+        self.result = self.rebuild.wait(0)
+        assert self.result.status in (0, 1, 3, -signal.SIGKILL), self.result
+
+    def excuse_all_but(self, members: list[int]) -> None:
+        """Redis itself is about to lose the adds of the other members."""
+        self._durable = set(members)
+
+    def expire_helper_keys(self) -> None:
+        """Does at once what waiting for a lease's length would do."""
+        for proxy in self._proxies:
+            wait_for(lambda proxy=proxy: proxy.idle, "late requests to arrive")
+        for redis in self._clients():
+            for key in transient_keys(redis):
+                assert redis.pttl(key) != -1, f"{key!r} would never expire"
+                redis.delete(key)
+
+    def _drift(self) -> None:
+        self.rebuild.resume()
+        time.sleep(self.rng.uniform(0, 0.003))
+        self.rebuild.send(signal.SIGSTOP)
+        self.rebuild.wait_stopped()
+
+    def _new_proxy(self, port: int) -> Proxy:
+        self._proxies.append(self.enter_context(Proxy(port)))
+        return self._proxies[-1]
+
+    def _clients(self) -> list[Redis]:
+        return [server.client for server in self.site.primaries()]
+
+    def _lifetimes(self) -> dict[bytes, int]:
+        return {key: redis.pttl(key) for redis in self._clients() for key in redis.scan_iter()}
+
+    def _connect(self) -> Application:
+        if self.plan.format == "native":
+            return NativeApplication(self.site.url, NAME, **self.site.client_fields)
+        return CommandLineApplication(self.worker.directory / "application.yaml", NAME)
+
+    def _answers(self, members: list[int]) -> dict[int, bool | None]:
+        with closing(self._connect()) as application:
+            return dict(zip(members, application.contains(members), strict=True))
+
+    def _publish(self) -> None:
+        for server in self.site.primaries():
+            server.reset()
+        self.db.execute("DELETE FROM members")
+        self.db.insert("members", DELETED + KEPT)
+        self.worker.configure({NAME: self._settings})
+        self.worker.config.rename(self.worker.directory / "application.yaml")
+        self.configure()
+        if self.plan.capture == "trigger":
+            self.worker.run("install").expect(0)
+        self.worker.rebuild(NAME)
+        self._keys = self._lifetimes()
+        self.db.execute("DELETE FROM members WHERE id = ANY (%s)", [DELETED])
+
+    def _check_members(self) -> None:
+        assert self.result, "the fault did not end the rebuild"
+        tally = self.traffic.tally
+        absent = tally.false_negatives
+        if self.plan.capture == "column":
+            # It promises newer members only once the swap has settled.
+            absent = absent & set(KEPT) | (tally.absent_at_end if not self.result.status else set())
+        if self._durable is not None:
+            absent &= self._durable
+        assert not absent, f"present members read as absent\n{self.result}"
+        if self.result.status == 0 and self._durable is None:
+            assert True not in self._answers(DELETED).values(), (
+                "it claims a swap that it never made"
+            )
+
+    def _check_recovery(self) -> None:
+        for redis in self._clients():
+            for state in helper_keys(redis, "state"):
+                if int(redis.hget(state, "failed_ms") or 0):
+                    redis.hset(state, "failed_ms", 1)  # as if the back-off were over
+        self.configure()
+
+        tick = self.worker.tick()
+        answers = self._answers(self.traffic.members)
+        lost = [member for member, answer in answers.items() if not answer]
+        assert not lost, f"the next tick left members out: {tick}\n{self.result}"
+
+        if tick["outcome"] != "rebuilt":
+            self.worker.rebuild(NAME)
+        rows = self.db.column("SELECT id FROM members")
+        expected = dict.fromkeys(rows, True) | dict.fromkeys(DELETED, False)
+        assert self._answers(list(expected)) == expected
+        assert self._lifetimes() == dict.fromkeys(self._keys, -1)
