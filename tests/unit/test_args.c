@@ -151,7 +151,7 @@ static void help_names_every_command_and_flag(void **state)
     for (const bs_command *const *row = bs_commands; *row; row++)
         assert_non_null(strstr(text.data, (*row)->summary));
     for (size_t i = 0; i < BS_FLAG_COUNT; i++)
-        assert_true(i == BS_FLAG_PRINT || strstr(text.data, bs_flags[i].name));
+        assert_non_null(strstr(text.data, bs_flags[i].name));
     bs_buffer_free(&text);
 }
 

@@ -13,6 +13,7 @@ const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
     [BS_FLAG_DRY_RUN] = {"--dry-run", NULL, NULL, "read and build, but write nothing"},
     [BS_FLAG_ALLOW] = {"--allow", NULL, "GUARD", "lift one guard; repeatable"},
     [BS_FLAG_OFFLINE] = {"--offline", NULL, NULL, "check the config alone"},
+    [BS_FLAG_LIST] = {"--list", NULL, NULL, "print the absent members, and nothing else"},
     [BS_FLAG_HEX] = {"--hex", NULL, NULL, "members are written in hex"},
     [BS_FLAG_PRINT] = {"--print", NULL, NULL, "print the SQL, and change nothing"},
     [BS_FLAG_PROMETHEUS] = {"--prometheus", NULL, NULL, "as metrics, for a textfile collector"},
@@ -28,6 +29,7 @@ static const bs_flag conflicts[][2] = {
     {BS_FLAG_DAEMON, BS_FLAG_DRY_RUN},
     {BS_FLAG_QUIET, BS_FLAG_VERBOSE},
     {BS_FLAG_PROMETHEUS, BS_FLAG_JSON},
+    {BS_FLAG_LIST, BS_FLAG_JSON},
 };
 
 enum { MOST_COMMANDS = 32, LONGEST_FLAG = 64 };

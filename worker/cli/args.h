@@ -11,6 +11,7 @@ typedef enum {
     BS_FLAG_DRY_RUN,
     BS_FLAG_ALLOW,
     BS_FLAG_OFFLINE,
+    BS_FLAG_LIST,
     BS_FLAG_HEX,
     BS_FLAG_PRINT,
     BS_FLAG_PROMETHEUS,

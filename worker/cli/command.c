@@ -3,8 +3,11 @@
 #include "cli/output.h"
 
 const bs_command *const bs_commands[] = {
-    &bs_command_run, &bs_command_check,   &bs_command_status,    &bs_command_contains,
-    &bs_command_add, &bs_command_install, &bs_command_uninstall, NULL,
+    &bs_command_run,       &bs_command_check,
+    &bs_command_status,    &bs_command_verify,
+    &bs_command_contains,  &bs_command_add,
+    &bs_command_explain,   &bs_command_install,
+    &bs_command_uninstall, NULL,
 };
 
 bool bs_command_knows(const bs_words *names, const bs_config *config, bs_error *err)

@@ -130,6 +130,12 @@ void bs_text_printable(bs_buffer *out, const char *text)
     }
 }
 
+void bs_text_hex(bs_buffer *out, bs_bytes bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        bs_buffer_printf(out, "%02x", bytes.data[i]);
+}
+
 json_t *bs_text_json(const char *text)
 {
     static const char replacement[] = "\xef\xbf\xbd";

@@ -22,6 +22,8 @@ bs_label bs_label_instant(int64_t epoch_ms); /* 2030-01-31T03:00:00.250Z */
  * that are not UTF-8 become \n, \t or \xNN. */
 void bs_text_printable(bs_buffer *out, const char *text);
 
+void bs_text_hex(bs_buffer *out, bs_bytes bytes);
+
 /* A JSON string of any text: bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
 json_t *bs_text_json(const char *text);
 /* null for NAN or an infinity. */

@@ -11,10 +11,17 @@
 /* Cron starts a worker within a minute, and the filter may then queue behind others. */
 enum { START_WITHIN_MS = 5 * 60 * 1000 };
 
+static double first_known(double first, double second)
+{
+    if (first > 0)
+        return first;
+    return second > 0 ? second : (double)NAN;
+}
+
 static bool measure(bs_redis *redis, const bs_live *live, bs_status *status, bs_error *err)
 {
     const bs_spec *spec = status->spec;
-    bs_layout layout = {.format = spec->format, .encoding = spec->encoding, .shape = live->shape};
+    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
 
     if (live->state != BS_LIVE_WHOLE || live->mixed)
         return true;
@@ -22,18 +29,15 @@ static bool measure(bs_redis *redis, const bs_live *live, bs_status *status, bs_
         status->error_rate = 0;
         return true;
     }
-    if (layout.shape.bits == 0 && spec->format->storage == BS_STORAGE_STRING
-        && !bs_sizing_plan(spec, &live->shape, 0, &layout, err))
+    if (!bs_sizing_live(spec, live, &layout, err))
         return false;
 
-    const bool recorded = layout.shape.capacity == 0;
-    if (!recorded || status->state.capacity > 0) {
-        status->capacity =
-            recorded ? (double)status->state.capacity : (double)layout.shape.capacity;
-        status->target_error_rate =
-            layout.shape.error_rate > 0 ? layout.shape.error_rate : status->state.error_rate;
-    }
-    if (spec->format->storage == BS_STORAGE_MODULE || layout.shape.bits == 0)
+    /* A native header has neither figure, and some BF.* servers do not tell the rate. */
+    const bs_shape *known =
+        spec->format->storage == BS_STORAGE_MODULE ? &live->shape : &layout.shape;
+    status->capacity = first_known((double)known->capacity, (double)status->state.capacity);
+    status->target_error_rate = first_known(known->error_rate, status->state.error_rate);
+    if (spec->format->storage == BS_STORAGE_MODULE)
         return true;
     if (!bs_fill_sample(redis, spec->key, &layout, &status->fill, err))
         return false;
@@ -87,11 +91,15 @@ static bool read_redis(bs_redis *redis, bs_status *status, bs_error *err)
     char *holder = status->holder;
     bs_survey survey;
 
-    /* A rebuild may begin or end during the survey, and its swap must not look abandoned. */
-    if (!bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err)
-        || !bs_survey_read(redis, spec, 1, &survey, err)
-        || (!holder[0] && !bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err)))
-        return false;
+    /* A survey takes several round trips, and a swap between them can make a sound filter look
+     * incomplete or abandoned. Such a finding must be made twice. */
+    for (int looks = 0; looks < 2; looks++) {
+        if (!bs_survey_read(redis, spec, 1, &survey, err)
+            || !bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err))
+            return false;
+        if (survey.live.state != BS_LIVE_PARTIAL && (!survey.state.unsettled || holder[0]))
+            break;
+    }
     status->state = survey.state;
     status->bytes = survey.live.bytes;
     status->due = survey.due;

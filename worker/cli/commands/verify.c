@@ -1,0 +1,128 @@
+#include <math.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/text.h"
+#include "rebuild/verify.h"
+
+static void on_progress(void *bar, const char *phase, uint64_t done, uint64_t total)
+{
+    bs_progress_show(bar, phase, false, done, total);
+}
+
+static void on_log(void *context, bs_level level, const char *message)
+{
+    const bs_progress *bar = context;
+
+    bs_log(level, bar->name, "%s", message);
+}
+
+static double error_rate(const bs_verdict *verdict)
+{
+    return verdict->probes > 0 ? (double)verdict->false_positives / (double)verdict->probes
+                               : (double)NAN;
+}
+
+static void print_json(const char *name, const bs_verdict *verdict, const bs_error *err, bool told)
+{
+    const char *outcome = !told ? "failed" : err->kind == BS_ERR_NONE ? "complete" : "incomplete";
+    json_t *object = json_pack("{s:o, s:s, s:f}", "filter", bs_text_json(name), "outcome", outcome,
+                               "seconds", verdict->seconds);
+    const double target = verdict->target_error_rate;
+    bs_buffer line = {0};
+
+    if (told)
+        json_object_update_new(
+            object,
+            json_pack("{s:I, s:I, s:I, s:I, s:I, s:o, s:o}", "rows", (json_int_t)verdict->rows,
+                      "nulls", (json_int_t)verdict->nulls, "absent",
+                      (json_int_t)bs_suspects_count(verdict->absent), "unconfirmed",
+                      (json_int_t)verdict->unconfirmed, "probes", (json_int_t)verdict->probes,
+                      "error_rate", bs_text_json_real(error_rate(verdict)), "target_error_rate",
+                      target > 0 ? json_real(target) : json_null()));
+    bs_text_json_error(object, err);
+    bs_text_json_line(&line, object);
+    (void)bs_output_write(&line);
+    bs_buffer_free(&line);
+}
+
+static void print_plain(const char *name, const bs_verdict *verdict)
+{
+    const size_t absent = bs_suspects_count(verdict->absent);
+    bs_buffer text = {0};
+
+    bs_buffer_printf(&text, "%s rows in %s, %s absent", bs_label_count(verdict->rows).text,
+                     bs_label_seconds(verdict->seconds).text,
+                     absent > 0 ? bs_label_count(absent).text : "none");
+    if (verdict->unconfirmed > 0)
+        bs_buffer_printf(&text, " and probably %s more", bs_label_count(verdict->unconfirmed).text);
+    if (verdict->probes > 0)
+        bs_buffer_printf(&text, "; error rate %s over %s non-members",
+                         bs_label_percent(error_rate(verdict)).text,
+                         bs_label_count(verdict->probes).text);
+    if (verdict->probes > 0 && verdict->target_error_rate > 0)
+        bs_buffer_printf(&text, " (target %s)", bs_label_percent(verdict->target_error_rate).text);
+    (void)bs_output_result(name, &text);
+    bs_buffer_free(&text);
+}
+
+static void print_members(const bs_suspects *absent, bool hex)
+{
+    const bs_bytes *members = bs_suspects_members(absent);
+    bs_buffer lines = {0};
+
+    for (size_t i = 0; i < bs_suspects_count(absent); i++) {
+        if (hex)
+            bs_text_hex(&lines, members[i]);
+        else
+            bs_buffer_append(&lines, members[i].data, members[i].size);
+        bs_buffer_append(&lines, "\n", 1);
+    }
+    (void)bs_output_write(&lines);
+    bs_buffer_free(&lines);
+}
+
+static bs_exit verify(const bs_args *args, const bs_config *config)
+{
+    bs_error err = {0};
+    const bs_spec *spec = bs_config_find(config, args->operands.items[0], &err);
+    bs_verdict verdict;
+
+    if (!spec)
+        return bs_command_fail(NULL, &err);
+
+    bs_progress bar = {.name = spec->name};
+    const bool told =
+        bs_verify(spec, &(bs_verify_observer){on_progress, on_log, &bar}, &verdict, &err);
+    bs_progress_end(&bar);
+    if (told)
+        err = (bs_error){0};
+    if (told && bs_suspects_count(verdict.absent) > 0)
+        bs_error_set(&err, BS_ERR_FAILED,
+                     "rebuild it, and see that the application adds each member; --list names them",
+                     "the live filter lacks %s of the source's members",
+                     bs_label_count(bs_suspects_count(verdict.absent)).text);
+
+    if (bs_args_has(args, BS_FLAG_JSON))
+        print_json(spec->name, &verdict, &err, told);
+    else if (told && bs_args_has(args, BS_FLAG_LIST))
+        print_members(verdict.absent, bs_args_has(args, BS_FLAG_HEX));
+    else if (told && !bs_args_has(args, BS_FLAG_QUIET))
+        print_plain(spec->name, &verdict);
+    bs_suspects_free(verdict.absent);
+    return err.kind == BS_ERR_NONE ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
+}
+
+const bs_command bs_command_verify = {
+    .name = "verify",
+    .operands = "NAME",
+    .summary = "test every source row against a live filter",
+    .details = "Scans the source, and exits 1 if any member is absent from the live filter.\n"
+               "Measures the real error rate too. Writes nothing, and is safe to run while the\n"
+               "table and the filter change.\n",
+    .flags = 1U << BS_FLAG_LIST | 1U << BS_FLAG_HEX,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = verify,
+};
