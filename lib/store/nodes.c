@@ -67,6 +67,16 @@ bool bs_nodes_read(bs_redis *redis, const char *key, uint32_t shards, bs_nodes *
     return true;
 }
 
+bool bs_nodes_count_replicas(bs_redis *redis, const char *key, uint32_t *replicas, bs_error *err)
+{
+    bs_redis_command(redis, key, "INFO");
+    bs_redis_text(redis, "replication");
+    if (!bs_redis_run(redis, err))
+        return false;
+    *replicas = parse_info(bs_reply_text(bs_redis_reply(redis, 0))).replicas;
+    return true;
+}
+
 int64_t bs_nodes_digest(const bs_nodes *nodes)
 {
     uint64_t digest = 0;

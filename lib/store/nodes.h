@@ -21,6 +21,9 @@ typedef struct {
 bool bs_nodes_read(bs_redis *redis, const char *key, uint32_t shards, bs_nodes *nodes,
                    bs_error *err);
 
+/* The online replicas of the node that holds `key`, as of now. */
+bool bs_nodes_count_replicas(bs_redis *redis, const char *key, uint32_t *replicas, bs_error *err);
+
 /* Changes when any shard's node restarts or fails over, either of which can lose adds. */
 int64_t bs_nodes_digest(const bs_nodes *nodes);
 

@@ -25,10 +25,11 @@ static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
 {
     bs_redis *redis = bs_lease_redis(pace->lease);
     const uint32_t replicas = pace->nodes->of_shard[shard].replicas;
+    const char *key = bs_lease_key(pace->lease, shard, BS_KEY_LEASE);
     const int64_t deadline = bs_clock_ms() + PATIENCE_MS;
 
     while (replicas > 0) {
-        bs_redis_command(redis, bs_lease_key(pace->lease, shard, BS_KEY_LEASE), "WAIT");
+        bs_redis_command(redis, key, "WAIT");
         bs_redis_int(redis, replicas);
         bs_redis_int(redis, BS_TICK_MS);
         if (!bs_redis_send(redis, err))
@@ -38,7 +39,13 @@ static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
         int64_t answering = bs_reply_int(reply);
         if (answering >= replicas)
             break;
-        if (bs_reply_kind_of(reply) == BS_REPLY_ERROR || bs_clock_ms() > deadline) {
+
+        /* A slow replica is worth the wait; one that has gone is not. */
+        uint32_t online = 0;
+        if (bs_reply_kind_of(reply) != BS_REPLY_ERROR
+            && !bs_nodes_count_replicas(redis, key, &online, err))
+            return false;
+        if (answering >= online || bs_clock_ms() > deadline) {
             give_up_on_replicas(pace, shard, (uint32_t)answering);
             break;
         }

@@ -175,26 +175,28 @@ static void describe(const bs_format *format, bs_encoding encoding, char *out, s
 static bool judge_mismatch(trial *self, const bs_layout *live_layout, bs_error *err)
 {
     bs_run *run = self->run;
+    const bs_live *live = &run->survey.live;
     const bs_sample_result ours = self->best;
     char matching[96] = "";
     double fill = 0;
     bs_error refusal;
 
-    if (!bs_live_fill(run->redis, run->spec->key, live_layout, &run->survey.live, &run->watch,
-                      &fill, err))
-        return false;
-    if (fill == 0) {
-        if (live_layout->format->typed)
-            bs_watch_log(&run->watch, BS_WARNING,
-                         "the live filter is empty, so it cannot show whether these settings hash "
-                         "what the application does");
-        return true;
-    }
-    if (!bs_sample_matches(ours) && !try_others(self, err))
+    if (!bs_live_fill(run->redis, run->spec->key, live_layout, live, &run->watch, &fill, err)
+        || (fill > 0 && !bs_sample_matches(ours) && !try_others(self, err)))
         return false;
     if (self->best.found > ours.found && bs_sample_matches(self->best)
         && !bs_sample_is_blind(self->best))
         describe(live_layout->format, self->best_encoding, matching, sizeof matching);
+
+    /* Rows that such a filter lacks prove nothing; only a match with other settings does. */
+    if (!*matching && (fill == 0 || live->state == BS_LIVE_PARTIAL)) {
+        if (live_layout->format->typed)
+            bs_watch_log(&run->watch, BS_WARNING,
+                         "the live filter is %s, so it cannot show whether these settings hash "
+                         "what the application does",
+                         fill == 0 ? "empty" : "incomplete");
+        return true;
+    }
     return bs_run_heed(run, BS_GUARD_ENCODING, bs_guard_encoding(ours, matching, &refusal),
                        &refusal, err);
 }
@@ -222,9 +224,13 @@ static bool judge(trial *self, bs_error *err)
 
 bool bs_run_check_encoding(bs_run *run, bs_error *err)
 {
+    const bs_live_state state = run->survey.live.state;
+    const bool readable =
+        state == BS_LIVE_WHOLE || (state == BS_LIVE_PARTIAL && run->spec->format->typed);
     trial self = {.run = run};
 
-    if (run->survey.live.state != BS_LIVE_WHOLE || !is_in_doubt(run))
+    /* Lifting the guard also spares a slow source the sample. */
+    if (!readable || !is_in_doubt(run) || bs_run_allows(run, BS_GUARD_ENCODING))
         return true;
 
     const bool ok = read_rows(&self, err) && (self.rows.count == 0 || judge(&self, err));

@@ -15,8 +15,13 @@ if KEYS[6] then
   local function config_is(at)
     return config[1] == ARGV[at] and config[2] == ARGV[at + 1]
   end
+  local function is_count(text, most)
+    return text and text:match('^[1-9]%d*$') and tonumber(text) <= most
+  end
+  local usable = is_count(config[1], 4294967294) and is_count(config[2], 64)
   -- An application may have run tryInit meanwhile, and now holds that shape.
-  if not (overwrite or config_is(6) or config_is(10) or redis.call('EXISTS', KEYS[6]) == 0) then
+  if not (config_is(6) or config_is(10) or overwrite and not usable
+    or redis.call('EXISTS', KEYS[6]) == 0) then
     return 'config'
   end
   if not config_is(6) or config[3] ~= ARGV[8] then

@@ -1,0 +1,31 @@
+"""Format redisbloom on a server that takes a filter only member by member."""
+
+import pytest
+
+from integration.test_redisbloom import EveryModule
+from support.kvrocks import Kvrocks
+
+
+@pytest.fixture(scope="module")
+def shared_redis_server():
+    with Kvrocks() as server:
+        yield server
+
+
+class TestKvrocks(EveryModule):
+    def test_wrong_estimate_starts_the_filter_again(self, subject, worker, redis):
+        subject.publish(100)
+        subject.insert(101, 5_000)
+
+        result = worker.run("run", "--rebuild", "users").expect(0)
+
+        assert self.info(redis)[b"Number of filters"] == 1, result
+        assert subject.answers(1, 5_000) == {"maybe"}
+
+    def test_failed_scan_leaves_no_shadow(self, subject, worker, redis):
+        subject.publish(20_000)
+        subject.configure(where="1 / (20000 - id) >= 0", capacity=30_000)
+
+        assert "division by zero" in worker.rebuild("users", status=1)["error"]
+        assert redis.keys("*:shadow-*") == []
+        assert subject.answers(1, 1_000) == {"maybe"}

@@ -1,0 +1,56 @@
+"""The filter `users` in any format."""
+
+from typing import Any
+
+from redis import Redis
+
+from support.keys import helper_keys, transient_keys
+from support.postgres import Database
+from support.sample import Users, names
+from support.worker import Worker
+
+# None for a setting leaves it out. At this error rate a test can take "maybe" for present.
+BLOOM = {"member": "name", "error_rate": 1e-9}
+SETTINGS: dict[str, dict[str, Any]] = {
+    "native": BLOOM,
+    "redisson": BLOOM | {"codec": "kryo5", "capacity": 3_000},
+    "guava": BLOOM | {"capacity": 3_000},
+    "bitmap": {"member": "id"},
+    "redisbloom": BLOOM,
+}
+
+# The formats that need no module.
+BUILT_IN = [name for name in SETTINGS if name != "redisbloom"]
+
+
+class Subject(Users):
+    def __init__(self, format_name: str, db: Database, worker: Worker, redis: Redis) -> None:
+        self.format = format_name
+        self.redis = redis
+        super().__init__(db, worker)
+
+    def configure(self, **settings: Any) -> None:
+        usual = {"table": "users", "format": self.format, "capture": "none"}
+        merged = usual | SETTINGS[self.format] | settings
+        self._worker.configure({"users": {k: v for k, v in merged.items() if v is not None}})
+
+    def members(self, first: int, last: int) -> list[str]:
+        if self.format == "bitmap":
+            return [str(number) for number in range(first, last + 1)]
+        return names(first, last)
+
+    def answers(self, first: int, last: int) -> set[str]:
+        """The different answers that `contains` gives for these users."""
+        return set(self._worker.contains("users", self.members(first, last)))
+
+    def forget(self) -> None:
+        """Makes the live filter one that an application built."""
+        assert self.redis.delete(*helper_keys(self.redis, "state")) == 1
+
+    def refused(self, guard: str, *args: str) -> dict[str, Any]:
+        """Checks that this guard refuses a rebuild, and returns the report."""
+        report = self._worker.rebuild("users", *args, status=3)
+        assert report["guard"] == guard, report
+        assert f"--allow {guard}" in report["remedy"], report
+        assert transient_keys(self.redis) == []
+        return report

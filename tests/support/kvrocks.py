@@ -1,0 +1,26 @@
+"""A throw-away Kvrocks: a server with BF.* and without BF.LOADCHUNK."""
+
+import subprocess
+from pathlib import Path
+
+from support.redis_server import RedisServer
+from support.worker import ROOT
+
+
+class Kvrocks(RedisServer):
+    """Installs itself from conda-forge at its first use."""
+
+    def __init__(self) -> None:
+        install = [str(ROOT / "scripts/install-conda"), "kvrocks", "kvrocks=2.14"]
+        programs = Path(subprocess.check_output(install, text=True).strip())
+        super().__init__()
+        self.binary = str(programs / "kvrocks")
+        self.settings = {
+            "bind": "127.0.0.1",
+            "dir": str(self.directory),
+            "log-dir": "stdout",
+            "workers": "1",
+        }
+
+    def reset(self) -> None:
+        self.client.flushall()
