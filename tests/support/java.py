@@ -23,6 +23,7 @@ from support.worker import ROOT, as_bytes
 SOURCES = ROOT / "tests/interop/java"
 
 Member = str | bytes | int
+ANSWERS = {"0": False, "1": True, "?": None}
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,8 @@ class Filter:
         self._ask("add", members)
 
     def contains(self, members: Iterable[Member]) -> list[bool | None]:
-        return [answer == "1" for answer in self._ask("contains", members)]
+        """All None if some member, there is no telling which, was absent for a moment."""
+        return [ANSWERS[answer] for answer in self._ask("contains", members)]
 
     def bits(self) -> bytes:
         """Of a Guava filter, in SETBIT's order."""

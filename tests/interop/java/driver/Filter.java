@@ -1,5 +1,7 @@
 package driver;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.util.List;
 
@@ -8,6 +10,11 @@ interface Filter {
     void add(List<Object> members);
 
     boolean contains(Object member);
+
+    /** 0 or 1 for each member. */
+    default String answers(List<Object> members) {
+        return members.stream().map(member -> contains(member) ? "1" : "0").collect(joining());
+    }
 
     /** The bits in SETBIT's order, for a filter that lives in this process. */
     default byte[] bits() throws IOException {

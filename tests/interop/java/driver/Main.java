@@ -23,7 +23,7 @@ import java.util.concurrent.Executors;
  * ID redisson ADDRESS NAME CODEC CAPACITY ERROR_RATE    opens a filter; answers its handle
  * ID guava STRATEGY FUNNEL CAPACITY ERROR_RATE          likewise
  * ID add HANDLE TYPE MEMBER...                          each member is its text, in hex
- * ID contains HANDLE TYPE MEMBER...                     answers 0 or 1 for each
+ * ID contains HANDLE TYPE MEMBER...                     answers 0, 1 or ? for each
  * ID bits HANDLE                                        answers in hex
  * </pre>
  *
@@ -62,11 +62,7 @@ public final class Main {
                 FILTERS.get(args[0]).add(members(args));
                 return "";
             case "contains":
-                StringBuilder answers = new StringBuilder();
-                for (Object member : members(args)) {
-                    answers.append(FILTERS.get(args[0]).contains(member) ? '1' : '0');
-                }
-                return answers.toString();
+                return FILTERS.get(args[0]).answers(members(args));
             case "bits":
                 return HEX.formatHex(FILTERS.get(args[0]).bits());
             default:

@@ -56,4 +56,18 @@ final class RedissonFilter implements Filter {
     public boolean contains(Object member) {
         return filter.contains(member);
     }
+
+    /**
+     * A batch keeps up with the writers, but gives only a count. If members are absent from it and
+     * are back when asked for one by one, the answers are "?", so that the loss is not hidden.
+     */
+    @Override
+    public String answers(List<Object> members) {
+        long found = members.size() > 1 ? filter.contains(members) : -1;
+        if (found == members.size()) {
+            return "1".repeat(members.size());
+        }
+        String answers = Filter.super.answers(members);
+        return found < 0 || answers.contains("0") ? answers : "?".repeat(members.size());
+    }
 }
