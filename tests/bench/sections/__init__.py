@@ -1,0 +1,30 @@
+"""A section is one module and one row of SECTIONS."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from bench.lab import Lab
+from bench.results import Figures
+from bench.sections import capture, follow, large, lookups, rivals, scan
+
+
+class Section(Protocol):
+    @property
+    def CASES(self) -> Sequence[str]: ...
+
+    def measure(self, lab: Lab, cases: list[str]) -> Iterator[tuple[str, Figures]]:
+        """Runs some of its cases. A case's figures include those of its baseline."""
+
+    def render(self, results: dict[str, Figures]) -> str:
+        """Markdown for the cases that have been measured."""
+
+
+SECTIONS: dict[str, Section] = {
+    "scan": scan,
+    "rivals": rivals,
+    "lookups": lookups,
+    "capture": capture,
+    "large": large,
+    "follow": follow,
+}
+LONG = ("large", "follow")
