@@ -84,6 +84,7 @@ def complete(request, tmp_path_factory):
         ("-c missing.yaml contains u", "u"),
         ("contains u", "users"),
         ("contains users u", "u"),
+        ("status orders u", "users"),
         ("contains users -- --he", "--he"),
         ("check u", "u"),
     ],

@@ -20,6 +20,7 @@ PARTS = [
     "share/man/man1/bloomswap.1*",
     "share/doc/bloomswap/docs/deployment.md",
     "share/doc/bloomswap/config/bloomswap.yaml",
+    "share/doc/bloomswap/sql/grants/*.sql",
     "share/doc/bloomswap/config/kubernetes/cronjob.yaml",
 ]
 
