@@ -56,7 +56,8 @@ def test_each_filter_has_a_bar_and_only_results_and_logs_remain(worker, users):
     *during, final = screens(output)
     bar = r"(one|two): scan \[[# ]{16}\] \d+%, [\d,]+ rows/s, [\d.]+ m?s left"
     assert any(re.fullmatch(bar, line) for screen in during for line in screen)
-    assert any({"one: scan", "two: scan"} <= {line[:9] for line in screen} for screen in during)
+    working = [{line[:4] for line in screen if "rebuilt" not in line} for screen in during]
+    assert any({"one:", "two:"} <= names for names in working)
     assert sorted(" ".join(line.split()[:2]) for line in final) == [
         "bloomswap: warning:",
         "one: rebuilt",

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from support.formats import BUILT_IN, Subject
 from support.keys import dump_all, helper_keys
 from support.metrics import metrics_of
 from support.sample import SETTINGS
@@ -43,6 +44,26 @@ def test_three_views_agree_and_need_only_redis(worker, users, redis, db):
     assert (metrics["rows"], metrics["size_bytes"]) == (5_000, built["bytes"])
     assert metrics["error_ratio"] == pytest.approx(seen["error_rate"])
     assert worker.run("status", "--quiet").expect(0).stdout == ""
+
+
+@pytest.mark.parametrize("format_name", BUILT_IN)
+def test_every_format_has_a_status(format_name, db, worker, redis):
+    exact = format_name == "bitmap"
+    sizing = {} if exact else {"capacity": 3_000, "error_rate": 0.01}
+    built = Subject(format_name, db, worker, redis).publish(3_000, **sizing)
+
+    seen = status(worker, 0)
+
+    assert (seen["format"], seen["bytes"]) == (format_name, redis.strlen("users"))
+    assert seen["error_rate"] == pytest.approx(built["error_rate"], rel=0.2)
+    assert (seen["capacity"], seen["target_error_rate"]) == (
+        (None, None) if exact else (3_000, 0.01)
+    )
+
+    # After an eviction, the application's next add makes a string that is no shorter.
+    redis.delete("users")
+    redis.setbit("users", 8 * seen["bytes"], 1)
+    assert status(worker, 1)["health"] == "missing"
 
 
 @pytest.mark.parametrize("shards", [1, 3, 100])
