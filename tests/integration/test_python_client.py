@@ -9,7 +9,7 @@ from redis.cluster import RedisCluster
 
 from bloomswap import AddError, Answer, Filter
 from bloomswap._format import Header, hash_member, shard_of
-from support.native import Client, NativeApplication, Status
+from support.native import Client, NativeApplication, Status, shard_keys
 from support.redis_server import RedisServer
 from support.sample import names
 from support.server import reserve_port
@@ -188,6 +188,16 @@ def test_evicted_shard_affects_only_its_own_members(users, python, redis, shard,
         expected = [Answer.UNAVAILABLE if is_lost else Answer.MAYBE for is_lost in lost]
         assert each.contains_many(members) == expected
     assert not redis.exists(key)
+
+
+def test_new_client_adds_to_the_shards_that_an_eviction_left(users, python, redis):
+    users.publish(100, shards=12, capacity=1_000)
+    assert answers(python, names(1, 100)) == {Answer.MAYBE}
+    redis.delete(*shard_keys("users", 8))
+
+    assert Filter(redis, "users").add_many(names(101, 200)) is False
+
+    assert answers(python, names(101, 200)) == {Answer.MAYBE, Answer.UNAVAILABLE}
 
 
 @pytest.mark.parametrize(("before", "after"), [(4, 2), (2, 4), (4, 1)])

@@ -1,6 +1,7 @@
 """Lookups and adds."""
 
 import enum
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from importlib import resources
 from typing import NamedTuple
@@ -70,7 +71,7 @@ class Filter:
         """One answer for each member, in order. Trouble with Redis is UNAVAILABLE, not raised."""
         digests = _hash_all(members)
         answers: dict[int, Answer] = {}
-        self._attempt(digests, lambda batches, problems: self._look_up(batches, problems, answers))
+        self._attempt(digests, functools.partial(self._look_up, answers=answers), adding=False)
         return [answers.get(digest, Answer.UNAVAILABLE) for digest in digests]
 
     def add(self, member: Member) -> bool:
@@ -82,7 +83,7 @@ class Filter:
         Returns False if the filter, or a member's shard, does not exist. That does no harm:
         such a member is UNAVAILABLE until the next build reads it from the table.
         """
-        problems = self._attempt(_hash_all(members), self._add)
+        problems = self._attempt(_hash_all(members), self._add, adding=True)
         for problem in problems:
             if not problem.missing:
                 self.last_error = problem.text
@@ -90,14 +91,17 @@ class Filter:
         return not problems
 
     def _attempt(
-        self, digests: list[int], send: Callable[[list[_Batch], list[Problem]], list[_Batch]]
+        self,
+        digests: list[int],
+        send: Callable[[list[_Batch], list[Problem]], list[_Batch]],
+        adding: bool,
     ) -> list[Problem]:
         """Calls `send` with each shard's members, and again with those that it hands back
         because their header was out of date."""
         problems: list[Problem] = []
         for pending in _split(digests, _MEMBERS_PER_PIPELINE):
             for _ in range(_ATTEMPTS):
-                routes = self._shards.route(pending)
+                routes = self._shards.route(pending, adding)
                 problems += [found for found, _ in routes if isinstance(found, Problem)]
                 batches = [_Batch(found, of) for found, of in routes if isinstance(found, Header)]
                 stale = send(batches, problems)

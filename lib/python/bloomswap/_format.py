@@ -14,12 +14,12 @@ Member: TypeAlias = str | bytes | bytearray | memoryview | int | UUID
 
 HEADER_BYTES = 32
 END_MARK = 0xA5
+MAX_SHARDS = 1024
 
 _HEADER = struct.Struct(">4sBBBxQQII")
 _MAGIC = b"BSWP"
 _VERSION = 1
 _MAX_HASHES = 64
-_MAX_SHARDS = 1024
 _MAX_BITS = 2**32 - 512
 _MASK = 2**64 - 1
 _SLOTS = 16384
@@ -103,7 +103,7 @@ class Header:
     def _is_in_range(self) -> bool:
         sized = 1 <= self.hashes <= _MAX_HASHES and 0 < self.bits <= _MAX_BITS
         return (
-            self.shard < self.shards <= _MAX_SHARDS
+            self.shard < self.shards <= MAX_SHARDS
             and self.bits % 64 == 0
             and (sized or self.is_placeholder)
         )
@@ -113,7 +113,7 @@ def shard_key(key: bytes, shard: int) -> bytes:
     return b"%b:shard:%d" % (key, shard) if shard else key
 
 
-@functools.lru_cache(maxsize=4 * _MAX_SHARDS)
+@functools.lru_cache(maxsize=4 * MAX_SHARDS)
 def journal_key(key: bytes, shard: int) -> bytes:
     name = shard_key(key, shard)
     inside, closed, _ = name.partition(b"{")[2].partition(b"}")

@@ -1,13 +1,17 @@
 """Finds each member's shard, and caches the headers."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bloomswap._connection import Connection, Problem
-from bloomswap._format import HEADER_BYTES, Header, shard_key, shard_of
+from bloomswap._format import HEADER_BYTES, MAX_SHARDS, Header, shard_key, shard_of
 
-_FALLBACK_SHARDS = range(1, 8)
+# Where to look for the number of shards, in turn.
+_NEAR = (range(1), range(1, 8))
+_EVERYWHERE = (*_NEAR, range(8, MAX_SHARDS))
+_SECONDS_BETWEEN_SEARCHES = 1.0
 
 
 @dataclass
@@ -23,18 +27,20 @@ class Shards:
         self._connection = connection
         self._key = key
         self._layout: _Layout | None = None
+        self._next_search = time.monotonic()
 
-    def route(self, digests: Iterable[int]) -> list[tuple[Header | Problem, list[int]]]:
+    def route(
+        self, digests: Sequence[int], adding: bool
+    ) -> list[tuple[Header | Problem, list[int]]]:
         """Groups hashes by shard. A header may be out of date: each command checks its own."""
-        digests = list(digests)
-        layout = self._layout or self._recount()
+        layout = self._layout or (self._search() if adding else self._recount(_NEAR))
         if isinstance(layout, Problem):
-            return [(layout, digests)]
+            return [(layout, list(digests))]
 
         groups, headers = self._group(layout, digests)
         suspects = [shard for shard, found in headers.items() if _is_suspect(found, layout)]
         if suspects:
-            fresh = self._recount()
+            fresh = self._recount(_NEAR)
             if isinstance(fresh, Problem):
                 if not fresh.missing:  # so these members may belong to a shard that exists
                     headers.update(dict.fromkeys(suspects, fresh))
@@ -52,7 +58,7 @@ class Shards:
         return Problem(f"key {name!r}: {text}", missing)
 
     def _group(
-        self, layout: _Layout, digests: list[int]
+        self, layout: _Layout, digests: Sequence[int]
     ) -> tuple[Mapping[int, list[int]], dict[int, Header | Problem]]:
         groups = defaultdict(list)
         for digest in digests:
@@ -70,19 +76,31 @@ class Shards:
             return self.problem(found.shard, text)
         return found
 
-    def _recount(self) -> _Layout | Problem:
-        """Reads the number of shards. If that fails, the cached one stays."""
-        found = self._read([0])[0]
+    def _search(self) -> _Layout | Problem:
+        """Other clients may still be reading any shard that an eviction has left."""
+        if time.monotonic() < self._next_search:
+            return self._recount(_NEAR)
+        found = self._recount(_EVERYWHERE)
         if isinstance(found, Problem) and found.missing:
-            others = self._read(_FALLBACK_SHARDS).values()
-            valid = [other for other in others if isinstance(other, Header)]
-            failed = [other for other in others if isinstance(other, Problem) and not other.missing]
-            found = valid[0] if valid else failed[0] if failed else found
-        if isinstance(found, Problem):
-            return found
+            self._next_search = time.monotonic() + _SECONDS_BETWEEN_SEARCHES
+        return found
+
+    def _recount(self, places: Iterable[range]) -> _Layout | Problem:
+        """Reads the number of shards. If that fails, the cached one stays."""
+        problems: list[Problem] = []
+        for shards in places:
+            for found in self._read(shards).values():
+                if isinstance(found, Header):
+                    return self._adopt(found.shards)
+                problems.append(found)
+            if failed := [problem for problem in problems if not problem.missing]:
+                return failed[0]
+        return problems[0]
+
+    def _adopt(self, count: int) -> _Layout:
         layout = self._layout
-        if not layout or layout.count != found.shards:
-            self._layout = layout = _Layout(found.shards)
+        if not layout or layout.count != count:
+            self._layout = layout = _Layout(count)
         return layout
 
     def _read(self, shards: Iterable[int]) -> dict[int, Header | Problem]:
