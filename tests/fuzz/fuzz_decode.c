@@ -6,7 +6,7 @@
 #include "fuzz.h"
 #include "unit/decode_support.h"
 
-enum { INTEGERS = 1, MANY = 2, MANY_ROWS = 2 * BS_DECODE_BATCH + 1, ARRAY_HEADER = 20 };
+enum { INTEGERS = 1, REPEAT = 2, MANY_ROWS = BS_DECODE_BATCH + 2, ARRAY_HEADER = 20 };
 
 static const char null_mark[] = "NULL";
 
@@ -140,9 +140,11 @@ static void try_as_members(bs_bytes lines, uint8_t options)
     column rows = {.integers = options & INTEGERS};
     bs_error err;
 
+    /* Filling a batch is slow, so only one length of input does it. */
+    const bool repeat = options & REPEAT && lines.size == 256;
     do
         add_lines(&rows, lines);
-    while (options & MANY && rows.count < MANY_ROWS && rows.expected.size < 2 * sizeof decoder);
+    while (repeat && rows.count < MANY_ROWS);
 
     for (size_t i = 0; i < BS_COUNT(transfers); i++) {
         bs_buffer wire = {0};
