@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,16 @@ class CommandLineApplication:
     def __init__(self, config: Path, name: str) -> None:
         self._command = [str(BUILD / "bloomswap"), "-c", str(config)]
         self._name = name
+        self._next_lookup = 0.0
 
     def add(self, member: int) -> None:
         result = self._run("add", [member])
         assert result.returncode == 0, result.stderr
 
     def contains(self, members: list[int]) -> list[bool | None]:
+        # A reader that never rested would take the processor from everything else.
+        time.sleep(max(0, self._next_lookup - time.monotonic()))
+        self._next_lookup = time.monotonic() + 0.15
         lines = self._run("contains", members).stdout.splitlines()
         return [MEANING[line.split("\t")[0]] for line in lines] or [None] * len(members)
 

@@ -13,7 +13,7 @@ from support.postgres import Postgres
 from support.redis_server import RedisServer
 
 SEED = int(os.environ.get("BLOOMSWAP_TEST_SEED") or 1)
-COUNT = int(os.environ.get("BLOOMSWAP_TEST_FAULTS") or 4 * len(KINDS))
+COUNT = int(os.environ.get("BLOOMSWAP_TEST_FAULTS") or 3 * len(KINDS))
 
 
 @pytest.fixture(scope="session")

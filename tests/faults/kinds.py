@@ -17,7 +17,7 @@ from support.wait import wait_for
 
 STOPS = (
     *("lease", "capture", "scan", "guards", "upload", "mid_upload"),
-    *("catch_up", "swap", "settle", "record"),
+    *("catch_up", "swap", "swap_script", "settle", "record"),
 )
 IMPATIENT_REDIS = {"timeout": "200ms", "retry": "300ms"}
 
@@ -264,10 +264,9 @@ KINDS = {
     )
 }
 
-# Native under each capture, and the others under the two that need nothing of their clients.
-SETUPS = [("native", "journal")] * 3 + [
-    (format, capture) for format in FORMATS for capture in ("trigger", "column")
-]
+# Native comes up more often: its writers, which start no program, are many times faster.
+SETUPS = [(format, capture) for format in FORMATS for capture in ("trigger", "column")]
+SETUPS += [("native", "journal")] * 4 + [("native", "trigger")] * 2
 
 
 def draw_plan(seed: int, number: int) -> Plan:

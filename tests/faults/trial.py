@@ -32,7 +32,7 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 CAPTURES: dict[str, dict[str, Any]] = {
     "journal": {"capture": "journal", "grace": "50ms"},
-    "trigger": {"capture": "trigger"},
+    "trigger": {"capture": "trigger", "max_pause": "10s"},
     "column": {"capture": {"column": "updated_at", "overlap": "10m"}},
 }
 
@@ -41,6 +41,7 @@ KEPT = list(range(21, 201))
 
 # Every faulted rebuild also stops here, so that none is over before its fault comes.
 LAST_STOP = "record"
+IMPATIENT_POSTGRES = {"PGCONNECT_TIMEOUT": "2"}
 
 
 @dataclass
@@ -119,11 +120,13 @@ class Trial(ExitStack):
 
     def freeze(self, phase: str | None = None, *later: str, **settings: Any) -> None:
         """Starts the rebuild, and freezes it at the phase's start or some way after it."""
+        if self.plan.capture == "trigger":
+            settings["max_pause"] = "1s"
         self.configure(**settings)
         stops = [phase or self.plan.phase, *later, LAST_STOP]
-        # A loaded machine can run down a short timer in `settings` before the fault comes.
-        for retries_left in reversed(range(8 if settings else 1)):
-            self.rebuild = self.worker.start_rebuild(NAME, stop_at=stops)
+        # A loaded machine can run down one of the short timers before the fault comes.
+        for retries_left in reversed(range(8)):
+            self.rebuild = self.worker.start_rebuild(NAME, stop_at=stops, env=IMPATIENT_POSTGRES)
             try:
                 self.rebuild.wait_stopped()
                 if not phase and stops[0] != LAST_STOP and self.rng.random() < 0.5:
@@ -133,7 +136,9 @@ class Trial(ExitStack):
                 if not retries_left:
                     raise
                 self.expire_helper_keys()
-        self.traffic.wait_for_writes(3)
+        # Inside the fence, writers go on only once PostgreSQL has ended it.
+        if (self.plan.capture, stops[0]) != ("trigger", "swap_script") or self.rng.random() < 0.3:
+            self.traffic.wait_for_writes(3)
 
     def run_for(self, seconds: float) -> None:
         """Lets the rebuild go on, through any stop points, until it ends or the time is up."""

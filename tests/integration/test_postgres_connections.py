@@ -14,7 +14,8 @@ from support.sample import Users, names
 from support.worker import Worker
 
 SESSION_STATE = """
-    SELECT (SELECT count(*) FROM pg_settings WHERE source = 'session' AND name <> 'application_name')
+    SELECT (SELECT count(*) FROM pg_settings
+            WHERE source = 'session' AND name <> 'application_name')
          + (SELECT count(*) FROM pg_prepared_statements)
          + (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')"""
 
@@ -27,7 +28,7 @@ def test_pgbouncer_in_transaction_mode(users, db, worker, client, capture):
         users.configure(capture=capture)
         if capture == "trigger":
             worker.run("install").expect(0)
-        users.publish(50_000, capture=capture, jobs=2)
+        users.publish(50_000, capture=capture, max_pause="10s", jobs=2)
         users.delete(1, 100)
 
         rebuild = worker.frozen_at("swap", "users")

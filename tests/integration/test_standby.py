@@ -40,7 +40,7 @@ def test_lagging_replica_is_awaited(standby, users, db, worker, client, capture)
     users.configure(capture=capture)
     if capture == "trigger":
         worker.run("install").expect(0)
-    users.publish(100, capture=capture, replica=standby.url(db.name))
+    users.publish(100, capture=capture, max_pause="10s", replica=standby.url(db.name))
     standby.pause()
     db.execute("SET synchronous_commit = off")
     users.insert(101, 200)
