@@ -75,7 +75,7 @@ def redis_silent(trial: Trial) -> None:
 
 def postgres_silent(trial: Trial) -> None:
     proxy = trial.route_postgres_through_proxy()
-    for_good = trial.rng.random() < 0.3
+    for_good = trial.rng.random() < 0.5
     with trial.under_writers():
         trial.freeze(timeout="1500ms" if for_good else "1m")
         proxy.silence()
