@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.cluster import Cluster
+from support.formats import Subject
 from support.keys import helper_keys, transient_keys
 from support.native import Answer, Client, Status, shard_keys
 from support.sample import names
@@ -168,3 +169,30 @@ def test_filter_beyond_the_limit_of_one_string_is_built_and_queried(users, worke
         assert client.add("late") == Status.OK
         assert client.holds([*names(1, 200_000), "late"])
         assert client.count_maybe(names(200_001, 220_000)) == 0
+
+
+@pytest.mark.parametrize("key", ["users", "x{a}"])
+@pytest.mark.parametrize("format_name", ["redisson", "guava", "bitmap"])
+def test_other_formats_work(cluster, db, worker, format_name, key):
+    subject = Subject(format_name, db, worker, cluster.owner(key).client)
+    subject.publish(100, key=key)
+    subject.delete(1, 10)
+
+    worker.rebuild("users")
+
+    assert (subject.answers(1, 10), subject.answers(11, 100)) == ({"absent"}, {"maybe"})
+    assert leftovers(cluster) == []
+
+
+@pytest.mark.parametrize("key", ["a}b", "a{b", "a{}b"])
+def test_redisson_name_in_two_slots_is_refused_before_the_scan(cluster, db, worker, key):
+    subject = Subject("redisson", db, worker, cluster.owner(key).client)
+    subject.insert(1, 10)
+    subject.configure(key=key, where="1 / (id - 5) < 9")
+
+    result = worker.run("--rebuild", "users")
+
+    assert result.status != 0
+    assert "slot" in result.stderr
+    assert "division" not in result.stderr
+    assert not cluster.owner(key).client.exists(key)

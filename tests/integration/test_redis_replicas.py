@@ -55,7 +55,6 @@ def test_large_filter_reaches_a_slow_replica_with_no_disconnect(pair, users, wor
         assert client.holds(names(1, 200_000))
 
 
-@pytest.mark.slow
 def test_replica_that_has_gone_does_not_hold_up_the_swap(pair, users, worker):
     primary, replica = pair
     users.publish(100)
