@@ -5,6 +5,10 @@ SET LOCAL lock_timeout = '2s';
 SET LOCAL enable_seqscan = off;
 SET LOCAL jit = off;
 DELETE FROM {log}
-WHERE xid < pg_catalog.pg_snapshot_xmax({'snapshot'})
-  AND pg_catalog.pg_visible_in_snapshot(xid, {'snapshot'});
+-- Without the lower bound it would walk the dead index entries of every earlier prune.
+WHERE xid >= coalesce(pg_catalog.pg_snapshot_xmin(nullif({'pruned'}, '')::pg_snapshot), '0')
+  AND xid < pg_catalog.pg_snapshot_xmax({'snapshot'})
+  AND pg_catalog.pg_visible_in_snapshot(xid, {'snapshot'})
+   -- A row that is visible and yet from the future was restored from another cluster's dump.
+   OR xid >= pg_catalog.pg_snapshot_xmax(pg_catalog.pg_current_snapshot());
 COMMIT

@@ -3,11 +3,14 @@
 SAVEPOINT attempt;
 {fence}
 DECLARE changes BINARY NO SCROLL CURSOR FOR
-    SELECT 's', convert_to(pg_current_snapshot()::text, 'UTF8')
+    SELECT 's', pg_catalog.convert_to(pg_current_snapshot()::text, 'UTF8')
     UNION ALL
-    SELECT 'i', convert_to({identity}, 'UTF8')
+    SELECT 'i', pg_catalog.convert_to({identity}, 'UTF8')
     UNION ALL
-    SELECT change, member FROM {log}
+    -- A member that is longer than {widest} comes as a row '>', without its bytes.
+    SELECT CASE WHEN octet_length(member) > {widest} THEN '>' ELSE change END,
+           CASE WHEN octet_length(member) <= {widest} THEN member END
+    FROM {log}
     WHERE xid >= pg_snapshot_xmax({'snapshot'})
        OR xid = ANY (ARRAY(SELECT pg_snapshot_xip({'snapshot'})));
 FETCH {rows} FROM changes

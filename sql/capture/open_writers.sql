@@ -1,22 +1,27 @@
--- The transactions that have written in this database, or wait for a lock to do so; among {ids}
--- unless that is empty. pg_locks shows them to any role, which pg_stat_activity's times and
--- pg_current_snapshot() do not. Readers, and so other workers, hold neither kind of lock.
+-- The transactions that have written in this database, or wait for a lock to do so; or, unless
+-- {ids} is empty, those of them that are still open. pg_locks shows them to any role, which
+-- pg_stat_activity's times and pg_current_snapshot() do not. Readers, and so other workers, hold
+-- neither kind of lock. One that waits has no id yet, and goes by its virtual one.
 -- A transaction would otherwise go on seeing pg_stat_activity as it first did.
 SELECT pg_catalog.pg_stat_clear_snapshot();
-WITH writers AS (
-    SELECT coalesce(l.transactionid::text, l.virtualtransaction) AS id,
+WITH locks AS (
+    SELECT *, locktype = 'transactionid' AND mode = 'ExclusiveLock' AS is_own_id
+    FROM pg_catalog.pg_locks
+), writers AS (
+    SELECT CASE WHEN l.is_own_id THEN l.transactionid::text ELSE l.virtualtransaction END AS id,
            coalesce('the transaction of process ' || l.pid,
                     'prepared transaction ' || quote_literal(prepared.gid),
                     'transaction ' || l.transactionid) AS name
-    FROM pg_catalog.pg_locks AS l
+    FROM locks AS l
     LEFT JOIN pg_catalog.pg_stat_activity AS backend USING (pid)
     LEFT JOIN pg_catalog.pg_prepared_xacts AS prepared ON prepared.transaction = l.transactionid
-    WHERE (l.locktype = 'transactionid' AND l.granted AND l.mode = 'ExclusiveLock'
-           OR l.locktype = 'relation' AND NOT l.granted AND l.mode = 'RowExclusiveLock')
+    WHERE (l.is_own_id
+           OR l.locktype = 'relation' AND l.mode = 'RowExclusiveLock'
+              AND (NOT l.granted OR {'ids'} <> ''))
+      AND ({'ids'} = ''
+           OR ARRAY[l.transactionid::text, l.virtualtransaction] && string_to_array({'ids'}, ','))
       AND coalesce(backend.datname, prepared.database, current_database()) = current_database()
       -- Autovacuum has no user.
       AND (backend.pid IS NULL OR backend.usesysid IS NOT NULL)
 )
-SELECT string_agg(id, ','), min(name)
-FROM writers
-WHERE {'ids'} = '' OR id = ANY (string_to_array({'ids'}, ','))
+SELECT string_agg(DISTINCT id, ','), min(name) FROM writers

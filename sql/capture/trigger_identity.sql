@@ -3,7 +3,7 @@
 -- for a moment. It reads the catalogs alone, so it waits for no table's lock.
 (
 {tree}
-SELECT encode(sha256(convert_to(concat_ws(
+SELECT encode(sha256(pg_catalog.convert_to(concat_ws(
     ' ',
     (SELECT string_agg(concat_ws(':', c.oid, c.relfilenode, t.oid, t.xmin), ',' ORDER BY c.oid)
      FROM tree

@@ -131,9 +131,11 @@ static bool keep_up(void *context, bs_error *err)
            && bs_watch_sleep(self->capture->setup.watch, POLL_MS, err);
 }
 
-bool bs_capture_await_writers(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
+bool bs_capture_await_writers(bs_capture *capture, const char *lock_key,
+                              const bs_capture_sink *sink, bs_error *err)
 {
     bs_writers writers = {.pg = capture->pg,
+                          .lock_key = lock_key,
                           .patience_ms = capture->setup.spec->max_wait_ms,
                           .meanwhile = keep_up,
                           .context = &(vigil){capture, sink}};
@@ -147,18 +149,27 @@ bool bs_capture_needs_settling(const bs_capture *capture)
     return capture->method->sweep != NULL;
 }
 
-bool bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
+/* An add that went to the old filter has its INSERT within `grace`, and its COMMIT when that
+ * transaction ends. */
+static bool await_late_rows(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
 {
     const int64_t grace_ends_ms = bs_clock_ms() + capture->setup.spec->grace_ms;
 
-    if (!bs_capture_needs_settling(capture))
-        return true;
-    /* An add that went to the old filter has its INSERT within `grace`, and its COMMIT when that
-     * transaction ends. */
     while (bs_clock_ms() < grace_ends_ms)
         if (!keep_up(&(vigil){capture, sink}, err))
             return false;
-    return bs_capture_await_writers(capture, sink, err) && bs_capture_sweep(capture, sink, err);
+    return bs_capture_await_writers(capture, NULL, sink, err);
+}
+
+bool bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
+{
+    if (!bs_capture_needs_settling(capture))
+        return true;
+    capture->settling = true;
+
+    const bool ok = await_late_rows(capture, sink, err);
+    capture->settling = false;
+    return ok && bs_capture_sweep(capture, sink, err);
 }
 
 bool bs_capture_sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)

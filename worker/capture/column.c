@@ -15,24 +15,26 @@ enum { QUICK_SPAN_MS = 100, REST = 4 };
 typedef struct {
     const char *type;
     bool is_time;
+    const char *high; /* a value that few rows exceed */
     const char *mark;
 } column_kind;
 
 #define LARGEST "(SELECT max({column}) FROM {from} WHERE {where})"
 
 static const column_kind KINDS[] = {
-    {"timestamp with time zone", true, "pg_catalog.now()"},
+    {"timestamp with time zone", true, "9999-01-01", "pg_catalog.now()"},
     /* The zone that the application writes in is unknown, so the clock serves only to overrule a
      * value that is in the future in every zone. */
-    {"timestamp without time zone", true,
+    {"timestamp without time zone", true, "9999-01-01",
      "CASE WHEN " LARGEST " > localtimestamp + interval '15 hours' "
      "THEN localtimestamp - interval '12 hours' ELSE " LARGEST " END"},
-    {"bigint", false, LARGEST},
-    {"integer", false, LARGEST},
-    {"smallint", false, LARGEST},
+    {"bigint", false, "9223372036854775806", LARGEST},
+    {"integer", false, "2147483646", LARGEST},
+    {"smallint", false, "32766", LARGEST},
 };
 
 typedef struct {
+    bool is_time;
     bs_buffer name;       /* quoted */
     bs_buffer mark_query; /* see column_mark.sql */
     /* Conditions on the column. */
@@ -66,6 +68,7 @@ static bool compose_mark_query(const bs_capture *capture, const column_kind *kin
     bs_buffer mark = {0};
     bs_buffer overlap = {0};
 
+    self->is_time = kind->is_time;
     bs_pg_fill(capture->pg, kind->mark,
                BS_VALUES(BS_SELECTION_VALUES(selection), "column", self->name.data), &mark);
     bs_buffer_printf(&overlap, kind->is_time ? "interval '%s milliseconds'" : "%s::bigint",
@@ -77,6 +80,18 @@ static bool compose_mark_query(const bs_capture *capture, const column_kind *kin
     bs_buffer_free(&mark);
     bs_buffer_free(&overlap);
     return bs_buffer_ok(&self->mark_query, err);
+}
+
+/* Whether the plan looks this value up in an index, as opposed to one that `where` names. */
+static bool seeks(const char *plan, const char *value)
+{
+    for (const char *at = plan; (at = strstr(at, "\"Index Cond\":")); at++) {
+        const char *found = strstr(at, value);
+
+        if (found && found < at + strcspn(at, "\n"))
+            return true;
+    }
+    return false;
 }
 
 static bool examine(const bs_capture *capture, bs_error *err)
@@ -97,12 +112,10 @@ static bool examine(const bs_capture *capture, bs_error *err)
         || !compose_mark_query(capture, kind, err)
         || !bs_pg_run(capture->pg, bs_sql_column_explain,
                       BS_VALUES(BS_SELECTION_VALUES(selection), "column", self->name.data,
-                                "example", kind->is_time ? "9999-01-01" : "32767"),
+                                "example", kind->high),
                       err))
         return false;
-
-    const char *plan = bs_pg_text(capture->pg, 0, 0);
-    if (!strstr(plan, "\"Index Cond\":"))
+    if (!seeks(bs_pg_text(capture->pg, 0, 0), kind->high))
         bs_watch_log(capture->setup.watch, BS_WARNING,
                      "capture column %s has no index, so each catch-up reads the whole source and "
                      "members stay missing for that long; create one",
@@ -169,14 +182,13 @@ static bool begin(bs_capture *capture, bs_error *err)
 
     /* As a bare number, a floor below the range of the column's type is no error. */
     ok = ok
-         && set_condition(capture,
-                          strchr(floor, ':') ? "{column} >= {'mark'}" : "{column} >= {mark}", floor,
-                          &self->wide, err);
+         && set_condition(capture, self->is_time ? "{column} >= {'mark'}" : "{column} >= {mark}",
+                          floor, &self->wide, err);
     bs_pg_rollback(capture->pg);
     self->next_mark_ms = 0;
 
     /* A row that is being written now may be older than any overlap. The scan must see it. */
-    return ok && bs_capture_await_writers(capture, NULL, err);
+    return ok && bs_capture_await_writers(capture, NULL, NULL, err);
 }
 
 static bool read_rows(bs_capture *capture, const bs_capture_sink *sink, bool wide, bs_error *err)

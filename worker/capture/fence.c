@@ -31,20 +31,26 @@ static bool rest(void *context, bs_error *err)
     return bs_watch_sleep(capture->setup.watch, LOOK_EVERY_MS, err);
 }
 
-bool bs_fence_look(bs_capture *capture, bs_log_reader *log, bool *calm, bs_error *err)
+static bool await_holders(bs_capture *capture, bs_log_reader *log, int64_t ms, bool *gone,
+                          bs_error *err)
 {
     bs_writers holders = {.pg = log->pg,
                           .lock_key = log->sql->fence_key.text,
-                          .patience_ms = capture->setup.spec->max_pause_ms * LOCK_BY / 10,
-                          .meanwhile = rest,
+                          .patience_ms = ms,
+                          .meanwhile = ms > 0 ? rest : NULL,
                           .context = capture};
 
     if (!bs_writers_await(&holders, err))
         return false;
-    *calm = holders.open[0] == '\0';
-    if (!*calm)
+    *gone = holders.open[0] == '\0';
+    if (!*gone)
         (void)snprintf(capture->blocker, sizeof capture->blocker, "%s stays open", holders.open);
     return true;
+}
+
+bool bs_fence_look(bs_capture *capture, bs_log_reader *log, bool *calm, bs_error *err)
+{
+    return await_holders(capture, log, capture->setup.spec->max_pause_ms * LOCK_BY / 10, calm, err);
 }
 
 static bool fill(fence *self, const char *template, bs_error *err)
@@ -64,10 +70,11 @@ static bool raise_and_read(fence *self, bs_error *err)
     bs_log_reader *log = self->log;
     bool ok = fill(self, bs_sql_fence_raise, err) && bs_log_open(log, self->sql.data, true, err);
 
-    while (ok && !log->complete && left_ms(self, START_BY) > 0
+    while (ok && !log->complete && !log->too_wide && left_ms(self, START_BY) > 0
            && log->changes.records.size < MOST_HELD_BYTES)
         ok = fill(self, bs_sql_fence_limit, err) && bs_log_fetch(log, self->sql.data, err);
-    return ok || bs_pg_lock_was_denied(log->pg) || bs_pg_failed_with(log->pg, "57014");
+    return (ok || bs_pg_lock_was_denied(log->pg) || bs_pg_failed_with(log->pg, "57014"))
+           && bs_log_is_whole(log, err);
 }
 
 static bool work_in_time(fence *self, const bs_capture_sink *sink, const bs_fenced_work *work,
@@ -97,10 +104,12 @@ bool bs_fence_try(bs_capture *capture, bs_log_reader *log, const bs_capture_sink
     self.started_us = bs_clock_us();
 
     bool ok = raise_and_read(&self, err);
+    const bool denied = bs_pg_lock_was_denied(log->pg);
+    bool gone;
+
     (void)snprintf(capture->blocker, sizeof capture->blocker, "%s",
-                   bs_pg_lock_was_denied(log->pg)
-                       ? "write transactions outlast the wait for the fence"
-                       : "the last changes take too long to apply");
+                   denied ? "write transactions outlast the wait for the fence"
+                          : "the last changes take too long to apply");
     bs_buffer_free(&self.sql);
     if (!ok || (log->complete && !work_in_time(&self, sink, work, done, err))) {
         bs_pg_rollback(log->pg);
@@ -111,5 +120,6 @@ bool bs_fence_try(bs_capture *capture, bs_log_reader *log, const bs_capture_sink
     const double pause_ms = (double)(bs_clock_us() - self.started_us) / 1000;
     if (pause_ms > capture->pause_ms)
         capture->pause_ms = pause_ms;
-    return ok && bs_changes_pass_all(&log->changes, sink, err);
+    return ok && bs_changes_pass_all(&log->changes, sink, err)
+           && (!denied || await_holders(capture, log, 0, &gone, err));
 }

@@ -15,8 +15,6 @@ static bool can_be_quoted(const char *text, bs_error *err)
 static bool finish(const bs_installation *what, bs_pg *pg, const bs_buffer *statement,
                    bs_error *err)
 {
-    if (!bs_buffer_ok(statement, err))
-        return false;
     if (!what->execute
         || bs_pg_run(pg, "{statement}", BS_VALUES("statement", statement->data), err))
         return true;
@@ -50,9 +48,22 @@ static bool compose(const bs_trigger_sql *sql, bs_pg *pg, bs_buffer *statement, 
                              "role", role.data, "events",
                              sql->removals ? "INSERT OR UPDATE OR DELETE" : "INSERT OR UPDATE"),
                    statement);
-    ok = ok && bs_buffer_ok(&immutable, err);
+    ok = ok && bs_buffer_ok(&immutable, err) && bs_buffer_ok(statement, err);
     bs_buffer_free(&role);
     bs_buffer_free(&immutable);
+    return ok;
+}
+
+/* To replace the function with its like would make a rebuild that is under way start again. */
+static bool is_in_place(const bs_installation *what, const bs_trigger_sql *sql, bs_pg *pg)
+{
+    bs_buffer identity = {0};
+    bs_error trouble;
+    const bool ok = bs_selection_begin(sql->selection, pg, false, 0, &trouble)
+                    && bs_trigger_check_installed(sql, pg, what->name, &identity, &trouble);
+
+    bs_pg_rollback(pg);
+    bs_buffer_free(&identity);
     return ok;
 }
 
@@ -69,7 +80,8 @@ bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_er
     bs_pg *pg = bs_source_primary(source);
     bool ok =
         bs_trigger_sql_make(&sql, pg, bs_source_selection(source), what->name, what->removals, err)
-        && compose(&sql, pg, statement, err) && finish(what, pg, statement, err);
+        && compose(&sql, pg, statement, err)
+        && (is_in_place(what, &sql, pg) || finish(what, pg, statement, err));
     bs_trigger_sql_free(&sql);
     bs_source_close(source);
     return ok;
@@ -89,7 +101,7 @@ bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_
     bs_pg_fill(pg, bs_sql_trigger_uninstall,
                BS_VALUES("from", table, "prefix", bs_trigger_name_of(what->name).text), statement);
 
-    bool ok = finish(what, pg, statement, err);
+    bool ok = bs_buffer_ok(statement, err) && finish(what, pg, statement, err);
     bs_pg_close(pg);
     return ok;
 }

@@ -9,7 +9,7 @@ static bool begin(bs_capture *capture, bs_error *err)
      * INSERT comes within `grace`, and its COMMIT when that transaction ends. */
     return capture->state
            && bs_watch_sleep(capture->setup.watch, capture->setup.spec->grace_ms, err)
-           && bs_capture_await_writers(capture, NULL, err);
+           && bs_capture_await_writers(capture, NULL, NULL, err);
 }
 
 static bool drain(bs_capture *capture, const bs_capture_sink *sink, bool *behind, bs_error *err)

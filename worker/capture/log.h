@@ -8,33 +8,39 @@
 #include "capture/changes.h"
 #include "capture/trigger_sql.h"
 
-/* Set the first three and leave the rest 0. */
+/* Set the first two and leave the rest 0. */
 typedef struct {
     const bs_trigger_sql *sql;
-    const char *filter;
     bs_pg *pg;
     bs_buffer identity; /* of the trigger and its tables, when they were checked */
     bs_buffer snapshot; /* every change that this sees has been read */
+    bs_buffer pruned;   /* the snapshot of the last prune, if any */
     bs_changes changes;
+    size_t longest; /* member so far */
+    bool in_doubt;  /* a change may have gone past the log, */
+    bs_error doubt; /* and why */
 
     /* Of the read under way. */
     bs_buffer next_snapshot;
     uint64_t rows;
-    size_t longest; /* member so far, in any read */
+    size_t widest; /* member that it may fetch, or 0 for any */
+    bool too_wide; /* it met a longer one, and cannot be completed */
     bool complete;
 } bs_log_reader;
 
-/* Starts a read and fetches its first rows into `changes`. `first` is SQL to run in the savepoint
- * before that. With `verify`, it fails if a change may have gone past the trigger. */
-bool bs_log_open(bs_log_reader *log, const char *first, bool verify, bs_error *err);
+/* Starts a read and fetches its first rows into `changes`. `fence` is SQL to run in the savepoint
+ * before that, or "". With `verify`, it also looks for changes that went past the trigger. */
+bool bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_error *err);
 /* Fetches more, while the read is not complete. */
-bool bs_log_fetch(bs_log_reader *log, const char *first, bs_error *err);
+bool bs_log_fetch(bs_log_reader *log, const char *fence, bs_error *err);
+/* Fails once a read has found reason to doubt that the log has every change. */
+bool bs_log_is_whole(const bs_log_reader *log, bs_error *err);
 /* Rolls the savepoint back, after a failure too. A read that is not complete has not happened. */
 bool bs_log_close(bs_log_reader *log, bs_error *err);
 
 /* Deletes the rows that have been read, on another connection: a write in the control transaction
  * would hold back vacuum. */
-bool bs_log_prune(const bs_log_reader *log, bs_pg *other, bs_error *err);
+bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err);
 
 /* Ends the transaction, and with it the logging. */
 void bs_log_free(bs_log_reader *log);

@@ -28,13 +28,16 @@ struct bs_capture {
     void *state;       /* the method's own */
     bs_pg *pg;         /* on which to look for open transactions; the source's by default */
     unsigned calls;    /* into the method, under way */
+    bool settling;     /* only the last sweep may give up on the members that can still be had */
     double pause_ms;   /* the longest fence */
     char blocker[160]; /* why the last try at a fence came to nothing */
 };
 
 extern const bs_capture_method bs_capture_by_journal, bs_capture_by_trigger, bs_capture_by_column;
 
-/* Waits for the write transactions that are open now, draining into `sink` unless it is NULL. */
-bool bs_capture_await_writers(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
+/* Waits for the write transactions that are open now, or those of them that hold the advisory lock
+ * `lock_key` unless that is NULL. Drains into `sink` meanwhile, unless that is NULL. */
+bool bs_capture_await_writers(bs_capture *capture, const char *lock_key,
+                              const bs_capture_sink *sink, bs_error *err);
 
 #endif

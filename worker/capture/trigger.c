@@ -24,7 +24,7 @@ static bool check(bs_capture *capture, bs_error *err)
 
     if (!self)
         return false;
-    self->log = (bs_log_reader){.sql = &self->sql, .filter = setup->name};
+    self->log = (bs_log_reader){.sql = &self->sql};
 
     bool ok = bs_trigger_sql_make(&self->sql, pg, selection, setup->name, setup->removals, err)
               && bs_selection_begin(selection, pg, false, 0, err)
@@ -64,7 +64,10 @@ static bool begin(bs_capture *capture, bs_error *err)
         return bs_pg_lock_was_denied(log->pg) && blame_holder(capture, err);
     bs_buffer_printf(&log->snapshot, "%s", bs_pg_text(log->pg, 0, 0));
     self->logging = bs_buffer_ok(&log->snapshot, err);
-    return self->logging;
+
+    /* A transaction that logged for an earlier capture does not hold our lock. If it is prepared,
+     * it outlives a crash or a failover, which its rows in the log do not. */
+    return self->logging && bs_capture_await_writers(capture, self->sql.fence_key.text, NULL, err);
 }
 
 /* Keeps our own idle timeout, and any pooler's, from ending the control transaction. */
@@ -98,7 +101,7 @@ static bool read_log(bs_capture *capture, const bs_capture_sink *sink, bool veri
         return false;
     while (bs_changes_pass_all(&log->changes, sink, err)) {
         if (log->complete)
-            return bs_log_close(log, err);
+            return bs_log_close(log, err) && (capture->settling || bs_log_is_whole(log, err));
         if (!bs_log_fetch(log, "", err))
             return false;
     }
@@ -134,7 +137,7 @@ static bool sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error *er
 
 static bool tidy(bs_capture *capture, bs_error *err)
 {
-    const trigger *self = capture->state;
+    trigger *self = capture->state;
 
     return bs_log_prune(&self->log, bs_source_primary(capture->setup.source), err);
 }

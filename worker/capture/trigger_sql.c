@@ -30,8 +30,8 @@ bs_trigger_name bs_trigger_name_of(const char *filter)
 static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
 {
     static const char *const TO_BYTES[] = {
-        [BS_VALUE_TEXT] = "convert_to({value}, 'UTF8')",
-        [BS_VALUE_INTEGER] = "convert_to({value}::text, 'UTF8')",
+        [BS_VALUE_TEXT] = "pg_catalog.convert_to({value}, 'UTF8')",
+        [BS_VALUE_INTEGER] = "pg_catalog.convert_to({value}::text, 'UTF8')",
         [BS_VALUE_BYTES] = "{value}",
     };
     bs_buffer bytes = {0};
