@@ -11,5 +11,9 @@ bool __wrap_bs_stage_swap(bs_stage *stage, bs_journal *journal, bs_error *err)
     if (!tried)
         hook_stop_at("swap_script");
     tried = true;
-    return __real_bs_stage_swap(stage, journal, err);
+    if (!__real_bs_stage_swap(stage, journal, err))
+        return false;
+    /* A trigger's fence is still up, and nothing has been put back yet. */
+    hook_stop_at("swapped");
+    return true;
 }

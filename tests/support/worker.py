@@ -103,6 +103,11 @@ class Process:
         self.send(signal.SIGCONT)
         return self
 
+    def finish(self) -> Result:
+        """Resumes it as often as it freezes, until it ends."""
+        wait_for(lambda: not self.resume().running, "the worker to end")
+        return self.wait()
+
     def kill(self) -> Result:
         self.send(signal.SIGKILL)
         return self.wait()
@@ -172,9 +177,9 @@ class Worker:
     def start_rebuild(self, name: str, *args: str, **options: Any) -> Process:
         return self.start("--json", "run", "--rebuild", name, *args, **options)
 
-    def frozen_at(self, point: str, name: str, *args: str) -> Process:
+    def frozen_at(self, point: str, name: str, *args: str, **options: Any) -> Process:
         """Starts a rebuild, and returns once it has frozen at a phase or other stop point."""
-        return self.start_rebuild(name, *args, stop_at=[point]).wait_stopped()
+        return self.start_rebuild(name, *args, stop_at=[point], **options).wait_stopped()
 
     def contains(self, name: str, members: Iterable[str | bytes]) -> list[str]:
         """The answer of `bloomswap contains` for each member."""
