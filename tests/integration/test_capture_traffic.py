@@ -75,10 +75,14 @@ def test_the_same_traffic_sees_false_negatives_without_the_fence(ids, worker, tr
 
 
 def test_trigger_gives_no_false_negative_behind_pgbouncer(ids, db, worker, traffic):
-    with PgBouncer(db.server, {"default_pool_size": "2"}) as bouncer:
+    role = db.server.create_role()
+    db.execute(f"GRANT INSERT ON ids TO {role}")
+
+    with PgBouncer(db.server, {"default_pool_size": "2"}, users=(role,)) as bouncer:
         worker.postgres = bouncer.url(db.name)
         ids.publish()
-        application = traffic(writers=FIRST_TWO_ORDERS, pause=0.001)
+        writers = bouncer.url(db.name, role)
+        application = traffic(writers=FIRST_TWO_ORDERS, pause=0.001, url=writers)
 
         reports = rebuild_under(application, worker, 5, 300)
 

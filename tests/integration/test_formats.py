@@ -51,8 +51,14 @@ class TestEveryFormat:
         assert subject.answers(1, 1_500) == {"maybe"}
         assert subject.answers(1_501, 2_000) == {"absent"}
 
-    def test_members_that_arrive_during_a_rebuild_are_kept(self, subject, db, worker):
-        subject.publish(100, capture={"column": "id", "overlap": 10})
+    @pytest.mark.parametrize(
+        "capture", ["trigger", {"column": "id", "overlap": 10}], ids=["trigger", "column"]
+    )
+    def test_members_that_arrive_during_a_rebuild_are_kept(self, subject, worker, capture):
+        settings = {"capture": capture, "max_pause": "1m"}
+        subject.configure(**settings)
+        worker.run("install").expect(0)
+        subject.publish(100, **settings)
         rebuild = worker.start_rebuild("users", stop_at=["upload", "catch_up", "settle"])
         for first in (101, 201, 301):
             rebuild.wait_stopped()

@@ -9,6 +9,7 @@ import pytest
 from support.ids import LOG, Ids
 from support.pgbouncer import PgBouncer
 from support.postgres import Postgres
+from support.proxy import Proxy
 from support.wait import PATIENCE, wait_for
 from support.worker import PHASES, Worker
 
@@ -71,6 +72,35 @@ def test_the_woken_worker_loses_a_member_without_the_deadline(ids, worker):
     rebuild.resume().wait_stopped()
 
     assert ids.missing() == [100]
+
+
+def test_fence_falls_while_redis_hangs_and_the_late_swap_is_refused(ids, worker, redis_server):
+    with Proxy(redis_server.port) as proxy:
+        worker.redis = f"redis://127.0.0.1:{proxy.port}"
+        ids.configure(max_pause="1s")
+        rebuild = worker.start_rebuild("ids", stop_at=["swap_script", "swapped"]).wait_stopped()
+        proxy.silence()
+        rebuild.resume()
+        ids.insert(100)
+        ids.add(100)
+
+        proxy.restore()
+        rebuild.wait_stopped()
+
+        assert not ids.swapped
+        assert ids.missing() == []
+
+
+def test_pool_of_one_fails_the_rebuild_and_ends_the_capture(ids, db, worker):
+    with PgBouncer(db.server, {"default_pool_size": "1", "query_wait_timeout": "1"}) as bouncer:
+        worker.postgres = bouncer.url(db.name)
+        ids.configure()
+
+        report = worker.rebuild("ids", status=1)
+
+        print(report)
+        assert not ids.swapped
+        ids.wait_for_capture_to_end()
 
 
 def test_large_members_cannot_keep_a_frozen_fence_up(tmp_path, redis_server, redis):

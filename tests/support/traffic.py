@@ -71,15 +71,17 @@ class Traffic:
         pause: float = 0.002,
         grace: float = math.inf,
         seed: int = 1,
+        url: str | None = None,
     ) -> None:
         """Each thread rests for up to `pause` seconds between steps, to widen the races.
 
         Pass the filter's `grace`, in seconds. A loaded machine can stall a writer for longer
         than that between its add and its INSERT, and nobody asks for such a member.
+        `url` is another way to the database, such as a pooler.
         """
         self.tally = Tally()
         self.members: list[int] = []
-        self._url = db.url
+        self._url = url or db.url
         self._connect = connect
         self._insert = insert
         self._pause = pause
