@@ -228,7 +228,6 @@ static void queue_shard_bits(bs_stage *stage, uint32_t shard, const bs_hash *has
             continue;
         if (in_script >= BITS_PER_SCRIPT) {
             queue_step(stage, shard, bs_lua_write_bits);
-            bs_redis_int(stage->redis, 1);
             in_script = 0;
         }
         layout->format->locate(layout, &hashes[i], 1, positions);
@@ -271,6 +270,35 @@ bool bs_stage_set_deadline(bs_stage *stage, int64_t ms, bs_error *err)
         stage->shards[shard].deadline_ms = bs_reply_int(bs_reply_at(now, 0)) * 1000
                                            + bs_reply_int(bs_reply_at(now, 1)) / 1000 + ms;
     }
+    return true;
+}
+
+bool bs_stage_clear(bs_stage *stage, const uint64_t *indexes, size_t count, bool *done,
+                    bs_error *err)
+{
+    const uint64_t bits = stage->layout.shape.bits;
+    const uint64_t header_bits = 8 * stage->layout.format->header_bytes;
+    size_t scripts = 0;
+
+    for (uint32_t shard = 0; shard < stage->layout.shape.shards; shard++) {
+        for (size_t i = 0, queued = 0; i < count; i++) {
+            const uint64_t position = indexes[i] - shard * bits;
+
+            if (position >= bits)
+                continue;
+            if (queued++ % BITS_PER_SCRIPT == 0) {
+                queue_step(stage, shard, bs_lua_clear_bits);
+                bs_redis_int(stage->redis, stage->shards[shard].deadline_ms);
+                scripts++;
+            }
+            bs_redis_int(stage->redis, (int64_t)(header_bits + position));
+        }
+    }
+    if (!bs_lease_run(stage->lease, err))
+        return false;
+    *done = true;
+    for (size_t i = 0; i < scripts; i++)
+        *done &= bs_reply_int(bs_redis_reply(stage->redis, i)) == 1;
     return true;
 }
 

@@ -34,8 +34,14 @@ bool bs_stage_add(bs_stage *stage, const bs_hash *hashes, size_t count, bs_error
 /* The same for a BF.* filter, which takes members and not bits. Both make one round trip. */
 bool bs_stage_insert(bs_stage *stage, const bs_bytes *members, size_t count, bs_error *err);
 
-/* Reads each node's clock, and lets swaps happen only for the next `ms` on that clock. */
+/* Reads each node's clock, and lets swaps and clears happen only for the next `ms` on that clock.
+ */
 bool bs_stage_set_deadline(bs_stage *stage, int64_t ms, bs_error *err);
+
+/* Clears bits in a filter that is swapped, if the deadline has not passed. Bit p of shard s has the
+ * index s * shape.bits + p. Unless `done` comes back true, some of them may still be set. */
+bool bs_stage_clear(bs_stage *stage, const uint64_t *indexes, size_t count, bool *done,
+                    bs_error *err);
 
 /* Tries to swap the shards that are not swapped yet, each atomically. A shard stays as it was if
  * the deadline has passed, or if `journal`, which may be NULL, has too many unread entries. */

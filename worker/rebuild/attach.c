@@ -4,14 +4,21 @@
 bool bs_run_open_source(bs_run *run, bs_error *err)
 {
     const bs_spec *spec = run->spec;
+    bs_source_options options = bs_capture_source_options(&spec->capture);
 
-    run->source =
-        bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), &run->watch, err);
+    /* Counting needs the scan's snapshot, and only a primary's tells what was open. */
+    options.skip_replica = bs_run_follows(run);
+    run->source = bs_source_open(&spec->source, options, &run->watch, err);
     if (!run->source)
         return false;
+
+    const bs_selection *selection = bs_source_selection(run->source);
+    if (spec->follow_ms > 0 && selection->is_table && !selection->lockable)
+        return bs_fail(err, BS_ERR_FAILED, "grant SELECT on the table, not only on its columns",
+                       "`follow` must lock the table to know exactly what the scan has seen");
     run->layout = (bs_layout){.format = spec->format, .encoding = spec->encoding};
     if (run->layout.encoding.type == BS_TYPE_UNSET)
-        run->layout.encoding.type = bs_source_selection(run->source)->type;
+        run->layout.encoding.type = selection->type;
     return true;
 }
 

@@ -12,6 +12,7 @@ static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_e
 
     run->report.rows += count;
     return (!run->image || bs_image_add_members(run->image, members, count, err))
+           && (!run->ledger || bs_ledger_add(run->ledger, members, count, NULL, err))
            && (!run->stage || bs_stage_feed(run->stage, members, count, err))
            && bs_watch_tick(&run->watch, err);
 }
@@ -26,7 +27,11 @@ static bool start_filter(bs_run *run, bs_error *err)
                    || (bs_run_new_stage(run, err) && bs_stage_reserve(run->stage, err)));
     bs_image_free(run->image);
     run->image = bs_image_new(&run->layout, err);
-    return run->image != NULL;
+    if (!run->image || !bs_run_follows(run))
+        return run->image != NULL;
+    bs_ledger_free(run->ledger);
+    run->ledger = bs_ledger_new(&run->layout, err);
+    return run->ledger != NULL;
 }
 
 static bool scan_once(bs_run *run, bs_error *err)

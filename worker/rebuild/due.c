@@ -53,6 +53,8 @@ bs_due bs_due_decide(const bs_due_facts *facts)
 {
     const char *reason = reason_to_rebuild(facts);
 
+    if (!reason && facts->to_follow)
+        reason = "following starts with a rebuild";
     if (!reason)
         return (bs_due){false, facts->schedule ? "up to date" : "on demand only",
                         next_scheduled_ms(facts)};

@@ -12,6 +12,7 @@ typedef struct {
     int64_t settings; /* as bs_state has them, but of now */
     int64_t servers;
     int64_t now_ms;
+    bool to_follow; /* the asker would stay and follow it */
 } bs_due_facts;
 
 typedef struct {

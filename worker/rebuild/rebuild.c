@@ -4,8 +4,9 @@
 
 #include "base/clock.h"
 #include "rebuild/run.h"
+#include "store/handover.h"
 
-enum { REPAIRS = 3, REPAIR_BACKOFF_MS = 500 };
+enum { REPAIRS = 3, REPAIR_BACKOFF_MS = 500, HANDOVER_POLL_MS = 20 };
 
 const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy", "refused",
                                         "failed",  "dry_run", NULL};
@@ -13,29 +14,41 @@ const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy", "refused",
 /* Reads what Redis knows, and sets the outcome to not_due if that is so. */
 static bool survey(bs_run *run, bs_error *err)
 {
-    const bs_due *due = &run->survey.due;
-
     if (!bs_survey_read(run->redis, run->spec, 1, &run->survey, err))
         return false;
     if (run->options->forced || run->options->dry_run) {
         run->report.reason = "asked for";
         return true;
     }
-    run->report.reason = due->reason;
-    run->report.next_due_ms = due->at_ms;
-    if (!due->now)
+
+    const bs_due due = bs_survey_due(&run->survey, run->spec, bs_run_follows(run));
+    run->report.reason = due.reason;
+    run->report.next_due_ms = due.at_ms;
+    if (!due.now)
         run->report.outcome = BS_OUTCOME_NOT_DUE;
     return true;
 }
 
+/* A daemon that follows the filter never finishes, so a rebuild on demand asks it to make way. */
 static bool take_lease(bs_run *run, bs_error *err)
 {
+    const bs_spec *spec = run->spec;
+
     if (!bs_run_enter(run, BS_PHASE_LEASE, err))
         return false;
     if (run->options->dry_run)
         return true;
-    run->lease = bs_lease_take(run->redis, run->spec->key, run->spec->lease_ms, err);
-    return run->lease != NULL;
+    for (bool waiting = false;; waiting = true) {
+        bool coming;
+
+        run->lease = bs_lease_take(run->redis, spec->key, spec->lease_ms, err);
+        if (run->lease || err->kind != BS_ERR_BUSY || !run->options->forced)
+            return run->lease != NULL;
+        /* If a second daemon gets in first, it hands over in its turn, after its own rebuild. */
+        if (!bs_handover_ask(run->redis, spec->key, &coming, err) || (!coming && !waiting)
+            || !bs_watch_sleep(&run->watch, HANDOVER_POLL_MS, err))
+            return false;
+    }
 }
 
 static bool record_success(bs_run *run, bs_error *err)
@@ -96,9 +109,9 @@ static bool rebuild(bs_run *run, bs_error *err)
     return build(run, err) && (run->options->dry_run || publish(run, err));
 }
 
-/* Runs `work` and cleans up after it. */
+/* Runs `work` and cleans up after it, unless it leaves a run to follow with, in `kept`. */
 static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
-                         bool (*work)(bs_run *, bs_error *))
+                         bool (*work)(bs_run *, bs_error *), bs_run **kept)
 {
     const int64_t started_us = bs_clock_us();
     bs_error err = {0};
@@ -117,7 +130,9 @@ static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
         if (run)
             record_failure(run, &err);
     }
-    bs_run_free(run);
+    *kept = ok && run->ledger ? run : NULL;
+    if (!*kept)
+        bs_run_free(run);
     report.seconds = (double)(bs_clock_us() - started_us) / 1e6;
     return report;
 }
@@ -130,7 +145,8 @@ static void deliver(const bs_rebuild_options *options, const bs_report *report)
 
 bool bs_rebuild_is_due(const bs_spec *spec, const bs_rebuild_options *options)
 {
-    const bs_report report = attempt(spec, options, survey);
+    bs_run *none;
+    const bs_report report = attempt(spec, options, survey, &none);
 
     if (report.outcome != BS_OUTCOME_NOT_DUE && report.outcome != BS_OUTCOME_FAILED)
         return true;
@@ -148,18 +164,17 @@ static bool is_worth_repairing(const bs_report *report)
 
 /* The live filter may lack members, so this cannot wait for the next tick. The report stays that of
  * the unsettled swap unless a repair succeeds. */
-static void repair(const bs_spec *spec, const bs_rebuild_options *options, bs_report *report)
+static void repair(const bs_spec *spec, const bs_rebuild_options *forced, bs_report *report,
+                   bs_run **kept)
 {
-    const bs_watch log = {.log = options->observer.log, .context = options->observer.context};
-    bs_rebuild_options again = *options;
+    const bs_watch log = {.log = forced->observer.log, .context = forced->observer.context};
     bs_report last = *report;
 
-    again.forced = true;
     for (unsigned tries = 0; tries < REPAIRS && is_worth_repairing(&last); tries++) {
         bs_watch_log(&log, BS_WARNING, "%s; rebuilding again", last.error.cause);
         if (tries > 0)
-            bs_sleep_ms(bs_backoff_ms(tries - 1, REPAIR_BACKOFF_MS, REPAIR_BACKOFF_MS * 2));
-        last = attempt(spec, &again, rebuild);
+            bs_sleep_ms(bs_backoff_ms(tries - 1, REPAIR_BACKOFF_MS, 2L * REPAIR_BACKOFF_MS));
+        last = attempt(spec, forced, rebuild, kept);
         last.seconds = report->seconds += last.seconds;
     }
     if (last.outcome == BS_OUTCOME_REBUILT) {
@@ -170,9 +185,14 @@ static void repair(const bs_spec *spec, const bs_rebuild_options *options, bs_re
 
 void bs_rebuild(const bs_spec *spec, const bs_rebuild_options *options)
 {
-    bs_report report = attempt(spec, options, rebuild);
+    bs_rebuild_options forced = *options;
+    bs_run *follower;
+    bs_report report = attempt(spec, options, rebuild, &follower);
 
+    forced.forced = true;
     if (report.unsettled)
-        repair(spec, options, &report);
+        repair(spec, &forced, &report, &follower);
     deliver(options, &report);
+    if (follower)
+        bs_run_follow(follower);
 }

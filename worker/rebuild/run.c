@@ -102,6 +102,7 @@ void bs_run_free(bs_run *run)
     bs_source_close(run->source);
     bs_stage_free(run->stage);
     bs_image_free(run->image);
+    bs_ledger_free(run->ledger);
     bs_lease_release(run->lease);
     bs_redis_free(run->redis);
     free(run);
@@ -113,6 +114,11 @@ bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err)
     show_progress(run, 0);
     /* A swap that has happened is recorded, even if the time is up. */
     return phase == BS_PHASE_RECORD || tick(run, err);
+}
+
+bool bs_run_follows(const bs_run *run)
+{
+    return run->options->follow && run->spec->follow_ms > 0;
 }
 
 bool bs_run_allows(const bs_run *run, bs_guard guard)

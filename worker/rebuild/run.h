@@ -3,6 +3,7 @@
 #define BS_REBUILD_RUN_H
 
 #include "capture/capture.h"
+#include "rebuild/ledger.h"
 #include "rebuild/rebuild.h"
 #include "rebuild/survey.h"
 #include "store/stage.h"
@@ -33,6 +34,7 @@ struct bs_run {
     bool feeds;      /* the server builds the filter, from members sent during the scan */
     bs_image *image; /* NULL if it feeds */
     bs_stage *stage;
+    bs_ledger *ledger; /* NULL unless the run will go on to follow */
 };
 
 /* Borrows both. Connects to nothing yet. */
@@ -48,10 +50,15 @@ bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err);
 bool bs_run_heed(bs_run *run, bs_guard guard, bool passed, const bs_error *refusal, bs_error *err);
 bool bs_run_allows(const bs_run *run, bs_guard guard);
 
+/* Whether the run is to stay and follow the filter once it is rebuilt. */
+bool bs_run_follows(const bs_run *run);
+
 /* A capture of the run's source that has not begun. The caller frees it. */
 bs_capture *bs_run_new_capture(bs_run *run, bs_error *err);
 /* Puts captured members into the new filter, wherever that is by now. */
 bs_capture_sink bs_run_sink(bs_run *run);
+/* The `limit` of a bs_fenced_work whose context is the run. */
+bool bs_run_limit_work(void *context, int64_t ms, bs_error *err);
 
 /* The phases. attach.c: */
 bool bs_run_open_source(bs_run *run, bs_error *err);
@@ -72,5 +79,7 @@ bool bs_run_upload(bs_run *run, bs_error *err);
 bool bs_run_catch_up(bs_run *run, bs_error *err);
 bool bs_run_swap(bs_run *run, bs_error *err);
 bool bs_run_settle(bs_run *run, bs_error *err);
+/* follow.c. Returns when a rebuild is called for or the run is to stop, and frees the run. */
+void bs_run_follow(bs_run *run);
 
 #endif

@@ -35,22 +35,6 @@ static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_e
     return bs_member_list_add(rows, members, bs_min(count, SAMPLE - rows->count), err);
 }
 
-static bool read_rows(trial *self, bs_error *err)
-{
-    const bs_selection *selection = bs_source_selection(self->run->source);
-    bs_pg *pg = bs_source_primary(self->run->source);
-    bs_tally tally = {0};
-    char condition[32];
-
-    (void)snprintf(condition, sizeof condition, "true LIMIT %d", SAMPLE);
-
-    const bool ok = bs_selection_begin(selection, pg, false, self->run->spec->lease_ms, err)
-                    && bs_selection_copy(selection, pg, condition,
-                                         (bs_member_sink){take_rows, &self->rows}, &tally, err);
-    bs_pg_rollback(pg);
-    return ok;
-}
-
 static bool look_up(bs_run *run, const bs_layout *layout, const bs_bytes *members, size_t count,
                     bloomswap_answer *answers, bs_error *err)
 {
@@ -233,7 +217,7 @@ bool bs_run_check_encoding(bs_run *run, bs_error *err)
     if (!readable || !is_in_doubt(run) || bs_run_allows(run, BS_GUARD_ENCODING))
         return true;
 
-    const bool ok = read_rows(&self, err) && (self.rows.count == 0 || judge(&self, err));
+    const bool ok = bs_source_sample(run->source, SAMPLE, (bs_member_sink){take_rows, &self.rows}, err) && (self.rows.count == 0 || judge(&self, err));
     bs_member_list_free(&self.rows);
     return ok;
 }

@@ -16,13 +16,19 @@ bool bs_survey_read(bs_redis *redis, const bs_spec *spec, uint32_t shards, bs_su
         || !bs_nodes_read(redis, spec->key, live->shards ? live->shards : shards, &survey->nodes,
                           err))
         return false;
-    survey->due = bs_due_decide(&(bs_due_facts){
+    survey->due = bs_survey_due(survey, spec, false);
+    return true;
+}
+
+bs_due bs_survey_due(const bs_survey *survey, const bs_spec *spec, bool to_follow)
+{
+    return bs_due_decide(&(bs_due_facts){
         .schedule = spec->schedule,
         .state = &survey->state,
         .live = &survey->live,
         .settings = bs_settings_digest(spec),
         .servers = bs_nodes_digest(&survey->nodes),
         .now_ms = bs_clock_wall_ms(),
+        .to_follow = to_follow,
     });
-    return true;
 }

@@ -15,4 +15,7 @@ typedef struct {
 bool bs_survey_read(bs_redis *redis, const bs_spec *spec, uint32_t shards, bs_survey *survey,
                     bs_error *err);
 
+/* As `due`, for a worker that may be one to follow the filter. */
+bs_due bs_survey_due(const bs_survey *survey, const bs_spec *spec, bool to_follow);
+
 #endif

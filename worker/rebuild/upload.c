@@ -44,12 +44,20 @@ static bool take_members(void *context, const bs_bytes *members, size_t count, b
             || !take_hashes(context, hashes, taken, err))
             return false;
     }
-    return true;
+    return !run->ledger || bs_ledger_add(run->ledger, members, count, NULL, err);
+}
+
+static bool take_removed(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    const bs_run *run = context;
+
+    return !run->ledger || bs_ledger_remove(run->ledger, members, count, err);
 }
 
 bs_capture_sink bs_run_sink(bs_run *run)
 {
-    return (bs_capture_sink){.members = take_members, .hashes = take_hashes, .context = run};
+    return (bs_capture_sink){
+        .members = take_members, .removed = take_removed, .hashes = take_hashes, .context = run};
 }
 
 bool bs_run_new_stage(bs_run *run, bs_error *err)

@@ -1,5 +1,7 @@
 #include "source/scan.h"
 
+#include <stdio.h>
+
 #include <jansson.h>
 
 #include "base/clock.h"
@@ -189,6 +191,17 @@ static bool estimate(scanner *self, bs_error *err)
     return true;
 }
 
+static bool sample(scanner *self, bs_error *err)
+{
+    bs_scan *scan = self->scan;
+    char condition[48];
+
+    (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(scan->limit).text);
+    return begin(self, scan->pg, false, err) && bs_lookout_cover(&self->lookout, scan->pg, err)
+           && bs_selection_copy(scan->selection, scan->pg, condition, scan->sink, &scan->tally,
+                                err);
+}
+
 static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *err)
 {
     scanner self = {
@@ -223,4 +236,9 @@ bool bs_scan_run(bs_scan *scan, bs_error *err)
 bool bs_scan_estimate(bs_scan *scan, bs_error *err)
 {
     return run(scan, estimate, err);
+}
+
+bool bs_scan_sample(bs_scan *scan, bs_error *err)
+{
+    return run(scan, sample, err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     const bs_selection *selection;
     bs_pg *pg;
     bs_member_sink sink;
+    int64_t limit;       /* of a sample */
     bs_tally tally;      /* out */
     bs_buffer *snapshot; /* out: as pg_snapshot text, for a lockable table; else empty */
 } bs_scan;
@@ -17,5 +18,7 @@ typedef struct {
 bool bs_scan_run(bs_scan *scan, bs_error *err);
 /* Sets only tally.rows, to about how many there are. */
 bool bs_scan_estimate(bs_scan *scan, bs_error *err);
+/* Reads only the first `limit` rows that come to hand. */
+bool bs_scan_sample(bs_scan *scan, bs_error *err);
 
 #endif

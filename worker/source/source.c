@@ -106,6 +106,13 @@ bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
     return ok;
 }
 
+bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err)
+{
+    bs_scan scan = {.sink = sink, .limit = limit};
+
+    return prepare_scan(source, &scan, err) && bs_scan_sample(&scan, err);
+}
+
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err)
 {
     bs_scan scan = {.sink = sink};

@@ -26,6 +26,9 @@ bs_pg *bs_source_primary(const bs_source *source);
 /* About how many rows there are: from statistics where they can be trusted, else by counting. */
 bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err);
 
+/* Streams the members of at most `limit` rows, whichever come first. */
+bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err);
+
 /* Streams every member as of a moment after this call began. */
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err);
 /* The last scan's snapshot as pg_snapshot text; empty unless the selection is lockable and the

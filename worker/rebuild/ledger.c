@@ -1,0 +1,131 @@
+#include "rebuild/ledger.h"
+
+#include <stdlib.h>
+
+#include "format/counters.h"
+
+enum { BATCH = 1024 };
+
+struct bs_ledger {
+    bs_layout layout;
+    bs_counters *counters;
+    uint64_t members;
+    bs_buffer removals; /* bs_hash */
+    bs_buffer vacant;   /* uint64_t; the next to be cleared are at the end */
+    bool overrun;
+};
+
+bs_ledger *bs_ledger_new(const bs_layout *layout, bs_error *err)
+{
+    bs_ledger *ledger = bs_alloc(1, sizeof *ledger, err);
+
+    if (!ledger)
+        return NULL;
+    ledger->layout = *layout;
+    ledger->counters = bs_counters_new(layout, err);
+    if (ledger->counters)
+        return ledger;
+    free(ledger);
+    return NULL;
+}
+
+void bs_ledger_free(bs_ledger *ledger)
+{
+    if (!ledger)
+        return;
+    bs_counters_free(ledger->counters);
+    bs_buffer_free(&ledger->removals);
+    bs_buffer_free(&ledger->vacant);
+    free(ledger);
+}
+
+bool bs_ledger_add(bs_ledger *ledger, const bs_bytes *members, size_t count,
+                   const bs_fresh_sink *fresh, bs_error *err)
+{
+    const bs_layout *layout = &ledger->layout;
+    bs_hash hashes[BATCH];
+    bool is_fresh[BATCH];
+
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t taken = bs_min(count - done, BATCH);
+        size_t kept = 0;
+
+        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err))
+            return false;
+        bs_counters_add(ledger->counters, hashes, taken, is_fresh);
+        ledger->members += taken;
+        for (size_t i = 0; fresh && i < taken; i++)
+            if (is_fresh[i])
+                hashes[kept++] = hashes[i];
+        if (kept > 0 && !fresh->take(fresh->context, hashes, kept, err))
+            return false;
+    }
+    return true;
+}
+
+bool bs_ledger_remove(bs_ledger *ledger, const bs_bytes *members, size_t count, bs_error *err)
+{
+    const bs_layout *layout = &ledger->layout;
+    bs_hash hash;
+
+    ledger->overrun |= ledger->removals.size / sizeof hash + count > BS_LEDGER_MOST_REMOVALS;
+    for (size_t i = 0; i < count && !ledger->overrun; i++) {
+        if (!layout->format->hash(&layout->encoding, &members[i], 1, &hash, err))
+            return false;
+        bs_buffer_append(&ledger->removals, &hash, sizeof hash);
+    }
+    return bs_buffer_ok(&ledger->removals, err);
+}
+
+bool bs_ledger_balance(bs_ledger *ledger, bs_error *err)
+{
+    uint64_t zeroed[BS_MAX_HASHES];
+    bs_hash hash;
+    size_t count;
+
+    for (size_t at = 0; at < ledger->removals.size && !ledger->overrun; at += sizeof hash) {
+        memcpy(&hash, ledger->removals.data + at, sizeof hash);
+        if (!bs_counters_remove(ledger->counters, hash, zeroed, &count))
+            return bs_fail(err, BS_ERR_FAILED,
+                           "see that the functions in `member` and `where` are truly immutable",
+                           "a member was deleted that had never been counted");
+        ledger->members--;
+        bs_buffer_append(&ledger->vacant, zeroed, count * sizeof *zeroed);
+        ledger->overrun = ledger->vacant.size / sizeof *zeroed > BS_LEDGER_MOST_BITS;
+    }
+    bs_buffer_clear(&ledger->removals);
+    if (ledger->overrun)
+        return bs_fail(err, BS_ERR_FAILED, "if this recurs, shorten `follow` or long transactions",
+                       "too many deletes are waiting to be applied one by one");
+    return bs_buffer_ok(&ledger->vacant, err);
+}
+
+uint64_t bs_ledger_members(const bs_ledger *ledger)
+{
+    return ledger->members;
+}
+
+size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes)
+{
+    uint64_t *all = (void *)ledger->vacant.data;
+    size_t end = ledger->vacant.size / sizeof *all;
+    size_t found = 0;
+
+    /* A bit that a new member has taken meanwhile is struck off. */
+    while (found < most && found < end) {
+        uint64_t *next = &all[end - found - 1];
+
+        if (bs_counters_is_zero(ledger->counters, *next))
+            found++;
+        else
+            *next = all[--end];
+    }
+    ledger->vacant.size = end * sizeof *all;
+    *indexes = found > 0 ? all + end - found : NULL;
+    return found;
+}
+
+void bs_ledger_cleared(bs_ledger *ledger, size_t count)
+{
+    ledger->vacant.size -= count * sizeof(uint64_t);
+}

@@ -1,0 +1,41 @@
+/* A follower's accounts: the counters, the removals not yet counted, and the bits that are still
+ * set in Redis though their counters have reached zero. Nothing here does I/O. */
+#ifndef BS_REBUILD_LEDGER_H
+#define BS_REBUILD_LEDGER_H
+
+#include "format/format.h"
+
+/* Beyond this many removals or bits in waiting, a rebuild is the cheaper way. */
+enum { BS_LEDGER_MOST_REMOVALS = 1 << 20, BS_LEDGER_MOST_BITS = 4 << 20 };
+
+typedef struct bs_ledger bs_ledger;
+
+/* Empty. Copies layout. */
+bs_ledger *bs_ledger_new(const bs_layout *layout, bs_error *err);
+/* Accepts NULL. */
+void bs_ledger_free(bs_ledger *ledger);
+
+/* Receives the members that may have a bit that is not set yet. */
+typedef struct {
+    bool (*take)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
+    void *context;
+} bs_fresh_sink;
+
+/* `fresh` may be NULL. */
+bool bs_ledger_add(bs_ledger *ledger, const bs_bytes *members, size_t count,
+                   const bs_fresh_sink *fresh, bs_error *err);
+/* Only notes them, since the add that a removal undoes may come later in the same drain. */
+bool bs_ledger_remove(bs_ledger *ledger, const bs_bytes *members, size_t count, bs_error *err);
+/* Counts the noted removals; call it between drains. After a failure, only adding is safe. */
+bool bs_ledger_balance(bs_ledger *ledger, bs_error *err);
+
+/* The members added, less those counted out. */
+uint64_t bs_ledger_members(const bs_ledger *ledger);
+
+/* Points to at most `most` bits to clear, as counters.h indexes them, and returns how many. They
+ * are offered again until bs_ledger_cleared, if they are still vacant then. */
+size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes);
+/* The bits of the last bs_ledger_vacant are clear in Redis. */
+void bs_ledger_cleared(bs_ledger *ledger, size_t count);
+
+#endif
