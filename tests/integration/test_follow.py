@@ -86,7 +86,7 @@ def test_changes_around_the_scan_are_counted_exactly_once(followed, db, worker):
 
 
 def test_bit_is_not_cleared_under_an_open_insert_of_its_member(followed, db, redis):
-    daemon = followed.start()
+    daemon = followed.start(max_pause="3s")
     daemon.send(signal.SIGSTOP)
     daemon.wait_stopped()
     followed.delete(7, 8)
@@ -100,6 +100,21 @@ def test_bit_is_not_cleared_under_an_open_insert_of_its_member(followed, db, red
 
     writer.commit()
     wait_for(lambda: not followed.has(8), "the delete")
+    assert followed.has(7)
+
+
+def test_follower_that_wakes_after_its_fence_fell_clears_nothing(followed, redis, worker):
+    followed.configure(max_pause="2s")
+    worker.run("install").expect(0)
+    daemon = followed.start_daemon(stop_at=["capture", "clear"]).wait_stopped().resume()
+    followed.wait_until_following(daemon)
+    followed.delete(7)
+    daemon.wait_stopped()
+
+    followed.insert(7)  # returns once PostgreSQL has ended the fence
+    redis.setbit("members", 7, 1)
+    daemon.resume().wait_stopped()  # in the rebuild that follows, which would hide a loss
+
     assert followed.has(7)
 
 

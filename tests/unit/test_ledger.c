@@ -1,0 +1,141 @@
+/* A follower's accounts. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "rebuild/ledger.h"
+
+static bs_error err;
+
+static int new_bitmap_ledger(void **state)
+{
+    bs_layout layout = {.format = bs_format_find("bitmap")};
+
+    *state = layout.format->plan(&layout, &err) ? bs_ledger_new(&layout, &err) : NULL;
+    return *state == NULL;
+}
+
+static int free_ledger(void **state)
+{
+    bs_ledger_free(*state);
+    return 0;
+}
+
+static bool count_fresh(void *context, const bs_hash *hashes, size_t count, bs_error *unused)
+{
+    (void)hashes;
+    (void)unused;
+    *(size_t *)context += count;
+    return true;
+}
+
+/* Returns how many of the adds had a bit to set. */
+static size_t add(bs_ledger *ledger, const char *member, int times)
+{
+    const bs_bytes bytes = bs_text(member);
+    size_t fresh = 0;
+
+    while (times-- > 0)
+        assert_true(bs_ledger_add(ledger, &bytes, 1, &(bs_fresh_sink){count_fresh, &fresh}, &err));
+    return fresh;
+}
+
+static void take_out(bs_ledger *ledger, const char *member, int times)
+{
+    const bs_bytes bytes = bs_text(member);
+
+    while (times-- > 0)
+        assert_true(bs_ledger_remove(ledger, &bytes, 1, &err));
+}
+
+static size_t vacant_bits(bs_ledger *ledger)
+{
+    const uint64_t *indexes;
+
+    assert_true(bs_ledger_balance(ledger, &err));
+    return bs_ledger_vacant(ledger, SIZE_MAX, &indexes);
+}
+
+static void bit_is_vacant_only_when_its_last_member_has_gone(void **state)
+{
+    assert_int_equal(add(*state, "7", 14), 1);
+    assert_int_equal(add(*state, "6", 1), 1);
+
+    take_out(*state, "7", 13);
+    assert_int_equal(vacant_bits(*state), 0);
+    take_out(*state, "7", 1);
+    assert_int_equal(vacant_bits(*state), 1);
+    assert_int_equal(bs_ledger_members(*state), 1);
+}
+
+static void saturated_counter_never_falls_nor_spills_into_its_neighbour(void **state)
+{
+    add(*state, "6", 40);
+    assert_int_equal(add(*state, "7", 1), 1);
+
+    take_out(*state, "6", 40);
+    assert_int_equal(vacant_bits(*state), 0);
+}
+
+static void removal_may_come_before_the_add_that_it_undoes(void **state)
+{
+    take_out(*state, "7", 1);
+    add(*state, "7", 1);
+
+    assert_int_equal(vacant_bits(*state), 1);
+}
+
+static void bit_taken_again_is_struck_off_and_the_others_wait_until_cleared(void **state)
+{
+    static const char *const MEMBERS[] = {"1", "2", "3", "4"};
+    const uint64_t *indexes;
+
+    for (size_t i = 0; i < BS_COUNT(MEMBERS); i++) {
+        add(*state, MEMBERS[i], 1);
+        take_out(*state, MEMBERS[i], 1);
+    }
+    assert_int_equal(vacant_bits(*state), 4);
+    assert_int_equal(add(*state, "3", 1), 1);
+
+    assert_int_equal(bs_ledger_vacant(*state, 2, &indexes), 2);
+    assert_int_equal(indexes[0] + indexes[1], 2 + 4);
+    bs_ledger_cleared(*state, 2);
+    assert_int_equal(bs_ledger_vacant(*state, 2, &indexes), 1);
+    assert_int_equal(indexes[0], 1);
+}
+
+static void removal_of_a_stranger_is_an_error(void **state)
+{
+    take_out(*state, "7", 1);
+
+    assert_false(bs_ledger_balance(*state, &err));
+    assert_non_null(strstr(err.cause, "never been counted"));
+}
+
+static void too_many_removals_call_for_a_rebuild(void **state)
+{
+    add(*state, "7", 15);
+    take_out(*state, "7", BS_LEDGER_MOST_REMOVALS + 1);
+
+    assert_false(bs_ledger_balance(*state, &err));
+    assert_non_null(strstr(err.cause, "too many"));
+}
+
+#define ON_A_BITMAP(test) cmocka_unit_test_setup_teardown(test, new_bitmap_ledger, free_ledger)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_A_BITMAP(bit_is_vacant_only_when_its_last_member_has_gone),
+        ON_A_BITMAP(saturated_counter_never_falls_nor_spills_into_its_neighbour),
+        ON_A_BITMAP(removal_may_come_before_the_add_that_it_undoes),
+        ON_A_BITMAP(bit_taken_again_is_struck_off_and_the_others_wait_until_cleared),
+        ON_A_BITMAP(removal_of_a_stranger_is_an_error),
+        ON_A_BITMAP(too_many_removals_call_for_a_rebuild),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
