@@ -49,7 +49,8 @@ def test_walkthrough_prints_what_it_shows(shell):
             printed = iter(shell(text).splitlines())
             continue
         for line in text.splitlines():
-            assert any(actual.startswith(line) for actual in printed), line
+            pattern = ".*".join(map(re.escape, line.split("…")))
+            assert any(re.fullmatch(pattern, actual) for actual in printed), line
             shown += 1
     assert shown > 0
 
@@ -67,3 +68,12 @@ def test_links_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_every_documented_error_is_in_the_program():
+    program = (BUILD / "bloomswap").read_bytes()
+    rows = re.findall(r"^\| (.*?) \|", (ROOT / "docs/errors.md").read_text(), re.M)
+    parts = [part.strip() for row in rows if row != "Message" for part in row.split("…")]
+
+    assert len(parts) > 50
+    assert [part for part in parts if part.encode() not in program] == []
