@@ -27,3 +27,4 @@ add_executable(locate tools/locate.c)
 target_link_libraries(locate PRIVATE bs_lib)
 
 add_subdirectory(fuzz)
+add_subdirectory(bench)
