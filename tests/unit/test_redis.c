@@ -292,9 +292,13 @@ static void sentinel_is_asked_again_when_it_names_a_replica(void **state)
     static const cue script[] = {
         {0, "HELLO", PLAIN},
         {0, "SENTINEL get-master-addr-by-name main", HERE},
+        {0, "SUBSCRIBE +promoted-slave", PLAIN},
+        {0, "SUBSCRIBE +switch-master", PLAIN},
         {1, "HELLO", REPLICA},
         {2, "HELLO", PLAIN},
         {2, "SENTINEL get-master-addr-by-name main", THERE},
+        {2, "SUBSCRIBE +promoted-slave", PLAIN},
+        {2, "SUBSCRIBE +switch-master", PLAIN},
         {3, "HELLO", PLAIN},
         {3, "A", "+a\r\n"},
         {0},
