@@ -104,3 +104,17 @@ bool bs_counters_is_zero(const bs_counters *counters, uint64_t index)
 {
     return value_at(counters, index) == 0;
 }
+
+size_t bs_counters_sample(const bs_counters *counters, uint64_t *indexes, size_t most)
+{
+    const size_t stretch = counters->size / most + 1;
+    size_t found = 0;
+
+    for (size_t at = 0; at < counters->size; at++) {
+        if (counters->pairs[at] == 0)
+            continue;
+        indexes[found++] = 2 * at + bs_counters_is_zero(counters, 2 * at);
+        at += stretch - 1;
+    }
+    return found;
+}

@@ -22,4 +22,7 @@ bool bs_counters_remove(bs_counters *counters, bs_hash hash, uint64_t *zeroed, s
 
 bool bs_counters_is_zero(const bs_counters *counters, uint64_t index);
 
+/* Writes the indexes of at most `most` counters above zero, from all over, and returns how many. */
+size_t bs_counters_sample(const bs_counters *counters, uint64_t *indexes, size_t most);
+
 #endif

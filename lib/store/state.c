@@ -100,7 +100,7 @@ bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *
     return true;
 }
 
-bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err)
+static bool write_fields(bs_lease *lease, const bs_state *state, bool imprint, bs_error *err)
 {
     bs_redis *redis = bs_lease_redis(lease);
     bs_buffer name = {0};
@@ -110,8 +110,18 @@ bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err)
         return false;
     bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(name.data));
     bs_buffer_free(&name);
-    queue_fields(redis, state, false);
+    queue_fields(redis, state, imprint);
     return bs_lease_run(lease, err);
+}
+
+bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err)
+{
+    return write_fields(lease, state, false, err);
+}
+
+bool bs_state_write_imprint(bs_lease *lease, const bs_state *state, bs_error *err)
+{
+    return write_fields(lease, state, true, err);
 }
 
 void bs_state_queue_imprint(bs_redis *redis, const bs_imprint *imprint)

@@ -13,8 +13,8 @@ typedef struct {
     int64_t bits;
     int64_t hashes;
     int64_t items; /* of a BF.* filter, by the server's count */
-    char
-        witnesses[11 * BS_WITNESSES]; /* of a string: some set bits' offsets, with spaces between */
+    /* Of a string: some set bits' offsets, with spaces between. */
+    char witnesses[11 * BS_WITNESSES];
 } bs_imprint;
 
 /* All zero for a filter that was never built. Times are milliseconds since the epoch. */
@@ -46,6 +46,7 @@ typedef struct {
 /* Fails for a state that a later version of bloomswap wrote. */
 bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *err);
 bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
+bool bs_state_write_imprint(bs_lease *lease, const bs_state *state, bs_error *err);
 
 /* Appends the imprint's fields and values to the last command. */
 void bs_state_queue_imprint(bs_redis *redis, const bs_imprint *imprint);

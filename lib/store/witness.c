@@ -1,16 +1,27 @@
 #include "store/witness.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "store/storage.h"
 
-void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint)
+void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_imprint *imprint)
 {
-    const size_t stretch = string.size / BS_WITNESSES + 1;
     size_t used = 0;
 
     imprint->witnesses[0] = '\0';
+    for (size_t i = 0; i < count; i++)
+        used += (size_t)snprintf(imprint->witnesses + used, sizeof imprint->witnesses - used,
+                                 "%s%" PRIu64, i > 0 ? " " : "", offsets[i]);
+}
+
+void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint)
+{
+    const size_t stretch = string.size / BS_WITNESSES + 1;
+    uint64_t offsets[BS_WITNESSES];
+    size_t found = 0;
+
     for (size_t at = 0; at < string.size; at++) {
         unsigned bit = 0;
 
@@ -18,10 +29,10 @@ void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint)
             continue;
         while (!(string.data[at] & 0x80U >> bit))
             bit++;
-        used += (size_t)snprintf(imprint->witnesses + used, sizeof imprint->witnesses - used,
-                                 "%s%zu", used > 0 ? " " : "", 8 * at + bit);
+        offsets[found++] = 8 * at + bit;
         at += stretch - 1;
     }
+    bs_witnesses_name(offsets, found, imprint);
 }
 
 bool bs_witnesses_agree(bs_redis *redis, const char *key, const bs_imprint *imprint, bool *agree,

@@ -8,6 +8,9 @@
 /* Fills imprint->witnesses from all over the string. */
 void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint);
 
+/* Fills it with these bit offsets, at most BS_WITNESSES of them. */
+void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_imprint *imprint);
+
 /* Some may be clear in the same string, since `follow` and applications clear bits. */
 bool bs_witnesses_agree(bs_redis *redis, const char *key, const bs_imprint *imprint, bool *agree,
                         bs_error *err);

@@ -138,7 +138,31 @@ def test_mass_delete_is_applied_in_steps(followed, redis):
     followed.delete(11, 30_000)
 
     wait_for(lambda: redis.bitcount("members") == 10, "the deletes")
-    assert followed.outcomes(daemon) == ["rebuilt"]
+    assert followed.outcomes(daemon) == ["rebuilt"], daemon.stderr
+
+
+def test_filter_whose_first_members_are_all_gone_is_still_known_as_ours(followed, redis, worker):
+    daemon = followed.start()
+
+    followed.insert(201, 300)
+    followed.delete(1, 100)
+    wait_for(lambda: not any(followed.has(member) for member in range(1, 101)), "the deletes")
+    followed.wait_for_intervals()
+
+    worker.run("status", "members").expect(0)
+    assert followed.outcomes(daemon) == ["rebuilt"], daemon.stderr
+
+    redis.pipeline().delete("members").setbit("members", 1_000_000, 1).execute()
+    followed.wait_until_following(daemon, times=2)
+
+
+def test_verify_agrees_with_a_follower(followed, worker):
+    followed.start("redisson")
+    followed.insert(101, 200)
+    followed.delete(1, 50)
+    followed.wait_until_equal_to_a_rebuild()
+
+    worker.run("verify", "members").expect(0)
 
 
 def test_log_is_pruned_and_vacuum_is_not_held_back(followed, db):

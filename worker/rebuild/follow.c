@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "rebuild/run.h"
 #include "store/handover.h"
+#include "store/witness.h"
 
 enum {
     /* Redis clears this many in a few milliseconds, for which writers wait. */
@@ -67,6 +68,20 @@ static bool write_state(follower *self, bs_error *err)
     return bs_state_write(run->lease, &self->state, err);
 }
 
+/* Without its witnesses, our own filter would pass for one that was evicted and made anew. */
+static bool keep_witnesses(follower *self, bs_error *err)
+{
+    const bs_run *run = self->run;
+    const uint64_t *offsets;
+    size_t count;
+
+    if (run->layout.format->storage == BS_STORAGE_NATIVE
+        || !bs_ledger_renew_witnesses(run->ledger, &offsets, &count))
+        return true;
+    bs_witnesses_name(offsets, count, &self->state.imprint);
+    return bs_state_write_imprint(run->lease, &self->state, err);
+}
+
 static bool is_stopping(const bs_run *run)
 {
     return run->options->stop && atomic_load(run->options->stop);
@@ -86,7 +101,8 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
          * see that row, the mark makes the next worker rebuild. */
         run->unsettled = true;
         if ((!self->state.unsettled && !write_state(self, err))
-            || !bs_capture_try_fence(run->capture, &self->sink, &work, &done, err))
+            || !bs_capture_try_fence(run->capture, &self->sink, &work, &done, err)
+            || !keep_witnesses(self, err))
             return false;
         self->cleared_ms = bs_clock_ms();
         if (self->cleared_ms >= end_ms)
@@ -168,9 +184,9 @@ static bool follow_one_interval(follower *self, bs_error *err)
     const int64_t end_ms = bs_clock_ms() + run->spec->follow_ms;
 
     return check_live(self, err) && bs_capture_sweep(run->capture, &self->sink, err)
-           && bs_ledger_balance(run->ledger, err) && clear_until(self, end_ms, err)
-           && bs_capture_tidy(run->capture, err) && write_state(self, err)
-           && rest_until(self, end_ms, err);
+           && bs_ledger_balance(run->ledger, err) && keep_witnesses(self, err)
+           && clear_until(self, end_ms, err) && bs_capture_tidy(run->capture, err)
+           && write_state(self, err) && rest_until(self, end_ms, err);
 }
 
 static bool follow(follower *self, bs_error *err)

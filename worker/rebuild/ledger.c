@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "format/counters.h"
+#include "store/state.h"
 
 enum { BATCH = 1024 };
 
@@ -13,6 +14,8 @@ struct bs_ledger {
     bs_buffer removals; /* bs_hash */
     bs_buffer vacant;   /* uint64_t; the next to be cleared are at the end */
     bool overrun;
+    uint64_t witnesses[BS_WITNESSES];
+    size_t witness_count;
 };
 
 bs_ledger *bs_ledger_new(const bs_layout *layout, bs_error *err)
@@ -128,4 +131,18 @@ size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes
 void bs_ledger_cleared(bs_ledger *ledger, size_t count)
 {
     ledger->vacant.size -= count * sizeof(uint64_t);
+}
+
+bool bs_ledger_renew_witnesses(bs_ledger *ledger, const uint64_t **indexes, size_t *count)
+{
+    size_t vacant = 0;
+
+    for (size_t i = 0; i < ledger->witness_count; i++)
+        vacant += bs_counters_is_zero(ledger->counters, ledger->witnesses[i]);
+    if (ledger->witness_count == 0 ? ledger->members == 0 : 2 * vacant < ledger->witness_count)
+        return false;
+    ledger->witness_count = bs_counters_sample(ledger->counters, ledger->witnesses, BS_WITNESSES);
+    *indexes = ledger->witnesses;
+    *count = ledger->witness_count;
+    return true;
 }

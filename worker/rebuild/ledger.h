@@ -38,4 +38,8 @@ size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes
 /* The bits of the last bs_ledger_vacant are clear in Redis. */
 void bs_ledger_cleared(bs_ledger *ledger, size_t count);
 
+/* Keeps BS_WITNESSES bits in use at hand, or as many as it finds. Once half of them have fallen
+ * vacant it chooses anew, and only then returns true. */
+bool bs_ledger_renew_witnesses(bs_ledger *ledger, const uint64_t **indexes, size_t *count);
+
 #endif

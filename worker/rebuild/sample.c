@@ -217,7 +217,9 @@ bool bs_run_check_encoding(bs_run *run, bs_error *err)
     if (!readable || !is_in_doubt(run) || bs_run_allows(run, BS_GUARD_ENCODING))
         return true;
 
-    const bool ok = bs_source_sample(run->source, SAMPLE, (bs_member_sink){take_rows, &self.rows}, err) && (self.rows.count == 0 || judge(&self, err));
+    const bool ok =
+        bs_source_sample(run->source, SAMPLE, (bs_member_sink){take_rows, &self.rows}, err)
+        && (self.rows.count == 0 || judge(&self, err));
     bs_member_list_free(&self.rows);
     return ok;
 }
