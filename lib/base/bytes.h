@@ -35,6 +35,8 @@ static inline uint64_t bs_load_be(const uint8_t *from, size_t size)
 {
     uint64_t value = 0;
 
+    /* Unrolled, a constant size becomes one load. */
+#pragma GCC unroll 8
     for (size_t i = 0; i < size; i++)
         value = value << 8 | from[i];
     return value;

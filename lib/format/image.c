@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/pages.h"
+#include "format/backlog.h"
 
 /* Positions are computed a batch at a time, so that their cache lines can be fetched well before
  * they are needed. In a large filter nearly every bit is a cache miss. */
@@ -12,7 +13,8 @@ struct bs_image {
     bs_layout layout;
     uint8_t *memory; /* the shards, end to end */
     size_t shard_bytes;
-    size_t used_bytes; /* of a shard: less than all only in an exact format */
+    size_t used_bytes;   /* of a shard: less than all only in an exact format */
+    bs_backlog *backlog; /* or NULL; flushed before memory is read */
 };
 
 bs_image *bs_image_new(const bs_layout *layout, bs_error *err)
@@ -30,6 +32,9 @@ bs_image *bs_image_new(const bs_layout *layout, bs_error *err)
         free(image);
         return NULL;
     }
+    /* An exact format's members tend to come in order. */
+    if (!format->exact)
+        image->backlog = bs_backlog_new(image->memory, image->shard_bytes * layout->shape.shards);
     for (uint32_t shard = 0; format->frame && shard < layout->shape.shards; shard++)
         format->frame(&layout->shape, shard, image->memory + shard * image->shard_bytes);
     return image;
@@ -39,6 +44,7 @@ void bs_image_free(bs_image *image)
 {
     if (!image)
         return;
+    bs_backlog_free(image->backlog);
     bs_pages_free(image->memory, image->shard_bytes * image->layout.shape.shards);
     free(image);
 }
@@ -75,7 +81,7 @@ static void set_bits(uint8_t *memory, const uint64_t *offsets, size_t count)
     }
 }
 
-void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
+static void add(bs_image *image, const bs_hash *hashes, size_t count, bs_backlog *backlog)
 {
     uint64_t offsets[BATCH_POSITIONS];
 
@@ -83,12 +89,20 @@ void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
         size_t taken = locate_batch(image, hashes + done, count - done, offsets);
         size_t bits = taken * image->layout.shape.hashes;
 
-        set_bits(image->memory, offsets, bits);
+        if (backlog)
+            bs_backlog_add(backlog, offsets, bits);
+        else
+            set_bits(image->memory, offsets, bits);
         for (size_t i = 0; image->layout.format->exact && i < bits; i++)
             if (offsets[i] / 8 >= image->used_bytes)
                 image->used_bytes = offsets[i] / 8 + 1;
         done += taken;
     }
+}
+
+void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
+{
+    add(image, hashes, count, NULL);
 }
 
 bool bs_image_add_members(bs_image *image, const bs_bytes *members, size_t count, bs_error *err)
@@ -101,7 +115,7 @@ bool bs_image_add_members(bs_image *image, const bs_bytes *members, size_t count
 
         if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err))
             return false;
-        bs_image_add(image, hashes, taken);
+        add(image, hashes, taken, image->backlog);
     }
     return true;
 }
@@ -111,6 +125,7 @@ void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, b
     const uint32_t each = image->layout.shape.hashes;
     uint64_t offsets[BATCH_POSITIONS];
 
+    bs_backlog_flush(image->backlog);
     for (size_t done = 0; done < count;) {
         size_t taken = locate_batch(image, hashes + done, count - done, offsets);
 
@@ -125,6 +140,7 @@ void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, b
 
 bs_bytes bs_image_shard(const bs_image *image, uint32_t shard)
 {
+    bs_backlog_flush(image->backlog);
     return (bs_bytes){image->memory + shard * image->shard_bytes, image->used_bytes};
 }
 

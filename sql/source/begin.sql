@@ -14,6 +14,8 @@ SET LOCAL standard_conforming_strings = on;
 SET LOCAL statement_timeout = 0;
 SET LOCAL idle_in_transaction_session_timeout = {stall_ms};
 SET LOCAL tcp_user_timeout = {stall_ms};
+-- Without this, each slice of pages would read the whole table.
+SET LOCAL enable_tidscan = on;
 -- Compiling or starting workers would be paid again for every range of pages.
 SET LOCAL jit = off;
 SET LOCAL max_parallel_workers_per_gather = 0;

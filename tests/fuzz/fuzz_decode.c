@@ -43,6 +43,12 @@ static void try_as_wire(bs_bytes wire, bool integers)
         fuzz_require_explained(&err, BS_ERR_FAILED);
 
     reset(false);
+    if (bs_decode_integers(&decoder, wire, MANY_ROWS, &err))
+        REQUIRE(wire.size == 8 * decoder.rows && decoder.rows + decoder.nulls == MANY_ROWS);
+    else
+        fuzz_require_explained(&err, BS_ERR_FAILED);
+
+    reset(false);
     REQUIRE(bs_decode_joined(&decoder, wire, bs_text(null_mark), &err));
     REQUIRE(bs_decode_can_split(wire, decoder.rows + decoder.nulls));
 }
@@ -117,8 +123,13 @@ static void send_joined(const column *rows, bs_buffer *wire, bs_error *err)
     const uint8_t separator = BS_DECODE_SEPARATOR;
     bool ambiguous = false;
 
-    if (rows->integers)
+    if (rows->integers) {
+        for (size_t i = 0; i < rows->count; i++)
+            bs_buffer_append(wire, rows->values[i].data, rows->values[i].size);
+        REQUIRE(bs_decode_integers(&decoder, bs_buffer_bytes(wire), rows->count, err));
+        require_decoded(rows);
         return;
+    }
     for (size_t i = 0; i < rows->count; i++) {
         const bs_bytes value = rows->values[i].data ? rows->values[i] : bs_text(null_mark);
 

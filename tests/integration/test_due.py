@@ -62,7 +62,7 @@ def test_change_to_what_the_filter_holds_makes_it_due_once(fresh, worker, change
 
 
 def test_change_to_how_it_is_built_does_not(fresh, worker):
-    fresh.configure(**YEARLY, timeout="5m", jobs=2)
+    fresh.configure(**YEARLY, timeout="5m", jobs=3)
 
     assert worker.tick()["outcome"] == "not_due"
 

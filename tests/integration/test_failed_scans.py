@@ -23,10 +23,10 @@ def live_filter_is_untouched(users, redis):
     "source",
     [
         {"table": "users", "member": f"name || repeat('', (1 / (id - {LATE_ROW}))::int)"},
-        {"table": "users", "member": "name", "where": f"1 / (id - {LATE_ROW}) < 9", "jobs": 2},
+        {"table": "users", "member": "name", "where": f"1 / (id - {LATE_ROW}) < 9", "jobs": 1},
         {"query": f"SELECT name FROM users WHERE 1 / (id - {LATE_ROW}) < 9"},
     ],
-    ids=["table", "two jobs", "query"],
+    ids=["table", "one job", "query"],
 )
 def test_error_on_a_late_row_keeps_the_live_filter(live_filter_is_untouched, worker, source):
     worker.configure({"users": source | {"capacity": ROWS}})  # or the count would fail first

@@ -160,3 +160,26 @@ def test_member_that_holds_the_scans_separator_stays_whole(users, db, client):
     assert users.publish(10)["rows"] == 2_012
     assert client.holds(members)
     assert client.count_maybe(["left", "right", ""]) == 0
+
+
+def test_separators_that_two_jobs_meet_mid_range_cost_no_row(users, db, worker):
+    db.execute("""
+        INSERT INTO users SELECT n, 'user' || n || repeat(chr(1), (n % 30011 = 0)::int)
+        FROM generate_series(1, 200000) n""")
+    users.configure(jobs=2, capacity=200_000, error_rate=1e-4)
+
+    assert worker.rebuild("users")["rows"] == 200_000
+    worker.configure({"users": {"query": "SELECT name FROM users"}})
+    worker.run("verify", "users").expect(0)
+
+
+def test_slices_of_integers_that_are_partly_or_wholly_null_are_counted(db, worker, client):
+    db.execute("""
+        CREATE TABLE users AS SELECT CASE WHEN n > 5000 AND n % 2 = 0 THEN -n END AS id
+        FROM generate_series(1, 10000) n""")
+    worker.configure({"users": {"table": "users", "member": "id"}})
+
+    report = worker.rebuild("users")
+
+    assert (report["rows"], report["nulls"]) == (2_500, 7_500)
+    assert client.holds([str(-n) for n in range(5002, 10001, 2)])

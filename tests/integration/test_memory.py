@@ -28,7 +28,7 @@ def test_peak_memory_is_at_most_the_filter_plus_64_mb(db, worker, rows):
         CREATE UNLOGGED TABLE wide AS
         SELECT lpad(generate_series(1, {rows})::text, {width}, 'x') AS m""")
     table = {"table": "wide", "member": "m"}
-    filters = {"table": table, "jobs": table | {"jobs": 2}, "query": {"query": "TABLE wide"}}
+    filters = {"table": table, "jobs": table | {"jobs": 4}, "query": {"query": "TABLE wide"}}
     worker.configure(filters)
 
     for name in filters:

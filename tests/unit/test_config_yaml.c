@@ -136,7 +136,7 @@ static void variables_expand_in_values_and_cannot_add_yaml(void **state)
 
     const bs_spec *spec = first(FILTER("where: <${BS_TEXT}>"));
     assert_string_equal(spec->source.where, "<x\" #\njobs: ${BS_JOBS}>");
-    assert_int_equal(spec->source.jobs, 1);
+    assert_int_equal(spec->source.jobs, 2);
     assert_int_equal(first(FILTER("jobs: ${BS_JOBS}"))->source.jobs, 4);
     assert_string_equal(first(FILTER("key: $${a}$$b$1"))->key, "${a}$$b$1");
     assert_string_equal(first(FILTER("key: ${BS_UNSET:-a}${BS_EMPTY:-b}${BS_EMPTY}"))->key, "ab");

@@ -101,6 +101,25 @@ static void integers_are_spelled_as_printf_spells_them(void **state)
     assert_decoded(COUNT, 0);
 }
 
+static void integers_end_to_end_leave_their_nulls_out(void **state)
+{
+    enum { COUNT = 2 * BS_DECODE_BATCH + 1 };
+    char digits[24];
+
+    (void)state;
+    for (int64_t i = 0; i < COUNT; i++) {
+        snprintf(digits, sizeof digits, "%" PRId64, INT64_MIN + i);
+        expect(bs_text(digits));
+        put_number(&wire, 8, (uint64_t)(INT64_MIN + i));
+    }
+
+    const bs_bytes packed = bs_buffer_bytes(&wire);
+    assert_malformed(bs_decode_integers(&decoder, packed, COUNT - 1, &err));
+    assert_malformed(bs_decode_integers(&decoder, (bs_bytes){packed.data, 15}, 2, &err));
+    assert_true(bs_decode_integers(&decoder, packed, COUNT + 3, &err));
+    assert_decoded(COUNT, 3);
+}
+
 static void integer_of_another_width_is_refused(void **state)
 {
     (void)state;
@@ -249,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(array_keeps_every_byte_and_counts_nulls),
         CASE(integers_are_spelled_as_printf_spells_them),
+        CASE(integers_end_to_end_leave_their_nulls_out),
         CASE(integer_of_another_width_is_refused),
         CASE(array_that_is_cut_anywhere_is_refused),
         CASE(array_of_another_shape_is_refused),

@@ -69,6 +69,12 @@ static inline bs_bytes spell(uint64_t value, uint8_t *end)
     return (bs_bytes){start, (size_t)(end - start)};
 }
 
+static inline bool emit_integer(bs_decoder *decoder, const uint8_t *bigint, bs_error *err)
+{
+    decoder->stored += LONGEST_INTEGER;
+    return emit(decoder, spell(bs_load_be(bigint, 8), decoder->storage + decoder->stored), err);
+}
+
 /* One length and value. With `keep`, the input will be gone before the batch is full. */
 static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool keep, bs_error *err)
 {
@@ -83,10 +89,9 @@ static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool keep, b
     }
     if (!take_bytes(input, length, &value) || (decoder->integers && length != 8))
         return malformed(err);
-    if (decoder->integers) {
-        decoder->stored += LONGEST_INTEGER;
-        value = spell(bs_load_be(value.data, 8), decoder->storage + decoder->stored);
-    } else if (keep) {
+    if (decoder->integers)
+        return emit_integer(decoder, value.data, err);
+    if (keep) {
         if (value.size > sizeof decoder->storage - decoder->stored)
             return emit(decoder, value, err) && bs_decode_flush(decoder, err);
         value.data = memcpy(decoder->storage + decoder->stored, value.data, value.size);
@@ -144,6 +149,17 @@ bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, 
             return bs_decode_flush(decoder, err);
         start = separator + 1;
     }
+}
+
+bool bs_decode_integers(bs_decoder *decoder, bs_bytes packed, uint64_t rows, bs_error *err)
+{
+    if (packed.size % 8 != 0 || packed.size / 8 > rows)
+        return malformed(err);
+    for (size_t at = 0; at < packed.size; at += 8)
+        if (!emit_integer(decoder, packed.data + at, err))
+            return false;
+    decoder->nulls += rows - packed.size / 8;
+    return bs_decode_flush(decoder, err);
 }
 
 static bool take_copy_header(bs_bytes *message)

@@ -32,6 +32,9 @@ bool bs_decode_can_split(bs_bytes joined, uint64_t rows);
 /* A part equal to `null_mark` stands for NULL. */
 bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, bs_error *err);
 
+/* Binary bigints end to end. Those of the `rows` that are left out are NULL. */
+bool bs_decode_integers(bs_decoder *decoder, bs_bytes packed, uint64_t rows, bs_error *err);
+
 /* One message of a binary COPY of one column. Members may be held back until bs_decode_flush. */
 bool bs_decode_copy(bs_decoder *decoder, bs_bytes message, bs_error *err);
 bool bs_decode_flush(bs_decoder *decoder, bs_error *err);

@@ -25,7 +25,7 @@ static bool look(bs_lookout *lookout, bool *answered, bs_error *err)
         return false;
     if (!lookout->asking
         && !bs_pg_send(lookout->pg, bs_sql_blocked_by_us, BS_VALUES("pids", lookout->pids.data),
-                       false, err))
+                       err))
         return false;
     if (!bs_pg_poll(&lookout->pg, 1, 0, err))
         return false;

@@ -59,7 +59,7 @@ void bs_pg_fill(const bs_pg *pg, const char *template, bs_values values, bs_buff
     }
 }
 
-bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bool binary, bs_error *err)
+static bool start(bs_pg *pg, const char *template, bs_values values, bool streamed, bs_error *err)
 {
     bs_buffer sql = {0};
 
@@ -67,12 +67,23 @@ bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bool binary, 
     bool ok = bs_buffer_ok(&sql, err);
     if (ok) {
         pg->idle_since_ms = 0;
-        ok = (binary ? PQsendQueryParams(pg->connection, sql.data, 0, NULL, NULL, NULL, NULL, 1)
-                     : PQsendQuery(pg->connection, sql.data))
+        ok = (streamed ? PQsendQueryParams(pg->connection, sql.data, 0, NULL, NULL, NULL, NULL, 1)
+                             && PQsetSingleRowMode(pg->connection)
+                       : PQsendQuery(pg->connection, sql.data))
              || bs_pg_fail(pg, NULL, err);
     }
     bs_buffer_free(&sql);
     return ok;
+}
+
+bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err)
+{
+    return start(pg, template, values, false, err);
+}
+
+bool bs_pg_stream(bs_pg *pg, const char *template, bs_values values, bs_error *err)
+{
+    return start(pg, template, values, true, err);
 }
 
 bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err)
@@ -126,9 +137,11 @@ bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err)
         }
 
         ExecStatusType status = PQresultStatus(result);
-        if (status == PGRES_TUPLES_OK) {
+        if (status == PGRES_TUPLES_OK || status == PGRES_SINGLE_TUPLE) {
             PQclear(pg->rows);
             pg->rows = result;
+            if (status == PGRES_SINGLE_TUPLE)
+                return ok;
             continue;
         }
         if (ok && status != PGRES_COMMAND_OK && status != PGRES_COPY_OUT)
@@ -144,7 +157,7 @@ bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err)
 bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values values,
                     bs_error *err)
 {
-    return bs_pg_send(pg, template, values, false, err)
+    return bs_pg_send(pg, template, values, err)
            && bs_pg_finish(pg, pg->timeout_ms + extra_ms, err);
 }
 
@@ -162,7 +175,7 @@ void bs_pg_rollback(bs_pg *pg)
     if (status != PQTRANS_INTRANS && status != PQTRANS_INERROR)
         return;
     pg->watch = NULL;
-    if (bs_pg_send(pg, "ROLLBACK", NULL, false, &ignored))
+    if (bs_pg_send(pg, "ROLLBACK", NULL, &ignored))
         (void)bs_pg_finish(pg, ROLLBACK_MS, &ignored);
     pg->watch = watch;
 }

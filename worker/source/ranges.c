@@ -7,82 +7,127 @@
 #include "embedded/sql.h"
 #include "source/wire.h"
 
-/* A range grows or shrinks toward a result of this size: large enough that a query's fixed cost
- * vanishes, small enough to stay in the processor's cache at both ends. */
-enum { TARGET_BYTES = 768 << 10, FIRST_PAGES = 4, MOST_PAGES = 1024 };
+/* A statement reads a range, and sends a row for each slice of it. Slices grow or shrink toward a
+ * size that stays in the processor's cache at both ends, and in memory that the server reuses. A
+ * range has enough of them that planning it costs next to nothing. */
+enum { SLICE_BYTES = 32 << 10, FIRST_STEP = 1, LONGEST_STEP = 128, SLICES = 128 };
 
-/* Past every page that a table can have. */
-static const int64_t OPEN_END = UINT32_MAX;
+typedef enum { AS_ARRAY, AS_JOINED_TEXT, AS_INTEGERS } packing;
+
+static const char *const AGGREGATES[] = {
+    [AS_ARRAY] = "array_agg({value})",
+    /* Twice as fast as an array. The count of rows shows whether a member holds the separator. */
+    [AS_JOINED_TEXT] = "string_agg(coalesce({value}, '{null_mark}'), chr(1))",
+    [AS_INTEGERS] = "string_agg(pg_catalog.int8send({value}), NULL)",
+};
 
 typedef struct {
-    int64_t first, end;
-    bool joined; /* as separated text, not as an array */
+    int64_t next, end, step; /* in pages */
+    packing packing;
+    size_t largest; /* the bytes of its largest slice so far */
+    bool spoiled;   /* the slice at `next` cannot be split, so the rest must be read again */
     bool running;
 } range;
 
 typedef struct {
     const bs_selection *selection;
-    int64_t pages, next_page, range_pages;
-    bool joined;
+    int64_t pages, next_page, step;
+    packing packing;
     char null_mark[40];
     bs_decoder decoder;
 } scan;
 
 static bool request(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
-    job->joined = self->joined;
+    bs_buffer packed = {0};
+
+    job->packing = self->packing;
+    job->spoiled = false;
     job->running = true;
-    return bs_pg_send(pg, job->joined ? bs_sql_range_joined : bs_sql_range_array,
-                      BS_VALUES(BS_SELECTION_VALUES(self->selection), "first",
-                                bs_number(job->first).text, "end", bs_number(job->end).text,
-                                "null_mark", self->null_mark),
-                      true, err);
+    bs_pg_fill(pg, AGGREGATES[job->packing],
+               BS_VALUES("value", self->selection->value, "null_mark", self->null_mark), &packed);
+
+    const bool ok =
+        bs_buffer_ok(&packed, err)
+        && bs_pg_stream(pg, bs_sql_range,
+                        BS_VALUES(BS_SELECTION_VALUES(self->selection), "packed", packed.data,
+                                  "first", bs_number(job->next).text, "end",
+                                  bs_number(job->end).text, "step", bs_number(job->step).text,
+                                  "pages", bs_number(self->pages).text),
+                        err);
+    bs_buffer_free(&packed);
+    return ok;
 }
 
 static bool request_next(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
-    job->running = false;
-    if (self->next_page == OPEN_END)
-        return true;
-    job->first = self->next_page;
-    job->end =
-        job->first + self->range_pages < self->pages ? job->first + self->range_pages : OPEN_END;
+    const int64_t end = self->next_page + SLICES * self->step;
+
+    *job = (range){
+        .next = self->next_page, .end = end < self->pages ? end : self->pages, .step = self->step};
     self->next_page = job->end;
-    return request(self, pg, job, err);
+    return job->next == job->end || request(self, pg, job, err);
 }
 
-static void adapt(scan *self, const range *done, size_t bytes)
+static bool is_out_of_order(bs_error *err)
 {
-    int64_t pages = done->end - done->first;
-    int64_t fitting = pages * TARGET_BYTES / (int64_t)(bytes + 1) + 1;
+    return bs_fail(err, BS_ERR_FAILED, "run again",
+                   "PostgreSQL did not send the pages that were asked for");
+}
 
-    self->range_pages = (int64_t)bs_min(bs_min((size_t)fitting, 4 * (size_t)pages), MOST_PAGES);
+static bool finish_range(scan *self, bs_pg *pg, range *job, bs_error *err)
+{
+    if (job->spoiled)
+        return request(self, pg, job, err);
+    if (job->next < job->end)
+        return is_out_of_order(err);
+
+    const size_t step = (size_t)job->step;
+    const size_t fitting = step * SLICE_BYTES / (job->largest + 1) + 1;
+    self->step = (int64_t)bs_min(bs_min(fitting, 8 * step), LONGEST_STEP);
+    return request_next(self, pg, job, err);
+}
+
+static bool decode(scan *self, packing how, bs_bytes packed, uint64_t rows, bs_error *err)
+{
+    switch (how) {
+    case AS_JOINED_TEXT:
+        return bs_decode_joined(&self->decoder, packed, bs_text(self->null_mark), err);
+    case AS_INTEGERS:
+        return bs_decode_integers(&self->decoder, packed, rows, err);
+    default:
+        return bs_decode_array(&self->decoder, packed, err);
+    }
+}
+
+static bool take_slice(scan *self, const bs_pg *pg, range *job, bs_error *err)
+{
+    const bs_bytes page = bs_pg_bytes(pg, 0, 0);
+    const bs_bytes packed = bs_pg_bytes(pg, 0, 1);
+    const bs_bytes count = bs_pg_bytes(pg, 0, 2);
+
+    if (page.size != 8 || count.size != 8 || bs_load_be(page.data, 8) != (uint64_t)job->next)
+        return is_out_of_order(err);
+
+    const uint64_t rows = bs_load_be(count.data, 8);
+    if (job->packing == AS_JOINED_TEXT && rows > 0 && !bs_decode_can_split(packed, rows)) {
+        self->packing = AS_ARRAY;
+        job->spoiled = true;
+        return true;
+    }
+    job->next += job->step;
+    if (packed.size > job->largest)
+        job->largest = packed.size;
+    return rows == 0 || decode(self, job->packing, packed, rows, err);
 }
 
 static bool receive(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
     if (!bs_pg_finish(pg, BS_PG_NO_LIMIT, err))
         return false;
-
-    const bs_bytes packed = bs_pg_bytes(pg, 0, 0);
-    const bs_bytes count = bs_pg_bytes(pg, 0, 1);
-    const bool joined = job->joined;
-    if (count.size != 8)
-        return bs_fail(err, BS_ERR_FAILED, "run again", "PostgreSQL did not count a range's rows");
-
-    const uint64_t rows = bs_load_be(count.data, 8);
-    if (joined && rows > 0 && !bs_decode_can_split(packed, rows)) {
-        self->joined = false;
-        return request(self, pg, job, err);
-    }
-    adapt(self, job, packed.size);
-    /* Asking first keeps the server busy while we decode. */
-    if (!request_next(self, pg, job, err))
-        return false;
-    if (rows == 0)
-        return true;
-    return joined ? bs_decode_joined(&self->decoder, packed, bs_text(self->null_mark), err)
-                  : bs_decode_array(&self->decoder, packed, err);
+    if (bs_pg_rows(pg) == 0)
+        return finish_range(self, pg, job, err);
+    return job->spoiled || take_slice(self, pg, job, err);
 }
 
 static bool run_jobs(scan *self, bs_pg *const *pgs, size_t count, bs_error *err)
@@ -113,12 +158,15 @@ static bool run_jobs(scan *self, bs_pg *const *pgs, size_t count, bs_error *err)
 bool bs_ranges_scan(const bs_selection *selection, bs_pg *const *pgs, size_t count, int64_t pages,
                     bs_member_sink sink, bs_tally *tally, bs_error *err)
 {
+    static const packing FASTEST[] = {[BS_VALUE_TEXT] = AS_JOINED_TEXT,
+                                      [BS_VALUE_INTEGER] = AS_INTEGERS,
+                                      [BS_VALUE_BYTES] = AS_ARRAY};
     scan self = {
         .selection = selection,
-        .pages = pages,
-        .range_pages = FIRST_PAGES,
-        .joined = selection->kind == BS_VALUE_TEXT,
-        .decoder = {.sink = sink, .integers = selection->kind == BS_VALUE_INTEGER},
+        .pages = pages > 0 ? pages : 1,
+        .step = FIRST_STEP,
+        .packing = FASTEST[selection->kind],
+        .decoder = {.sink = sink},
     };
 
     /* Drawn after the snapshot was taken, so no row in it can equal the mark by design. */

@@ -1,4 +1,4 @@
-/* The fast scan of a table: its pages, a range at a time, each range packed into one value. COPY
+/* The fast scan of a table: its pages, a slice at a time, each slice packed into one value. COPY
  * pays for a message on every row. Private to worker/source. */
 #ifndef BS_SOURCE_RANGES_H
 #define BS_SOURCE_RANGES_H

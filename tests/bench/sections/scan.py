@@ -24,7 +24,6 @@ BASELINES = {"floor": Way("`count`, one backend"), "copy": Way("`COPY` to /dev/n
 WAYS = BASELINES | {
     "native": Way("native", FORMATS["native"], 0.7),
     "jobs1": Way("native, `jobs: 1`", {"jobs": 1}),
-    "jobs2": Way("native, `jobs: 2`", {"jobs": 2}),
     "redisson": Way("redisson", FORMATS["redisson"], 0.7),
     "query": Way("native, from a `query`", target=1.1),
 }

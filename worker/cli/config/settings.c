@@ -223,7 +223,7 @@ bs_draft bs_draft_defaults(void)
 {
     enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE };
     bs_spec spec = {
-        .source = {.jobs = 1, .max_lag_ms = MINUTE},
+        .source = {.jobs = 2, .max_lag_ms = MINUTE},
         .capture.kind = BS_CAPTURE_JOURNAL,
         .capture.grace_ms = SECOND,
         .capture.max_pause_ms = 250,

@@ -1,2 +1,0 @@
-SELECT array_agg({value}), count(*)
--- include: range.sql
