@@ -25,6 +25,17 @@ bool bs_bytes_to_int(bs_bytes text, int64_t *value)
     return true;
 }
 
+size_t bs_bytes_skip_zeros(bs_bytes bytes, size_t at)
+{
+    static const uint8_t ZEROS[512];
+
+    while (at + sizeof ZEROS <= bytes.size && memcmp(bytes.data + at, ZEROS, sizeof ZEROS) == 0)
+        at += sizeof ZEROS;
+    while (at < bytes.size && bytes.data[at] == 0)
+        at++;
+    return at;
+}
+
 static bool reserve(bs_buffer *buffer, size_t more)
 {
     if (buffer->failed || more > SIZE_MAX / 4 - buffer->size) {

@@ -31,6 +31,10 @@ static inline size_t bs_min(size_t a, size_t b)
  * no leading zero. */
 bool bs_bytes_to_int(bs_bytes text, int64_t *value);
 
+/* The place of the first byte from `at` on that is not zero; bytes.size or more if there is none.
+ */
+size_t bs_bytes_skip_zeros(bs_bytes bytes, size_t at);
+
 static inline uint64_t bs_load_be(const uint8_t *from, size_t size)
 {
     uint64_t value = 0;

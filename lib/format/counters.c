@@ -10,6 +10,7 @@ struct bs_counters {
     bs_layout layout;
     uint8_t *pairs;
     size_t size;
+    uint64_t highest; /* index that was ever counted: a bitmap's are mostly unused */
 };
 
 bs_counters *bs_counters_new(const bs_layout *layout, bs_error *err)
@@ -74,11 +75,27 @@ void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count,
                 const unsigned value = value_at(counters, *index);
 
                 was_zero |= value == 0;
+                counters->highest = *index > counters->highest ? *index : counters->highest;
                 counters->pairs[*index / 2] += (uint8_t)((value < SATURATED) << shift_of(*index));
             }
             fresh[done] = was_zero;
         }
     }
+}
+
+/* A member can have the same bit more than once. */
+static bool can_remove(const bs_counters *counters, const uint64_t *indexes)
+{
+    for (uint32_t j = 0; j < counters->layout.shape.hashes; j++) {
+        const unsigned value = value_at(counters, indexes[j]);
+        unsigned times = 1;
+
+        for (uint32_t earlier = 0; earlier < j; earlier++)
+            times += indexes[earlier] == indexes[j];
+        if (value < times && value < SATURATED)
+            return false;
+    }
+    return true;
 }
 
 bool bs_counters_remove(bs_counters *counters, bs_hash hash, uint64_t *zeroed, size_t *count)
@@ -87,11 +104,11 @@ bool bs_counters_remove(bs_counters *counters, bs_hash hash, uint64_t *zeroed, s
 
     find_indexes(counters, &hash, 1, indexes);
     *count = 0;
+    if (!can_remove(counters, indexes))
+        return false;
     for (uint32_t j = 0; j < counters->layout.shape.hashes; j++) {
         const unsigned value = value_at(counters, indexes[j]);
 
-        if (value == 0)
-            return false;
         if (value < SATURATED)
             counters->pairs[indexes[j] / 2] -= (uint8_t)(1U << shift_of(indexes[j]));
         if (value == 1)
@@ -107,14 +124,11 @@ bool bs_counters_is_zero(const bs_counters *counters, uint64_t index)
 
 size_t bs_counters_sample(const bs_counters *counters, uint64_t *indexes, size_t most)
 {
-    const size_t stretch = counters->size / most + 1;
+    const bs_bytes pairs = {counters->pairs, counters->highest / 2 + 1};
     size_t found = 0;
 
-    for (size_t at = 0; at < counters->size; at++) {
-        if (counters->pairs[at] == 0)
-            continue;
+    for (size_t at = 0; (at = bs_bytes_skip_zeros(pairs, at)) < pairs.size;
+         at += pairs.size / most + 1)
         indexes[found++] = 2 * at + bs_counters_is_zero(counters, 2 * at);
-        at += stretch - 1;
-    }
     return found;
 }

@@ -17,7 +17,7 @@ void bs_counters_free(bs_counters *counters);
 void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count, bool *fresh);
 
 /* Writes the indexes of the counters that this takes to zero, at most shape.hashes of them. Returns
- * false if one was zero already: the member was never added, and no counter can be trusted now. */
+ * false, and changes nothing, if one would go below zero: the member has not been added. */
 bool bs_counters_remove(bs_counters *counters, bs_hash hash, uint64_t *zeroed, size_t *count);
 
 bool bs_counters_is_zero(const bs_counters *counters, uint64_t index);

@@ -98,11 +98,6 @@ static void queue_step(bs_stage *stage, uint32_t shard, const char *script)
     bs_lease_step(stage->lease, shard, script, BS_KEYS(bs_lease_key(stage->lease, shard, role)));
 }
 
-static bool is_zero(bs_bytes bytes)
-{
-    return bytes.data[0] == 0 && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0;
-}
-
 static void queue_create(bs_stage *stage, uint32_t shard, const char *command)
 {
     queue_step(stage, shard, bs_lua_shadow_create);
@@ -146,7 +141,7 @@ static bool upload_shard(bs_stage *stage, uint32_t shard, bs_bytes bytes, uint64
 
         stage->uploaded += chunk.size;
         /* Older modules do not clear a new filter's memory. */
-        if (module || !is_zero(chunk)) {
+        if (module || bs_bytes_skip_zeros(chunk, 0) < chunk.size) {
             queue_step(stage, shard, bs_lua_write);
             bs_redis_text(stage->redis, module ? "BF.LOADCHUNK" : "SETRANGE");
             bs_redis_int(stage->redis, (int64_t)(module ? at + chunk.size + 1 : at));

@@ -22,15 +22,12 @@ void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint)
     uint64_t offsets[BS_WITNESSES];
     size_t found = 0;
 
-    for (size_t at = 0; at < string.size; at++) {
+    for (size_t at = 0; (at = bs_bytes_skip_zeros(string, at)) < string.size; at += stretch) {
         unsigned bit = 0;
 
-        if (string.data[at] == 0)
-            continue;
         while (!(string.data[at] & 0x80U >> bit))
             bit++;
         offsets[found++] = 8 * at + bit;
-        at += stretch - 1;
     }
     bs_witnesses_name(offsets, found, imprint);
 }

@@ -80,6 +80,33 @@ static void saturated_counter_never_falls_nor_spills_into_its_neighbour(void **s
     assert_int_equal(vacant_bits(*state), 0);
 }
 
+static void member_that_comes_and_goes_within_a_drain_does_not_saturate(void **state)
+{
+    for (int i = 0; i < 40; i++) {
+        add(*state, "7", 1);
+        take_out(*state, "7", 1);
+    }
+    assert_true(vacant_bits(*state) > 0);
+}
+
+static void witnesses_are_chosen_anew_when_half_are_vacant(void **state)
+{
+    const uint64_t *indexes;
+    size_t count;
+
+    assert_false(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    add(*state, "7", 1);
+    add(*state, "40000000", 1);
+    assert_true(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    assert_int_equal(count, 2);
+    assert_false(bs_ledger_renew_witnesses(*state, &indexes, &count));
+
+    take_out(*state, "7", 1);
+    assert_true(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    assert_int_equal(count, 1);
+    assert_int_equal(indexes[0], 40000000);
+}
+
 static void removal_may_come_before_the_add_that_it_undoes(void **state)
 {
     take_out(*state, "7", 1);
@@ -131,6 +158,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_A_BITMAP(bit_is_vacant_only_when_its_last_member_has_gone),
         ON_A_BITMAP(saturated_counter_never_falls_nor_spills_into_its_neighbour),
+        ON_A_BITMAP(member_that_comes_and_goes_within_a_drain_does_not_saturate),
+        ON_A_BITMAP(witnesses_are_chosen_anew_when_half_are_vacant),
         ON_A_BITMAP(removal_may_come_before_the_add_that_it_undoes),
         ON_A_BITMAP(bit_taken_again_is_struck_off_and_the_others_wait_until_cleared),
         ON_A_BITMAP(removal_of_a_stranger_is_an_error),

@@ -11,7 +11,8 @@ struct bs_ledger {
     bs_layout layout;
     bs_counters *counters;
     uint64_t members;
-    bs_buffer removals; /* bs_hash */
+    size_t unbalanced;  /* removals since the last balance */
+    bs_buffer removals; /* bs_hash: those of them that came before their adds */
     bs_buffer vacant;   /* uint64_t; the next to be cleared are at the end */
     bool overrun;
     uint64_t witnesses[BS_WITNESSES];
@@ -66,36 +67,47 @@ bool bs_ledger_add(bs_ledger *ledger, const bs_bytes *members, size_t count,
     return true;
 }
 
+static bool count_out(bs_ledger *ledger, bs_hash hash)
+{
+    uint64_t zeroed[BS_MAX_HASHES];
+    size_t count;
+
+    if (!bs_counters_remove(ledger->counters, hash, zeroed, &count))
+        return false;
+    ledger->members--;
+    bs_buffer_append(&ledger->vacant, zeroed, count * sizeof *zeroed);
+    ledger->overrun |= ledger->vacant.size / sizeof *zeroed > BS_LEDGER_MOST_BITS;
+    return true;
+}
+
+/* Counting out at once keeps a member that comes and goes often from saturating its counters. */
 bool bs_ledger_remove(bs_ledger *ledger, const bs_bytes *members, size_t count, bs_error *err)
 {
     const bs_layout *layout = &ledger->layout;
     bs_hash hash;
 
-    ledger->overrun |= ledger->removals.size / sizeof hash + count > BS_LEDGER_MOST_REMOVALS;
     for (size_t i = 0; i < count && !ledger->overrun; i++) {
         if (!layout->format->hash(&layout->encoding, &members[i], 1, &hash, err))
             return false;
-        bs_buffer_append(&ledger->removals, &hash, sizeof hash);
+        if (!count_out(ledger, hash))
+            bs_buffer_append(&ledger->removals, &hash, sizeof hash);
+        ledger->overrun |= ++ledger->unbalanced > BS_LEDGER_MOST_REMOVALS;
     }
     return bs_buffer_ok(&ledger->removals, err);
 }
 
 bool bs_ledger_balance(bs_ledger *ledger, bs_error *err)
 {
-    uint64_t zeroed[BS_MAX_HASHES];
     bs_hash hash;
-    size_t count;
 
     for (size_t at = 0; at < ledger->removals.size && !ledger->overrun; at += sizeof hash) {
         memcpy(&hash, ledger->removals.data + at, sizeof hash);
-        if (!bs_counters_remove(ledger->counters, hash, zeroed, &count))
+        if (!count_out(ledger, hash))
             return bs_fail(err, BS_ERR_FAILED,
                            "see that the functions in `member` and `where` are truly immutable",
                            "a member was deleted that had never been counted");
-        ledger->members--;
-        bs_buffer_append(&ledger->vacant, zeroed, count * sizeof *zeroed);
-        ledger->overrun = ledger->vacant.size / sizeof *zeroed > BS_LEDGER_MOST_BITS;
     }
+    ledger->unbalanced = 0;
     bs_buffer_clear(&ledger->removals);
     if (ledger->overrun)
         return bs_fail(err, BS_ERR_FAILED, "if this recurs, shorten `follow` or long transactions",

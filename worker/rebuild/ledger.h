@@ -24,9 +24,11 @@ typedef struct {
 /* `fresh` may be NULL. */
 bool bs_ledger_add(bs_ledger *ledger, const bs_bytes *members, size_t count,
                    const bs_fresh_sink *fresh, bs_error *err);
-/* Only notes them, since the add that a removal undoes may come later in the same drain. */
+/* The add that a removal undoes may come later in the same drain, so until bs_ledger_balance a
+ * counter can be too low, and no bit may be cleared. */
 bool bs_ledger_remove(bs_ledger *ledger, const bs_bytes *members, size_t count, bs_error *err);
-/* Counts the noted removals; call it between drains. After a failure, only adding is safe. */
+/* Counts the removals that had to wait. Call it between drains. After a failure, only adding is
+ * safe. */
 bool bs_ledger_balance(bs_ledger *ledger, bs_error *err);
 
 /* The members added, less those counted out. */
