@@ -1,10 +1,15 @@
 #include "source/selection.h"
 
 #include <ctype.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "embedded/sql.h"
 #include "source/wire.h"
+
+/* Fewer may be a catch-up, where every millisecond counts. */
+enum { MANY_ROWS = 100000 };
 
 /* The first row with the member's type OID applies, else the last. */
 static const struct {
@@ -166,6 +171,16 @@ bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *er
                           "the member's type changed during the rebuild"));
 }
 
+/* The server sends 8 KB at a time, and would pay for waking us on each. */
+static void let_rows_gather(const bs_pg *pg)
+{
+    static const struct timespec NAP = {.tv_nsec = 700000};
+    struct pollfd socket = {.fd = PQsocket(pg->connection), .events = POLLIN};
+
+    if (poll(&socket, 1, 0) == 0)
+        (void)nanosleep(&NAP, NULL);
+}
+
 static bool read_copy(bs_pg *pg, bs_decoder *decoder, bs_error *err)
 {
     for (;;) {
@@ -178,6 +193,8 @@ static bool read_copy(bs_pg *pg, bs_decoder *decoder, bs_error *err)
         if (size < 0)
             return bs_pg_fail(pg, NULL, err);
         if (size == 0) {
+            if (decoder->rows > MANY_ROWS)
+                let_rows_gather(pg);
             if (!bs_pg_poll(&pg, 1, BS_TICK_MS, err))
                 return false;
             continue;
