@@ -39,6 +39,9 @@ def with_pings(lab: Lab, work: Callable[[], Figures]) -> Figures:
     with alongside("ping", lab.redis.port) as lines:
         figures = work()
     longest = max((entry["duration"] for entry in redis.slowlog_get(100_000)), default=0)
+    # The log keeps arguments, which a later section would count as Redis's memory.
+    redis.config_set("slowlog-log-slower-than", -1)
+    redis.slowlog_reset()
     return figures | {"ping": int(lines[0]) / 1e6, "command": longest / 1e6}
 
 

@@ -59,7 +59,7 @@ def baseline(case: str) -> str:
 def measure(lab: Lab, cases: list[str]) -> Iterator[tuple[str, Figures]]:
     needed = {*cases, *map(baseline, cases)}
     trials = {case: trial(lab, case) for case in CASES if case in needed}
-    seconds = interleave(trials, lab.knobs.runs or 5)
+    seconds = interleave(trials, lab.knobs.runs or 9)
     for case in trials:
         figures = {"seconds": seconds[case], "copy_seconds": seconds[baseline(case)]}
         yield case, {"rows": lab.knobs.rows, **figures}
