@@ -8,8 +8,8 @@
 enum {
     /* Redis clears this many in a few milliseconds, for which writers wait. */
     BITS_PER_FENCE = 2048,
-    /* Between two fences, writers get this many times the time that the first took. */
-    REST_PER_FENCE = 2,
+    /* Between two fences, writers get this many times the time that the first held them. */
+    REST_PER_FENCE = 3,
     LOOK_AROUND_MS = 250,
     HEAL_MS = 20,
     HANDOVER_MS = 1000,
@@ -19,6 +19,7 @@ typedef struct {
     bs_run *run;
     bs_capture_sink sink;
     bs_state state;     /* as Redis has it */
+    int64_t fenced_ms;  /* when the last fence went up */
     int64_t cleared_ms; /* when bits were last cleared */
     const char *ending; /* static text: why following is to end in good order; or NULL */
     bool wanted;        /* by another worker */
@@ -38,11 +39,20 @@ static bool take_added(void *context, const bs_bytes *members, size_t count, bs_
     return bs_ledger_add(run->ledger, members, count, &(bs_fresh_sink){set_bits, run}, err);
 }
 
+static bool limit_clearing(void *context, int64_t ms, bs_error *err)
+{
+    follower *self = context;
+
+    self->fenced_ms = bs_clock_ms();
+    return bs_run_limit_work(self->run, ms, err);
+}
+
 /* Behind the fence every committed row is counted and no other is on its way, so a bit whose
  * counter is zero belongs to nobody. */
 static bool clear_bits(void *context, bool *done, bs_error *err)
 {
-    bs_run *run = context;
+    const follower *self = context;
+    bs_run *run = self->run;
     const uint64_t *indexes;
 
     if (!bs_ledger_balance(run->ledger, err))
@@ -90,13 +100,11 @@ static bool is_stopping(const bs_run *run)
 static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_run *run = self->run;
-    const bs_fenced_work work = {.limit = bs_run_limit_work, .run = clear_bits, .context = run};
+    const bs_fenced_work work = {.limit = limit_clearing, .run = clear_bits, .context = self};
     const uint64_t *indexes;
-    bool done = true;
+    bool done;
 
-    while (done && bs_ledger_vacant(run->ledger, 1, &indexes) > 0 && !is_stopping(run)) {
-        const int64_t started_ms = bs_clock_ms();
-
+    while (bs_ledger_vacant(run->ledger, 1, &indexes) > 0 && !is_stopping(run)) {
         /* Like a swap, a clear can undo an add whose row is yet to come. Should we die before we
          * see that row, the mark makes the next worker rebuild. */
         run->unsettled = true;
@@ -105,9 +113,10 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
             || !keep_witnesses(self, err))
             return false;
         self->cleared_ms = bs_clock_ms();
-        if (self->cleared_ms >= end_ms)
+        if (!done || self->cleared_ms >= end_ms)
             break;
-        if (!bs_watch_sleep(&run->watch, REST_PER_FENCE * (self->cleared_ms - started_ms), err))
+        if (!bs_watch_sleep(&run->watch, REST_PER_FENCE * (self->cleared_ms - self->fenced_ms),
+                            err))
             return false;
     }
     return true;
