@@ -65,7 +65,7 @@ def load(db, type, column=None):
 
 def build(worker, redis, **settings):
     """Builds the filter `ours` from nothing, and returns its bits."""
-    redis.delete("ours", "{ours}:config")
+    redis.delete("ours", "{ours}:config", "bloomswap:{ours}:ours:state")
     source = {"table": "members", "member": "member", "capture": "none"}
     worker.configure({"ours": source | SIZE | settings})
     worker.rebuild("ours")
