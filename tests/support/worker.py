@@ -87,14 +87,17 @@ class Process:
     def send(self, number: signal.Signals) -> None:
         self._child.send_signal(number)
 
+    def _is_stopped(self) -> bool:
+        flags = os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
+        event = os.waitid(os.P_PID, self.pid, flags)
+        return event is not None and event.si_code == os.CLD_STOPPED
+
     def wait_stopped(self) -> "Process":
         """Waits until it freezes at its next stop point."""
 
         def stopped() -> bool:
             assert self.running, f"the worker ended before its stop point\n{self.wait()}"
-            flags = os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
-            event = os.waitid(os.P_PID, self.pid, flags)
-            return event is not None and event.si_code == os.CLD_STOPPED
+            return self._is_stopped()
 
         wait_for(stopped, "the worker to reach its stop point")
         return self
@@ -105,7 +108,14 @@ class Process:
 
     def finish(self) -> Result:
         """Resumes it as often as it freezes, until it ends."""
-        wait_for(lambda: not self.resume().running, "the worker to end")
+
+        def ended() -> bool:
+            # A stray SIGCONT would cancel the stop that LeakSanitizer waits for at exit.
+            if self.running and self._is_stopped():
+                self.resume()
+            return not self.running
+
+        wait_for(ended, "the worker to end")
         return self.wait()
 
     def kill(self) -> Result:
