@@ -10,7 +10,7 @@ import psycopg2
 from redis import Redis
 
 from faults.trial import FORMATS, NAME, Plan, Trial
-from support.keys import transient_keys
+from support.keys import helper_keys, transient_keys
 from support.proxy import Proxy
 from support.redis_server import RedisServer
 from support.wait import wait_for
@@ -130,6 +130,7 @@ def evict_any(trial: Trial) -> None:
         if trial.plan.format != "native":
             trial.excuse_all_but([])
         squeeze(redis, "allkeys-lru", trial.rng.randint(1, 3))
+        trial.state_was_evicted = not helper_keys(redis, "state")
         trial.traffic.wait_for_attempts(3)
         trial.finish()
 

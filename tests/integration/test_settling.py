@@ -164,6 +164,18 @@ def test_timeout_does_not_cut_settling_short(trigger_ids, worker):
     assert ids.missing() == []
 
 
+def test_read_that_hangs_does_not_make_settling_endless(db, worker, redis):
+    ids = Ids(db, worker, redis, capture=BY_COLUMN).create().publish()
+    ids.configure(timeout="3s", max_wait="1s", grace="100ms")
+    rebuild = swap_away_the_add_of(100, ids, worker)
+    db.begin("LOCK ids")
+
+    error = rebuild.finish().expect(1).report["error"]
+
+    assert "did not settle" in error
+    assert "timed out" in error
+
+
 def test_poison_row_does_not_keep_other_members_from_being_put_back(trigger_ids, db, worker):
     ids = trigger_ids.publish(member="id + 0 / (id - 666)")
     rebuild = swap_away_the_add_of(100, ids, worker)

@@ -60,7 +60,7 @@ static bool fetch(bs_log_reader *log, const char *template, const char *fence, c
         FETCH_BYTES / (ROW_OVERHEAD + (log->widest ? log->widest : likely_width(log)));
 
     /* The first fetch after a bulk load walks a large index. */
-    if (!bs_pg_run_slow(log->pg, 60000, template,
+    if (!bs_pg_run_slow(log->pg, bs_pg_timeout_ms(log->pg), template,
                         BS_VALUES("fence", fence, "identity", identity, "log", log->sql->log.data,
                                   "snapshot", bs_buffer_text(&log->snapshot), "widest",
                                   bs_number(log->widest ? (int64_t)log->widest : INT32_MAX).text,
@@ -110,7 +110,9 @@ bool bs_log_close(bs_log_reader *log, bs_error *err)
 
 bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err)
 {
-    bool ok = bs_pg_run_slow(other, BS_PG_NO_LIMIT, bs_sql_log_prune,
+    /* The first may have any amount to delete. The others can run when `timeout` does not apply. */
+    const int64_t extra_ms = log->pruned.size == 0 ? BS_PG_NO_LIMIT : 9 * bs_pg_timeout_ms(other);
+    bool ok = bs_pg_run_slow(other, extra_ms, bs_sql_log_prune,
                              BS_VALUES("log", log->sql->log.data, "snapshot",
                                        bs_buffer_text(&log->snapshot), "pruned",
                                        bs_buffer_text(&log->pruned)),

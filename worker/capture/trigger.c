@@ -151,7 +151,8 @@ static void end(bs_capture *capture)
      * in the log, the next capture prunes. */
     if (self->logging) {
         bs_pg_rollback(self->log.pg);
-        (void)tidy(capture, &ignored);
+        if (!bs_pg_is_unanswered(self->log.pg))
+            (void)tidy(capture, &ignored);
     }
     bs_log_free(&self->log);
     bs_trigger_sql_free(&self->sql);

@@ -45,6 +45,15 @@ static bool tick_in_redis(void *context, bs_error *err)
     return may_go_on(run, (run->unsettled ? SETTLE_AFTER_STOP_MS : 0) + CLEAN_UP_MS, err);
 }
 
+/* Giving up on settling would lose members, so it gets all that its own waits can take. */
+static int64_t overtime_ms(const bs_run *run)
+{
+    const bs_spec *spec = run->spec;
+
+    return run->unsettled ? spec->capture.grace_ms + spec->capture.max_wait_ms + spec->timeout_ms
+                          : 0;
+}
+
 static bool tick(void *context, bs_error *err)
 {
     bs_run *run = context;
@@ -52,8 +61,7 @@ static bool tick(void *context, bs_error *err)
 
     if (!may_go_on(run, run->unsettled ? SETTLE_AFTER_STOP_MS : 0, err))
         return false;
-    /* Settling has limits of its own, and giving it up would lose members. */
-    if (now > run->deadline_ms && !run->unsettled)
+    if (now - run->deadline_ms > overtime_ms(run))
         return bs_fail(err, BS_ERR_TIMEOUT, "raise `timeout`, or find what holds that phase up",
                        "timed out after %g s, in the %s phase",
                        (double)run->spec->timeout_ms / 1000, bs_phase_names[run->phase]);

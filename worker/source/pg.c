@@ -222,3 +222,13 @@ int64_t bs_pg_idle_ms(const bs_pg *pg)
 {
     return pg->idle_since_ms ? bs_clock_ms() - pg->idle_since_ms : 0;
 }
+
+int64_t bs_pg_timeout_ms(const bs_pg *pg)
+{
+    return pg->timeout_ms;
+}
+
+bool bs_pg_is_unanswered(const bs_pg *pg)
+{
+    return PQtransactionStatus(pg->connection) == PQTRANS_ACTIVE;
+}

@@ -57,5 +57,9 @@ bool bs_pg_lock_was_denied(const bs_pg *pg);
 bool bs_pg_failed_with(const bs_pg *pg, const char *sqlstate);
 /* How long ago the last statement ended; 0 while one runs. */
 int64_t bs_pg_idle_ms(const bs_pg *pg);
+/* The time that a quick statement gets. */
+int64_t bs_pg_timeout_ms(const bs_pg *pg);
+/* Whether a statement was given up on before its answer came. */
+bool bs_pg_is_unanswered(const bs_pg *pg);
 
 #endif
