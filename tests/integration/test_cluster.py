@@ -72,7 +72,9 @@ def test_database_number_is_refused(cluster, users, worker):
     worker.redis = cluster.url.replace("/0", "/2")
     users.configure()
 
-    assert "only database 0" in str(worker.run("--rebuild", "users").expect(1))
+    # Valkey 9 can have more databases in a cluster, so it only finds the number too high.
+    remedy = worker.rebuild("users", status=1)["remedy"]
+    assert "only database 0" in remedy or "check the database number" in remedy
 
 
 def test_slot_that_moved_is_followed(cluster, users, worker, client):
