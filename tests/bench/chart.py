@@ -9,7 +9,7 @@ from bench.sections import scan
 
 WAYS = ("copy", "query", "redisson", "native", "floor")
 
-WIDTH, LABELS, LONGEST_BAR = 740, 220, 350
+WIDTH, LABELS, LONGEST_BAR = 760, 240, 350
 BAR, LINE, HEADING = 18, 26, 40
 
 # Mid tones with a contrast of about 4:1 on white and on near-black alike. A page's theme need not
