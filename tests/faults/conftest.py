@@ -28,7 +28,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
-    passed = [dict(report.user_properties) for report in terminalreporter.getreports("passed")]
+    reports = terminalreporter.getreports("passed")
+    passed = [dict(report.user_properties) for report in reports if report.user_properties]
     endings: dict[str, Counter[str]] = defaultdict(Counter)
     for facts in passed:
         endings[facts["kind"]][facts["ending"]] += 1
