@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "format/words.h"
 #include "store/storage.h"
 
 enum { REPLY_TYPE, REPLY_INFO, REPLY_DUMP };
@@ -41,29 +42,20 @@ static void read_info(const bs_reply *info, bs_live *live)
     live->shape.error_rate = strtod(bs_reply_text(info_value(info, "Error rate")), NULL);
 }
 
-static uint64_t little_endian(const uint8_t *from, size_t size)
-{
-    uint64_t value = 0;
-
-    while (size-- > 0)
-        value = value << 8 | from[size];
-    return value;
-}
-
 static void read_header(bs_bytes header, bs_shape *shape)
 {
     if (header.size < END_AT)
         return;
 
-    const uint64_t rate = little_endian(header.data + RATE_AT, 8);
+    const uint64_t rate = bs_load_le(header.data + RATE_AT, 8);
     memcpy(&shape->error_rate, &rate, sizeof rate);
     /* A scaling filter gives its first sub-filter half the rate that was asked for. */
     if (!(header.data[OPTIONS_AT] & OPTION_NO_SCALING))
         shape->error_rate *= 2;
-    shape->capacity = little_endian(header.data + CAPACITY_AT, 8);
+    shape->capacity = bs_load_le(header.data + CAPACITY_AT, 8);
     shape->shards = 1;
-    shape->bits = little_endian(header.data + BITS_AT, 8);
-    shape->hashes = (uint32_t)little_endian(header.data + HASHES_AT, 4);
+    shape->bits = bs_load_le(header.data + BITS_AT, 8);
+    shape->hashes = (uint32_t)bs_load_le(header.data + HASHES_AT, 4);
 }
 
 bool bs_inspect_module(bs_redis *redis, const char *key, uint32_t shards, bs_live *live,
