@@ -9,9 +9,7 @@ enum { FIRST_BACKOFF_MS = 10 * 1000, LONGEST_BACKOFF_MS = 15 * 60 * 1000 };
 
 static int64_t next_scheduled_ms(const bs_due_facts *facts)
 {
-    if (!facts->schedule)
-        return 0;
-    return 1000 * bs_schedule_next(facts->schedule, facts->state->started_ms / 1000);
+    return facts->schedule ? bs_schedule_next_ms(facts->schedule, facts->state->started_ms) : 0;
 }
 
 /* NULL if there is none. */

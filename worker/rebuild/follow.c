@@ -44,7 +44,7 @@ static bool limit_clearing(void *context, int64_t ms, bs_error *err)
     follower *self = context;
 
     self->fenced_ms = bs_clock_ms();
-    return bs_run_limit_work(self->run, ms, err);
+    return bs_stage_set_deadline(self->run->stage, ms, err);
 }
 
 /* Behind the fence every committed row is counted and no other is on its way, so a bit whose
@@ -92,11 +92,6 @@ static bool keep_witnesses(follower *self, bs_error *err)
     return bs_state_write_imprint(run->lease, &self->state, err);
 }
 
-static bool is_stopping(const bs_run *run)
-{
-    return run->options->stop && atomic_load(run->options->stop);
-}
-
 static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_run *run = self->run;
@@ -104,7 +99,7 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
     const uint64_t *indexes;
     bool done;
 
-    while (bs_ledger_vacant(run->ledger, 1, &indexes) > 0 && !is_stopping(run)) {
+    while (bs_ledger_vacant(run->ledger, 1, &indexes) > 0 && !bs_run_is_stopping(run)) {
         /* Like a swap, a clear can undo an add whose row is yet to come. Should we die before we
          * see that row, the mark makes the next worker rebuild. */
         run->unsettled = true;
@@ -155,14 +150,13 @@ static bool look_around(follower *self, bs_error *err)
 
     if (!bs_handover_offer(run->lease, &self->wanted, err))
         return false;
-    if (is_stopping(run))
+    if (bs_run_is_stopping(run))
         self->ending = "asked to stop";
     else if (self->wanted)
         self->ending = "another worker wants to rebuild the filter";
     else if (has_outgrown(run))
         self->ending = "the set has outgrown the filter";
-    else if (schedule
-             && 1000 * bs_schedule_next(schedule, run->started_ms / 1000) <= bs_clock_wall_ms())
+    else if (schedule && bs_schedule_next_ms(schedule, run->started_ms) <= bs_clock_wall_ms())
         self->ending = "a rebuild is scheduled";
     return true;
 }

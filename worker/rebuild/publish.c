@@ -8,7 +8,7 @@ bool bs_run_catch_up(bs_run *run, bs_error *err)
     return bs_run_enter(run, BS_PHASE_CATCH_UP, err) && bs_capture_drain(run->capture, &sink, err);
 }
 
-bool bs_run_limit_work(void *context, int64_t ms, bs_error *err)
+static bool limit_swap(void *context, int64_t ms, bs_error *err)
 {
     bs_run *run = context;
 
@@ -34,7 +34,7 @@ static bool swap(void *context, bool *done, bs_error *err)
 bool bs_run_swap(bs_run *run, bs_error *err)
 {
     const bs_capture_sink sink = bs_run_sink(run);
-    const bs_fenced_work work = {.limit = bs_run_limit_work, .run = swap, .context = run};
+    const bs_fenced_work work = {.limit = limit_swap, .run = swap, .context = run};
     const bool needs_settling = bs_capture_needs_settling(run->capture);
     bs_state marked = run->survey.state;
     bs_error ignored;

@@ -26,10 +26,15 @@ static uint64_t work_done(const bs_run *run)
     return run->phase == BS_PHASE_SCAN ? run->report.rows : 0;
 }
 
+bool bs_run_is_stopping(const bs_run *run)
+{
+    return run->options->stop && atomic_load(run->options->stop);
+}
+
 /* Fails once a request to stop is `patience_ms` old. */
 static bool may_go_on(bs_run *run, int64_t patience_ms, bs_error *err)
 {
-    if (!run->options->stop || !atomic_load(run->options->stop))
+    if (!bs_run_is_stopping(run))
         return true;
     if (run->stopped_ms == 0)
         run->stopped_ms = bs_clock_ms();

@@ -42,6 +42,8 @@ bs_run *bs_run_new(const bs_spec *spec, const bs_rebuild_options *options, bs_er
 /* Gives back the lease and all else, however far the run got. Accepts NULL. */
 void bs_run_free(bs_run *run);
 
+/* Whether it has been asked to stop. */
+bool bs_run_is_stopping(const bs_run *run);
 /* Marks the start of a phase. Fails if the run should stop. */
 bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err);
 
@@ -57,8 +59,6 @@ bool bs_run_follows(const bs_run *run);
 bs_capture *bs_run_new_capture(bs_run *run, bs_error *err);
 /* Puts captured members into the new filter, wherever that is by now. */
 bs_capture_sink bs_run_sink(bs_run *run);
-/* The `limit` of a bs_fenced_work whose context is the run. */
-bool bs_run_limit_work(void *context, int64_t ms, bs_error *err);
 
 /* The phases. attach.c: */
 bool bs_run_open_source(bs_run *run, bs_error *err);

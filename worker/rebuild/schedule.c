@@ -122,3 +122,8 @@ int64_t bs_schedule_next(const bs_schedule *schedule, int64_t after)
         return (after / schedule->period + 1) * schedule->period;
     return next_cron(schedule, after);
 }
+
+int64_t bs_schedule_next_ms(const bs_schedule *schedule, int64_t after_ms)
+{
+    return 1000 * bs_schedule_next(schedule, after_ms / 1000);
+}

@@ -17,5 +17,7 @@ void bs_schedule_free(bs_schedule *schedule);
 /* The first scheduled time later than `after`, both in seconds since the epoch. Thread-safe.
  * An `after` beyond the year 9999 gives the start of the year 10000. */
 int64_t bs_schedule_next(const bs_schedule *schedule, int64_t after);
+/* The same in milliseconds. */
+int64_t bs_schedule_next_ms(const bs_schedule *schedule, int64_t after_ms);
 
 #endif

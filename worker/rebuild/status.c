@@ -102,10 +102,9 @@ static bool read_redis(bs_redis *redis, bs_status *status, bs_error *err)
     }
     status->state = survey.state;
     status->bytes = survey.live.bytes;
-    status->due = survey.due;
+    status->due = bs_survey_due(&survey, spec, false);
     if (spec->schedule && survey.state.generation > 0)
-        status->scheduled_ms =
-            1000 * bs_schedule_next(spec->schedule, survey.state.started_ms / 1000);
+        status->scheduled_ms = bs_schedule_next_ms(spec->schedule, survey.state.started_ms);
     if (!measure(redis, &survey.live, status, err))
         return false;
 

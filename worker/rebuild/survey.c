@@ -11,13 +11,10 @@ bool bs_survey_read(bs_redis *redis, const bs_spec *spec, uint32_t shards, bs_su
         || !bs_live_inspect(redis, spec->key, spec->format, shards, &survey->live, err))
         return false;
     bs_live_recall(&survey->live, spec->format, &survey->state);
-    if (!bs_live_recognise(redis, spec->key, spec->format, &survey->state.imprint, &survey->live,
-                           err)
-        || !bs_nodes_read(redis, spec->key, live->shards ? live->shards : shards, &survey->nodes,
-                          err))
-        return false;
-    survey->due = bs_survey_due(survey, spec, false);
-    return true;
+    return bs_live_recognise(redis, spec->key, spec->format, &survey->state.imprint, &survey->live,
+                             err)
+           && bs_nodes_read(redis, spec->key, live->shards ? live->shards : shards, &survey->nodes,
+                            err);
 }
 
 bs_due bs_survey_due(const bs_survey *survey, const bs_spec *spec, bool to_follow)

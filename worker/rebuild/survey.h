@@ -8,14 +8,13 @@ typedef struct {
     bs_state state;
     bs_live live;
     bs_nodes nodes;
-    bs_due due;
 } bs_survey;
 
 /* `shards` is how many keys to look at if no filter is there to say. */
 bool bs_survey_read(bs_redis *redis, const bs_spec *spec, uint32_t shards, bs_survey *survey,
                     bs_error *err);
 
-/* As `due`, for a worker that may be one to follow the filter. */
+/* `to_follow`: the asker would stay and follow the filter. */
 bs_due bs_survey_due(const bs_survey *survey, const bs_spec *spec, bool to_follow);
 
 #endif
