@@ -73,8 +73,10 @@ def test_database_number_is_refused(cluster, users, worker):
     users.configure()
 
     # Valkey 9 can have more databases in a cluster, so it only finds the number too high.
-    remedy = worker.rebuild("users", status=1)["remedy"]
-    assert "only database 0" in remedy or "check the database number" in remedy
+    valkey = str(cluster.nodes[0].client.info().get("valkey_version", 0))
+    remedy = "check the database number" if int(valkey.split(".")[0]) >= 9 else "only database 0"
+
+    assert remedy in worker.rebuild("users", status=1)["remedy"]
 
 
 def test_slot_that_moved_is_followed(cluster, users, worker, client):

@@ -96,9 +96,8 @@ def test_pool_of_one_fails_the_rebuild_and_ends_the_capture(ids, db, worker):
         worker.postgres = bouncer.url(db.name)
         ids.configure()
 
-        report = worker.rebuild("ids", status=1)
+        worker.rebuild("ids", status=1)
 
-        print(report)
         assert not ids.swapped
         ids.wait_for_capture_to_end()
 
