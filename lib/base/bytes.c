@@ -4,27 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bool bs_bytes_to_int(bs_bytes text, int64_t *value)
-{
-    bool negative = text.size > 0 && text.data[0] == '-';
-    size_t at = negative ? 1 : 0;
-    size_t digits = text.size - at;
-    uint64_t magnitude = 0;
-
-    if (digits == 0 || digits > 19 || (text.data[at] == '0' && text.size > 1))
-        return false;
-    for (; at < text.size; at++) {
-        unsigned digit = text.data[at] - (unsigned)'0';
-        if (digit > 9)
-            return false;
-        magnitude = magnitude * 10 + digit;
-    }
-    if (magnitude > (uint64_t)INT64_MAX + negative)
-        return false;
-    *value = (int64_t)(negative ? 0 - magnitude : magnitude);
-    return true;
-}
-
 size_t bs_bytes_skip_zeros(bs_bytes bytes, size_t at)
 {
     static const uint8_t ZEROS[512];

@@ -2,6 +2,7 @@
 #ifndef BS_BASE_BYTES_H
 #define BS_BASE_BYTES_H
 
+#include <endian.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -27,10 +28,6 @@ static inline size_t bs_min(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Accepts only what PostgreSQL and Redis print for a bigint: an optional minus, then digits with
- * no leading zero. */
-bool bs_bytes_to_int(bs_bytes text, int64_t *value);
-
 /* The place of the first byte from `at` on that is not zero; bytes.size or more if there is none.
  */
 size_t bs_bytes_skip_zeros(bs_bytes bytes, size_t at);
@@ -50,6 +47,42 @@ static inline void bs_store_be(uint8_t *to, size_t size, uint64_t value)
 {
     for (size_t i = size; i-- > 0; value >>= 8)
         to[i] = (uint8_t)value;
+}
+
+static inline uint64_t bs_load_le64(const uint8_t *from)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, from, sizeof word);
+    return le64toh(word);
+}
+
+static inline uint64_t bs_load_le32(const uint8_t *from)
+{
+    uint32_t word = 0;
+
+    memcpy(&word, from, sizeof word);
+    return le32toh(word);
+}
+
+/* Reads up to 8 bytes and nothing past them, by overlapping loads in place of a loop. */
+static inline uint64_t bs_load_le(const uint8_t *from, size_t size)
+{
+    if (size >= 4)
+        return bs_load_le32(from) | bs_load_le32(from + size - 4) << 8 * (size - 4);
+    if (size == 0)
+        return 0;
+    return from[0] | (uint64_t)from[size / 2] << 8 * (size / 2)
+           | (uint64_t)from[size - 1] << 8 * (size - 1);
+}
+
+/* Writes the low `size` bytes, and returns their end. */
+static inline uint8_t *bs_store_le(uint8_t *to, size_t size, uint64_t value)
+{
+    const uint64_t word = htole64(value);
+
+    memcpy(to, &word, size);
+    return to + size;
 }
 
 /* Starts as {0}. A failed allocation is remembered, so a caller appends freely and asks

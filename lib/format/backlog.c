@@ -7,10 +7,10 @@
 enum {
     /* A smaller block stays in the cache. In a larger one, few waiting bits would share a line. */
     LEAST_BYTES = 4 << 20,
-    MOST_BYTES = 512 << 20,
+    MOST_BYTES = 512 << 20, /* so an offset fits 32 bits */
     MOST_WAITING_BYTES = 32 << 20,
-    /* 512 KB, which fits a core's own cache. */
-    REGION_SHIFT = 22,
+    /* 256 KB, which fits a core's own cache. */
+    REGION_SHIFT = 21,
     REGION_BYTES = 1 << REGION_SHIFT >> 3,
     LINE_BYTES = 64,
     /* A cache line of offsets. As a gap, it also keeps the queues' ends in different cache sets. */
@@ -22,9 +22,11 @@ struct bs_backlog {
     size_t size;
     size_t regions;
     size_t stride;    /* from one queue to the next: its capacity, and AHEAD */
-    uint32_t *queues; /* bit offsets within their region */
+    uint32_t *queues; /* bit offsets */
     bool waiting;
-    uint32_t lengths[MOST_BYTES / REGION_BYTES];
+    struct {
+        uint32_t *next, *end;
+    } places[MOST_BYTES / REGION_BYTES];
 };
 
 static size_t queue_bytes(const bs_backlog *backlog)
@@ -47,10 +49,15 @@ bs_backlog *bs_backlog_new(uint8_t *memory, size_t size)
     const size_t lines = bs_min(size, MOST_WAITING_BYTES) / backlog->regions / LINE_BYTES;
     backlog->stride = (lines | 1) * AHEAD;
     backlog->queues = bs_pages_new(queue_bytes(backlog), &ignored);
-    if (backlog->queues)
-        return backlog;
-    free(backlog);
-    return NULL;
+    if (!backlog->queues) {
+        free(backlog);
+        return NULL;
+    }
+    for (size_t region = 0; region < backlog->regions; region++) {
+        backlog->places[region].next = backlog->queues + region * backlog->stride;
+        backlog->places[region].end = backlog->places[region].next + backlog->stride - AHEAD;
+    }
+    return backlog;
 }
 
 void bs_backlog_free(bs_backlog *backlog)
@@ -63,37 +70,37 @@ void bs_backlog_free(bs_backlog *backlog)
 static void flush_region(bs_backlog *backlog, size_t region)
 {
     static const uint8_t BITS[] = {0x80, 0x40, 0x20, 0x10, 0x08, 0x04, 0x02, 0x01};
-    uint8_t *bytes = backlog->memory + region * REGION_BYTES;
-    const size_t size = bs_min(backlog->size - region * REGION_BYTES, REGION_BYTES);
-    const uint32_t *queue = backlog->queues + region * backlog->stride;
-    const size_t length = backlog->lengths[region];
+    uint8_t *memory = backlog->memory;
+    const size_t start = region * REGION_BYTES;
+    const size_t size = bs_min(backlog->size - start, REGION_BYTES);
+    uint32_t *queue = backlog->queues + region * backlog->stride;
+    const size_t length = (size_t)(backlog->places[region].next - queue);
 
     /* Memory is read far faster in order. */
     if (length > size / LINE_BYTES)
         for (size_t at = 0; at < size; at += LINE_BYTES)
-            __builtin_prefetch(bytes + at, 0, 2);
+            __builtin_prefetch(memory + start + at, 0, 2);
+#pragma GCC unroll 4
     for (size_t i = 0; i < length; i++) {
         const uint32_t offset = queue[i];
 
-        __builtin_prefetch(bytes + queue[i + AHEAD] / 8, 1);
-        bytes[offset / 8] |= BITS[offset % 8];
+        __builtin_prefetch(memory + queue[i + AHEAD] / 8, 1);
+        memory[offset / 8] |= BITS[offset % 8];
     }
-    backlog->lengths[region] = 0;
+    backlog->places[region].next = queue;
 }
 
 void bs_backlog_add(bs_backlog *backlog, const uint64_t *offsets, size_t count)
 {
-    uint32_t *queues = backlog->queues;
-    const size_t stride = backlog->stride;
-
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const size_t region = offsets[i] >> REGION_SHIFT;
-        const uint32_t length = backlog->lengths[region]++;
-        uint32_t *end = queues + region * stride + length;
+        const uint64_t offset = offsets[i];
+        const size_t region = offset >> REGION_SHIFT;
+        uint32_t *place = backlog->places[region].next++;
 
-        *end = offsets[i] & ((1U << REGION_SHIFT) - 1);
-        __builtin_prefetch(end + AHEAD, 1);
-        if (length + 1 == stride - AHEAD)
+        *place = (uint32_t)offset;
+        __builtin_prefetch(place + AHEAD, 1);
+        if (place + 1 == backlog->places[region].end)
             flush_region(backlog, region);
     }
     backlog->waiting = true;

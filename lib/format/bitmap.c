@@ -1,5 +1,7 @@
 #include "format/bitmap.h"
 
+#include "base/decimal.h"
+
 static bool plan(bs_layout *layout, bs_error *err)
 {
     (void)err;
@@ -16,7 +18,7 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
     for (size_t i = 0; i < count; i++) {
         int64_t id = 0;
 
-        if (!bs_bytes_to_int(members[i], &id))
+        if (!bs_decimal_read(members[i], &id))
             return bs_fail(err, BS_ERR_FAILED,
                            "make `member` an integer column, or use a Bloom format such as native",
                            "a member is not a 64-bit integer in plain decimal, and format bitmap "

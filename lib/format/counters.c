@@ -78,7 +78,8 @@ void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count,
                 counters->highest = *index > counters->highest ? *index : counters->highest;
                 counters->pairs[*index / 2] += (uint8_t)((value < SATURATED) << shift_of(*index));
             }
-            fresh[done] = was_zero;
+            if (fresh)
+                fresh[done] = was_zero;
         }
     }
 }

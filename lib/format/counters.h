@@ -13,7 +13,7 @@ bs_counters *bs_counters_new(const bs_layout *layout, bs_error *err);
 /* Accepts NULL. */
 void bs_counters_free(bs_counters *counters);
 
-/* Sets fresh[i] to whether one of the counters of hashes[i] was zero. */
+/* Unless `fresh` is NULL, sets fresh[i] to whether one of the counters of hashes[i] was zero. */
 void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count, bool *fresh);
 
 /* Writes the indexes of the counters that this takes to zero, at most shape.hashes of them. Returns

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "format/encoding.h"
 
-enum { BS_MAX_HASHES = 64, BS_MAX_SHARDS = 1024 };
+enum { BS_MAX_HASHES = 64, BS_MAX_SHARDS = 1024, BS_HASH_BATCH = 1024 };
 
 /* A Redis string holds 512 MB. */
 #define BS_MAX_STRING_BITS (UINT64_C(1) << 32)
@@ -40,6 +40,10 @@ typedef struct {
     bs_shape shape;
 } bs_layout;
 
+typedef void bs_integer_hasher(const int64_t *members, size_t count, bs_hash *hashes);
+typedef void bs_locator(const bs_layout *layout, const bs_hash *hashes, size_t count,
+                        uint64_t *positions);
+
 struct bs_format {
     const char *name;
     bs_storage storage;
@@ -60,10 +64,15 @@ struct bs_format {
     /* Encodes and hashes. Fails for a member that the format cannot hold. */
     bool (*hash)(const bs_encoding *encoding, const bs_bytes *members, size_t count,
                  bs_hash *hashes, bs_error *err);
+    /* A way to get from integers what hash() gets from their decimal text, for an encoding that
+     * would only read that text back. NULL, or returns NULL, where there is none. */
+    bs_integer_hasher *(*integer_hasher)(const bs_encoding *encoding);
     /* Writes shape.hashes positions for each hash, each below shape.bits. Position p is mask
      * 0x80 >> p % 8 of byte p / 8 after the header, which is SETBIT's order. */
-    void (*locate)(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions);
+    bs_locator *locate;
+    /* The same, but counting from the very start of the shards laid end to end. NULL where there is
+     * neither a header nor a second shard. */
+    bs_locator *locate_in_image;
     /* Writes a shard's header and trailer. NULL where there are none. */
     void (*frame)(const bs_shape *shape, uint32_t shard, uint8_t *image);
 };
@@ -76,6 +85,17 @@ const bs_format *bs_format_find(const char *name);
 
 /* For plan(): fails if the error rate takes more than BS_MAX_HASHES. */
 bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err);
+
+typedef struct {
+    bool (*take)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
+    void *context;
+} bs_hash_sink;
+
+/* Hashes any number of members, and passes them on at most BS_HASH_BATCH at a time. */
+bool bs_layout_hash(const bs_layout *layout, const bs_bytes *members, size_t count,
+                    bs_hash_sink sink, bs_error *err);
+/* The format's integer_hasher for this layout, or NULL. */
+bs_integer_hasher *bs_layout_integer_hasher(const bs_layout *layout);
 
 /* The size of one shard, header and trailer included. */
 size_t bs_layout_shard_bytes(const bs_layout *layout);

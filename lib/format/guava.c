@@ -4,6 +4,7 @@
 
 #include "format/encoder.h"
 #include "format/murmur.h"
+#include "format/remainder.h"
 #include "format/textbook.h"
 #include "format/words.h"
 
@@ -91,37 +92,37 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
     return bs_encoder_hash(encoder_for(encoding), bs_murmur3, members, count, hashes, err);
 }
 
-static void locate_64(bs_hash value, bs_modulus bits, uint32_t each, uint64_t *positions)
+static void spread_64(bs_hash value, uint32_t each, uint64_t *positions)
 {
     uint64_t x = value.low;
 
     for (uint32_t j = 0; j < each; j++, x += value.high)
-        positions[j] = bs_remainder(x & INT64_MAX, bits);
+        positions[j] = x;
 }
 
 /* Uses the halves of the first word only, and starts one step in. A negative int is inverted. */
-static void locate_32(bs_hash value, bs_modulus bits, uint32_t each, uint64_t *positions)
+static void spread_32(bs_hash value, uint32_t each, uint64_t *positions)
 {
     const uint32_t step = (uint32_t)(value.low >> 32);
     uint32_t x = (uint32_t)value.low + step;
 
     for (uint32_t j = 0; j < each; j++, x += step)
-        positions[j] = bs_remainder(x ^ (0 - (x >> 31)), bits);
+        positions[j] = x ^ (0 - (x >> 31));
 }
 
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
     const bs_strategy strategy = layout->encoding.strategy;
-    const bs_modulus bits = bs_modulus_of(layout->shape.bits);
     const uint32_t each = layout->shape.hashes;
 
-    for (size_t i = 0; i < count; i++, positions += each) {
+    for (size_t i = 0; i < count; i++) {
         if (strategy == BS_STRATEGY_MITZ32 || strategy == BS_STRATEGY_HELPER32)
-            locate_32(hashes[i], bits, each, positions);
+            spread_32(hashes[i], each, positions + i * each);
         else
-            locate_64(hashes[i], bits, each, positions);
+            spread_64(hashes[i], each, positions + i * each);
     }
+    bs_remainders(positions, count * each, INT64_MAX, layout->shape.bits);
 }
 
 const bs_format bs_format_guava = {

@@ -7,7 +7,7 @@
 
 /* Positions are computed a batch at a time, so that their cache lines can be fetched well before
  * they are needed. In a large filter nearly every bit is a cache miss. */
-enum { BATCH_POSITIONS = 4096, PREFETCH_AHEAD = 48, BATCH_MEMBERS = 1024 };
+enum { BATCH_POSITIONS = 1024, PREFETCH_AHEAD = 48 };
 
 struct bs_image {
     bs_layout layout;
@@ -54,22 +54,12 @@ static size_t locate_batch(const bs_image *image, const bs_hash *hashes, size_t 
                            uint64_t *offsets)
 {
     const bs_layout *layout = &image->layout;
-    const uint32_t each = layout->shape.hashes;
-    const uint32_t shards = layout->shape.shards;
-    const uint64_t header_bits = 8 * layout->format->header_bytes;
-    const uint64_t shard_bits = 8 * image->shard_bytes;
+    const bs_format *format = layout->format;
+    bs_locator *locate = format->locate_in_image ? format->locate_in_image : format->locate;
+    const size_t taken = bs_min(count, BATCH_POSITIONS / layout->shape.hashes);
 
-    if (count > BATCH_POSITIONS / each)
-        count = BATCH_POSITIONS / each;
-    layout->format->locate(layout, hashes, count, offsets);
-    if (shards == 1 && header_bits == 0)
-        return count;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t start = bs_shard_of(hashes[i], shards) * shard_bits + header_bits;
-        for (uint32_t j = 0; j < each; j++)
-            *offsets++ += start;
-    }
-    return count;
+    locate(layout, hashes, taken, offsets);
+    return taken;
 }
 
 static void set_bits(uint8_t *memory, const uint64_t *offsets, size_t count)
@@ -105,19 +95,9 @@ void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
     add(image, hashes, count, NULL);
 }
 
-bool bs_image_add_members(bs_image *image, const bs_bytes *members, size_t count, bs_error *err)
+void bs_image_add_in_bulk(bs_image *image, const bs_hash *hashes, size_t count)
 {
-    const bs_layout *layout = &image->layout;
-    bs_hash hashes[BATCH_MEMBERS];
-
-    for (size_t done = 0; done < count; done += BATCH_MEMBERS) {
-        size_t taken = bs_min(count - done, BATCH_MEMBERS);
-
-        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err))
-            return false;
-        add(image, hashes, taken, image->backlog);
-    }
-    return true;
+    add(image, hashes, count, image->backlog);
 }
 
 void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found)

@@ -1,11 +1,7 @@
 #include "format/java.h"
 
+#include "base/decimal.h"
 #include "format/words.h"
-
-static uint64_t mark_non_ascii(uint64_t word)
-{
-    return word;
-}
 
 static size_t sequence_size(uint8_t lead)
 {
@@ -39,8 +35,6 @@ static bool parse_string(bs_java_value *value)
 {
     const bs_bytes text = value->text;
 
-    if (!bs_any_marked(text, mark_non_ascii))
-        return true;
     value->units = 0;
     for (size_t at = 0; at < text.size;) {
         const size_t size = sequence_size(text.data[at]);
@@ -86,13 +80,12 @@ static bool parse_uuid(bs_java_value *value)
     return seen < 16;
 }
 
-bool bs_java_parse(bs_type type, bs_bytes member, bs_java_value *value, bs_error *err)
+bool bs_java_convert(bs_java_value *value, bs_error *err)
 {
+    const bs_type type = value->type;
+    const bs_bytes member = value->text;
     const char *expected = NULL;
 
-    value->type = type;
-    value->text = member;
-    value->units = member.size;
     switch (type) {
     case BS_TYPE_UNSET:
         break;
@@ -101,11 +94,11 @@ bool bs_java_parse(bs_type type, bs_bytes member, bs_java_value *value, bs_error
             expected = "valid UTF-8";
         break;
     case BS_TYPE_LONG:
-        if (!bs_bytes_to_int(member, &value->number))
+        if (!bs_decimal_read(member, &value->number))
             expected = "a 64-bit integer in plain decimal";
         break;
     case BS_TYPE_INTEGER:
-        if (!bs_bytes_to_int(member, &value->number) || value->number < INT32_MIN
+        if (!bs_decimal_read(member, &value->number) || value->number < INT32_MIN
             || value->number > INT32_MAX)
             expected = "a 32-bit integer in plain decimal";
         break;

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "format/encoding.h"
+#include "format/words.h"
 
 enum { BS_UUID_TEXT = 36 };
 
@@ -17,9 +18,24 @@ typedef struct {
     uint8_t uuid_text[BS_UUID_TEXT];
 } bs_java_value;
 
+/* The slow part of bs_java_parse. */
+bool bs_java_convert(bs_java_value *value, bs_error *err);
+
+static inline uint64_t bs_mark_non_ascii(uint64_t word)
+{
+    return word;
+}
+
 /* Reads PostgreSQL's text form, and also a UUID in upper case. Borrows member. With
  * BS_TYPE_UNSET any bytes will do, and only `text` is filled. */
-bool bs_java_parse(bs_type type, bs_bytes member, bs_java_value *value, bs_error *err);
+static inline bool bs_java_parse(bs_type type, bs_bytes member, bs_java_value *value, bs_error *err)
+{
+    value->type = type;
+    value->text = member;
+    value->units = member.size;
+    return (type == BS_TYPE_STRING && !bs_any_marked(member, bs_mark_non_ascii))
+           || bs_java_convert(value, err);
+}
 
 /* Writes the character at *at as one or two UTF-16 units, returns how many, and moves past it.
  * The text must come from bs_java_parse. */

@@ -10,6 +10,7 @@ enum { SHORT_ASCII_LEAST = 2, SHORT_ASCII_MOST = 32 };
 /* Seven bits a byte, lowest first, except that a ninth byte holds eight. */
 static uint8_t *put_varint(uint8_t *out, uint64_t number)
 {
+#pragma GCC unroll 8
     for (int i = 0; i < 8 && number >= 0x80; i++, number >>= 7)
         *out++ = (uint8_t)(number | 0x80);
     *out++ = (uint8_t)number;
@@ -64,13 +65,25 @@ static uint8_t *put_string(uint8_t *out, const bs_java_value *value)
     return ascii ? bs_put(out, value->text) : put_cesu8(out, value->text);
 }
 
+static inline uint8_t *put_number(uint8_t *out, uint8_t kind, int64_t number)
+{
+    *out = kind;
+    return put_varint(out + 1, zigzag(number));
+}
+
+void bs_kryo_write_longs(const int64_t *numbers, size_t count, uint8_t *room, bs_bytes *keys)
+{
+    for (size_t i = 0; i < count; i++, room += BS_KRYO_LONG_BYTES)
+        keys[i] = (bs_bytes){room, (size_t)(put_number(room, CLASS_LONG, numbers[i]) - room)};
+}
+
 uint8_t *bs_kryo_write(const bs_java_value *value, uint8_t *out)
 {
     switch (value->type) {
     case BS_TYPE_LONG:
+        return put_number(out, CLASS_LONG, value->number);
     case BS_TYPE_INTEGER:
-        *out++ = value->type == BS_TYPE_LONG ? CLASS_LONG : CLASS_INTEGER;
-        return put_varint(out, zigzag(value->number));
+        return put_number(out, CLASS_INTEGER, value->number);
     case BS_TYPE_UUID:
         *out++ = CLASS_BY_NAME;
         *out++ = 0; /* the first name in this stream */

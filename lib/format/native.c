@@ -70,17 +70,32 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
 /* Plain double hashing cannot reach low error rates in a small filter, where two members too
  * often agree on both start and step. Mixing each value makes the positions independent.
  * lib/store/lua/native_locate.lua is the same computation for the swap script. */
+static inline void locate_one(bs_hash hash, bs_shape shape, uint64_t origin, uint64_t *positions)
+{
+    uint64_t x = hash.low;
+
+#pragma GCC unroll 8
+    for (uint32_t j = 0; j < shape.hashes; j++, x += hash.high)
+        positions[j] = origin + bs_scale((x ^ x >> 32) * UINT64_C(0x9e3779b97f4a7c15), shape.bits);
+}
+
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
-    const uint64_t bits = layout->shape.bits;
-    const uint32_t each = layout->shape.hashes;
+    for (size_t i = 0; i < count; i++)
+        locate_one(hashes[i], layout->shape, 0, positions + i * layout->shape.hashes);
+}
 
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t step = hashes[i].high;
-        uint64_t x = hashes[i].low;
-        for (uint32_t j = 0; j < each; j++, x += step)
-            *positions++ = bs_scale((x ^ x >> 32) * UINT64_C(0x9e3779b97f4a7c15), bits);
+static void locate_in_image(const bs_layout *layout, const bs_hash *hashes, size_t count,
+                            uint64_t *positions)
+{
+    const bs_shape shape = layout->shape;
+    const uint64_t shard_bytes = bs_layout_shard_bytes(layout);
+
+    for (size_t i = 0; i < count; i++, positions += shape.hashes) {
+        const uint64_t shard_at = bs_shard_of(hashes[i], shape.shards) * shard_bytes;
+
+        locate_one(hashes[i], shape, 8 * (shard_at + BS_NATIVE_HEADER_BYTES), positions);
     }
 }
 
@@ -98,6 +113,7 @@ const bs_format bs_format_native = {
     .plan = plan,
     .hash = hash,
     .locate = locate,
+    .locate_in_image = locate_in_image,
     .frame = frame,
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "format/murmur.h"
+#include "format/remainder.h"
 #include "format/words.h"
 
 /* The module's own constants, which fall just short of ln 2 and its square. */
@@ -52,7 +53,6 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
-    const bs_modulus bits = bs_modulus_of(layout->shape.bits);
     const uint32_t each = layout->shape.hashes;
 
     for (size_t i = 0; i < count; i++) {
@@ -60,8 +60,11 @@ static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
         uint64_t x = hashes[i].low;
 
         for (uint32_t j = 0; j < each; j++, x += step)
-            *positions++ = bs_remainder(x, bits) ^ 7;
+            positions[i * each + j] = x;
     }
+    bs_remainders(positions, count * each, UINT64_MAX, layout->shape.bits);
+    for (size_t i = 0; i < count * each; i++)
+        positions[i] ^= 7;
 }
 
 const bs_format bs_format_redisbloom = {

@@ -3,8 +3,8 @@
 #include "format/highway.h"
 #include "format/jackson.h"
 #include "format/kryo.h"
+#include "format/remainder.h"
 #include "format/textbook.h"
-#include "format/words.h"
 
 static bool plan(bs_layout *layout, bs_error *err)
 {
@@ -45,21 +45,47 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
     return bs_encoder_hash(encoder_for(encoding), bs_highway, members, count, hashes, err);
 }
 
+static void hash_kryo_longs(const int64_t *members, size_t count, bs_hash *hashes)
+{
+    enum { BATCH = 256 };
+    uint8_t room[BATCH * BS_KRYO_LONG_BYTES];
+    bs_bytes keys[BATCH];
+
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t taken = bs_min(count - done, BATCH);
+
+        bs_kryo_write_longs(members + done, taken, room, keys);
+        bs_highway(keys, taken, hashes + done);
+    }
+}
+
+/* Redisson's default codec, on the usual type of an id. */
+static bs_integer_hasher *integer_hasher(const bs_encoding *encoding)
+{
+    return encoding->codec == BS_CODEC_KRYO5 && encoding->type == BS_TYPE_LONG ? hash_kryo_longs
+                                                                               : NULL;
+}
+
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
-    const bs_modulus bits = bs_modulus_of(layout->shape.bits);
     const uint32_t each = layout->shape.hashes;
 
+    /* From the first word, it adds the second and the first in turn. */
     for (size_t i = 0; i < count; i++) {
-        /* The step alternates between the two words, starting with the second. */
-        const uint64_t both = hashes[i].low ^ hashes[i].high;
-        uint64_t step = hashes[i].high;
-        uint64_t x = hashes[i].low;
+        const bs_hash words = hashes[i];
+        uint64_t *own = positions + i * each;
+        uint64_t x = words.low;
+        size_t j = 0;
 
-        for (uint32_t j = 0; j < each; j++, x += step, step ^= both)
-            *positions++ = bs_remainder(x & INT64_MAX, bits);
+        for (; j + 1 < each; j += 2, x += words.high + words.low) {
+            own[j] = x;
+            own[j + 1] = x + words.high;
+        }
+        if (j < each)
+            own[j] = x;
     }
+    bs_remainders(positions, count * each, INT64_MAX, layout->shape.bits);
 }
 
 const bs_format bs_format_redisson = {
@@ -70,5 +96,6 @@ const bs_format bs_format_redisson = {
     .plan = plan,
     .encode = encode,
     .hash = hash,
+    .integer_hasher = integer_hasher,
     .locate = locate,
 };

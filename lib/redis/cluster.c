@@ -1,5 +1,7 @@
 #include "redis/cluster.h"
 
+#include "base/decimal.h"
+
 /* A node that does not know a host gives nothing, or "?". */
 static bool resolve(bs_bytes host, int64_t port, const bs_address *speaker, bs_address *address)
 {
@@ -33,7 +35,7 @@ bool bs_cluster_redirect(const bs_reply *reply, const bs_address *speaker, bs_ad
     const char *colon = space ? strrchr(space, ':') : NULL;
     int64_t port;
 
-    if (!colon || !bs_bytes_to_int(bs_text(colon + 1), &port))
+    if (!colon || !bs_decimal_read(bs_text(colon + 1), &port))
         return false;
 
     bs_bytes host = {(const uint8_t *)space + 1, (size_t)(colon - space - 1)};

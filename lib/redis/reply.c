@@ -3,6 +3,8 @@
 
 #include <hiredis/hiredis.h>
 
+#include "base/decimal.h"
+
 static const redisReply *unwrap(const bs_reply *reply)
 {
     return (const redisReply *)reply;
@@ -85,7 +87,7 @@ int64_t bs_reply_int(const bs_reply *reply)
 
     if (bs_reply_kind_of(reply) == BS_REPLY_INT)
         return unwrap(reply)->integer;
-    return bs_bytes_to_int(bs_reply_bytes(reply), &value) ? value : 0;
+    return bs_decimal_read(bs_reply_bytes(reply), &value) ? value : 0;
 }
 
 bs_bytes bs_reply_bytes(const bs_reply *reply)

@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <sys/un.h>
 
+#include "base/decimal.h"
+
 static bool bad_url(bs_error *err, const char *fault)
 {
     return bs_fail(err, BS_ERR_CONFIG,
@@ -112,7 +114,7 @@ static bool parse_host(const char *from, const char *to, int64_t port, bs_addres
     bs_bytes host = end == from ? bs_text("127.0.0.1") : span(from + bracketed, end);
     const char *colon = end + bracketed;
     if (colon < to
-        && (*colon != ':' || !bs_bytes_to_int(span(colon + 1, to), &port) || port < 1
+        && (*colon != ':' || !bs_decimal_read(span(colon + 1, to), &port) || port < 1
             || port > UINT16_MAX))
         return bad_url(err, "has a port that is not a number from 1 to 65535");
     if (!bs_address_set(address, host, port)
@@ -139,7 +141,7 @@ static bool parse_socket_path(bs_bytes text, bs_address *address, bs_error *err)
 
 static bool parse_database(bs_bytes text, bs_url *url, bs_error *err)
 {
-    if (!bs_bytes_to_int(text, &url->database) || url->database < 0 || url->database > INT32_MAX)
+    if (!bs_decimal_read(text, &url->database) || url->database < 0 || url->database > INT32_MAX)
         return bad_url(err, "has a database that is not a number");
     return true;
 }

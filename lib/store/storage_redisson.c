@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/decimal.h"
 #include "format/redisson.h"
 #include "store/keys.h"
 #include "store/storage.h"
@@ -16,7 +17,7 @@ static uint64_t read_count(const bs_reply *config, size_t field, uint64_t most)
 {
     int64_t value = 0;
 
-    if (!bs_bytes_to_int(bs_reply_bytes(bs_reply_at(config, field)), &value))
+    if (!bs_decimal_read(bs_reply_bytes(bs_reply_at(config, field)), &value))
         return 0;
     return (uint64_t)value <= most ? (uint64_t)value : 0;
 }

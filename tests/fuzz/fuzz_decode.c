@@ -6,7 +6,8 @@
 #include "fuzz.h"
 #include "unit/decode_support.h"
 
-enum { INTEGERS = 1, REPEAT = 2, MANY_ROWS = BS_DECODE_BATCH + 2, ARRAY_HEADER = 20 };
+enum { INTEGERS = 1, REPEAT = 2, MANY_ROWS = BS_DECODE_BATCH + 2 };
+enum { EMPTY_ARRAY = 12, ARRAY_HEADER = 20 };
 
 static const char null_mark[] = "NULL";
 
@@ -15,7 +16,7 @@ static bs_buffer decoded;
 
 static void reset(bool integers)
 {
-    decoder = (bs_decoder){.sink = {collect, &decoded}, .integers = integers};
+    decoder = (bs_decoder){.sink = {.take = collect, .context = &decoded}, .integers = integers};
     bs_buffer_clear(&decoded);
 }
 
@@ -25,9 +26,11 @@ static void try_as_wire(bs_bytes wire, bool integers)
 
     reset(integers);
     if (bs_decode_array(&decoder, wire, &err)) {
-        REQUIRE(decoder.rows + decoder.nulls == bs_load_be(wire.data + 12, 4));
+        const bool empty = bs_load_be(wire.data, 4) == 0;
+
+        REQUIRE(decoder.rows + decoder.nulls == (empty ? 0 : bs_load_be(wire.data + 12, 4)));
         REQUIRE(wire.size
-                == ARRAY_HEADER + 4 * decoder.nulls
+                == (empty ? EMPTY_ARRAY : ARRAY_HEADER) + 4 * decoder.nulls
                        + (integers ? 12 * decoder.rows : decoded.size));
     } else {
         fuzz_require_explained(&err, BS_ERR_FAILED);
@@ -39,12 +42,6 @@ static void try_as_wire(bs_bytes wire, bool integers)
                 == 19 + bs_load_be(wire.data + 15, 4) + 6 * decoder.nulls + 2 * decoder.rows
                        + (integers ? 12 * decoder.rows : decoded.size)
                        + (decoder.copy_ended ? 2 : 0));
-    else
-        fuzz_require_explained(&err, BS_ERR_FAILED);
-
-    reset(false);
-    if (bs_decode_integers(&decoder, wire, MANY_ROWS, &err))
-        REQUIRE(wire.size == 8 * decoder.rows && decoder.rows + decoder.nulls == MANY_ROWS);
     else
         fuzz_require_explained(&err, BS_ERR_FAILED);
 
@@ -123,13 +120,8 @@ static void send_joined(const column *rows, bs_buffer *wire, bs_error *err)
     const uint8_t separator = BS_DECODE_SEPARATOR;
     bool ambiguous = false;
 
-    if (rows->integers) {
-        for (size_t i = 0; i < rows->count; i++)
-            bs_buffer_append(wire, rows->values[i].data, rows->values[i].size);
-        REQUIRE(bs_decode_integers(&decoder, bs_buffer_bytes(wire), rows->count, err));
-        require_decoded(rows);
+    if (rows->integers)
         return;
-    }
     for (size_t i = 0; i < rows->count; i++) {
         const bs_bytes value = rows->values[i].data ? rows->values[i] : bs_text(null_mark);
 

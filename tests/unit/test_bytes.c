@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "base/bytes.h"
+#include "base/decimal.h"
 
 static void integers_parse_up_to_both_limits(void **state)
 {
@@ -23,7 +24,7 @@ static void integers_parse_up_to_both_limits(void **state)
 
     for (size_t i = 0; i < BS_COUNT(cases); i++) {
         int64_t value = 42;
-        assert_true(bs_bytes_to_int(bs_text(cases[i].text), &value));
+        assert_true(bs_decimal_read(bs_text(cases[i].text), &value));
         assert_int_equal(value, cases[i].value);
     }
 }
@@ -50,7 +51,7 @@ static void only_the_canonical_spelling_is_an_integer(void **state)
     int64_t value;
 
     for (size_t i = 0; i < BS_COUNT(cases); i++)
-        if (bs_bytes_to_int(bs_text(cases[i]), &value))
+        if (bs_decimal_read(bs_text(cases[i]), &value))
             fail_msg("accepted \"%s\"", cases[i]);
 }
 

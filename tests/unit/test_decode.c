@@ -17,7 +17,7 @@ static bs_error err;
 static int reset(void **state)
 {
     (void)state;
-    decoder = (bs_decoder){.sink = {collect, &decoded}};
+    decoder = (bs_decoder){.sink = {.take = collect, .context = &decoded}};
     err = (bs_error){0};
     bs_buffer_free(&wire);
     bs_buffer_free(&decoded);
@@ -101,23 +101,45 @@ static void integers_are_spelled_as_printf_spells_them(void **state)
     assert_decoded(COUNT, 0);
 }
 
-static void integers_end_to_end_leave_their_nulls_out(void **state)
+static bool collect_integers(void *buffer, const int64_t *members, size_t count, bs_error *unused)
 {
-    enum { COUNT = 2 * BS_DECODE_BATCH + 1 };
-    char digits[24];
+    (void)unused;
+    assert_in_range(count, 1, BS_DECODE_BATCH);
+    bs_buffer_append(buffer, members, count * sizeof *members);
+    return true;
+}
+
+static void integers_reach_a_sink_that_takes_them_unspelled(void **state)
+{
+    enum { ROWS = 3 * BS_DECODE_BATCH, NULLS = 3 };
 
     (void)state;
-    for (int64_t i = 0; i < COUNT; i++) {
-        snprintf(digits, sizeof digits, "%" PRId64, INT64_MIN + i);
-        expect(bs_text(digits));
-        put_number(&wire, 8, (uint64_t)(INT64_MIN + i));
+    decoder.integers = true;
+    decoder.sink.take_integers = collect_integers;
+    put_array_header(&wire, ROWS + NULLS);
+    for (int64_t number = INT64_MIN; number < INT64_MIN + ROWS; number++) {
+        if (number == INT64_MIN || number == INT64_MIN + 2 * BS_DECODE_BATCH - 1)
+            put_value(&wire, null);
+        put_number(&wire, 4, 8);
+        put_number(&wire, 8, (uint64_t)number);
+        bs_buffer_append(&expected, &number, sizeof number);
     }
+    put_value(&wire, null);
 
-    const bs_bytes packed = bs_buffer_bytes(&wire);
-    assert_malformed(bs_decode_integers(&decoder, packed, COUNT - 1, &err));
-    assert_malformed(bs_decode_integers(&decoder, (bs_bytes){packed.data, 15}, 2, &err));
-    assert_true(bs_decode_integers(&decoder, packed, COUNT + 3, &err));
-    assert_decoded(COUNT, 3);
+    assert_true(decode_array());
+    assert_decoded(ROWS, NULLS);
+}
+
+static void empty_array_has_no_dimension(void **state)
+{
+    (void)state;
+    put_array_header(&wire, 0);
+    wire.data[3] = 0;
+    assert_malformed(decode_array());
+
+    wire.size = 12;
+    assert_true(decode_array());
+    assert_decoded(0, 0);
 }
 
 static void integer_of_another_width_is_refused(void **state)
@@ -132,11 +154,18 @@ static void integer_of_another_width_is_refused(void **state)
 
 static void array_that_is_cut_anywhere_is_refused(void **state)
 {
-    (void)state;
     put_array_header(&wire, 2);
     put_value(&wire, bs_text("alice"));
     put_value(&wire, null);
 
+    while (wire.size-- > 0)
+        assert_malformed(decode_array());
+
+    reset(state);
+    decoder.integers = true;
+    put_array_header(&wire, 3);
+    for (uint64_t i = 0; i < 3; i++)
+        put_integer(i);
     while (wire.size-- > 0)
         assert_malformed(decode_array());
 }
@@ -178,6 +207,23 @@ static void joined_text_keeps_empty_members_and_near_nulls(void **state)
     assert_true(
         bs_decode_joined(&decoder, bs_text("\1a\1\1NULL\1NULLs\1NUL\1"), bs_text("NULL"), &err));
     assert_decoded(BS_COUNT(members), 1);
+}
+
+static void joined_text_splits_wherever_the_separators_fall(void **state)
+{
+    enum { LONGEST = 140 };
+    uint8_t letters[LONGEST];
+
+    memset(letters, 'a', sizeof letters);
+    for (size_t size = 0; size < LONGEST; size++) {
+        reset(state);
+        for (size_t i = 0; i < 5; i++) {
+            bs_buffer_append(&wire, "\1", i > 0);
+            bs_buffer_append(&wire, letters, expect((bs_bytes){letters, i == 2 ? 0 : size}).size);
+        }
+        assert_true(bs_decode_joined(&decoder, bs_buffer_bytes(&wire), bs_text("NULL"), &err));
+        assert_decoded(5, 0);
+    }
 }
 
 static void copied_members_outlive_their_messages(void **state)
@@ -268,12 +314,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(array_keeps_every_byte_and_counts_nulls),
         CASE(integers_are_spelled_as_printf_spells_them),
-        CASE(integers_end_to_end_leave_their_nulls_out),
+        CASE(integers_reach_a_sink_that_takes_them_unspelled),
+        CASE(empty_array_has_no_dimension),
         CASE(integer_of_another_width_is_refused),
         CASE(array_that_is_cut_anywhere_is_refused),
         CASE(array_of_another_shape_is_refused),
         CASE(separators_are_counted_at_every_length),
         CASE(joined_text_keeps_empty_members_and_near_nulls),
+        CASE(joined_text_splits_wherever_the_separators_fall),
         CASE(copied_members_outlive_their_messages),
         CASE(copy_header_extension_is_skipped),
         CASE(copy_of_another_shape_is_refused),

@@ -209,8 +209,7 @@ static void check_redisbloom_dump(char *const *fields)
     bs_image *image = bs_image_new(&layout, &err);
     assert_non_null(image);
     for (char *keys = fields[1]; keys; items++)
-        assert_true(
-            bs_image_add_members(image, (bs_bytes[]){from_hex(strsep(&keys, ","))}, 1, &err));
+        add_member(image, &layout, from_hex(strsep(&keys, ",")));
 
     const bs_bytes bytes = bs_image_shard(image, 0);
     if (iterator == 1) {

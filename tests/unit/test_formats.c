@@ -9,19 +9,8 @@
 #include "format/highway.h"
 #include "format/image.h"
 #include "format/redisson.h"
-#include "format/words.h"
 
 enum { BATCH = 500, MEMBERS = 5000, STRANGERS = 20000 };
-
-/* SplitMix64. */
-static uint64_t next_random(uint64_t *seed)
-{
-    uint64_t x = *seed += 0x9e3779b97f4a7c15;
-
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
 
 /* Each type with each codec and each funnel, the strategies taking turns. A format ignores the
  * settings that are not its own. */
@@ -76,8 +65,9 @@ static uint64_t visit(const bs_layout *layout, bs_image *image, bool add, uint64
             snprintf(texts[i], sizeof texts[i], "%s%" PRIu64, prefix, 1000000 + first + done + i);
             members[i] = bs_text(texts[i]);
         }
-        assert_true(!add || bs_image_add_members(image, members, count, &err));
         assert_true(layout->format->hash(&layout->encoding, members, count, hashes, &err));
+        if (add)
+            bs_image_add_in_bulk(image, hashes, count);
         bs_image_test(image, hashes, count, found);
         for (size_t i = 0; i < count; i++)
             sum += found[i];
@@ -209,9 +199,10 @@ static void bitmap_holds_exactly_the_unsigned_32_bit_integers(void **state)
     assert_true(planned(&layout, 0, 0, &err));
     bs_image *image = bs_image_new(&layout, &err);
     assert_non_null(image);
-    assert_true(bs_image_add_members(image, (bs_bytes[]){bs_text("0"), bs_text("17")}, 2, &err));
+    add_member(image, &layout, bs_text("0"));
+    add_member(image, &layout, bs_text("17"));
     assert_hex(bs_image_shard(image, 0).data, bs_image_shard(image, 0).size, "800040");
-    assert_true(bs_image_add_members(image, (bs_bytes[]){bs_text("4294967295")}, 1, &err));
+    add_member(image, &layout, bs_text("4294967295"));
     assert_int_equal(bs_image_shard(image, 0).size, 1 << 29);
     assert_int_equal(bs_image_shard(image, 0).data[(1 << 29) - 1], 1);
     bs_image_free(image);
@@ -286,56 +277,42 @@ static void members_of_any_length_share_a_batch(void **state)
     }
 }
 
-static void vector_highway_equals_portable(void **state)
+static void check_integer_hasher(bs_layout layout)
 {
-    uint8_t noise[300];
-    uint64_t seed = 2;
+    enum { COUNT = 64 * 6 };
+    bs_integer_hasher *hasher = bs_layout_integer_hasher(&layout);
+    int64_t numbers[COUNT];
+    bs_hash hashes[COUNT];
+    bs_error err;
 
-    (void)state;
-    for (size_t count = 0; count < BATCH; count++) {
-        bs_bytes keys[BATCH];
-        bs_hash fast[BATCH] = {0};
-        bs_hash portable[BATCH] = {0};
+    if (!hasher)
+        return;
+    /* Around each power of two, and its negative. */
+    for (size_t i = 0; i < COUNT; i++) {
+        const uint64_t magnitude = (UINT64_C(1) << i / 6) + i % 3 - 1;
 
-        for (size_t i = 0; i < sizeof noise; i++)
-            noise[i] = (uint8_t)next_random(&seed);
-        for (size_t i = 0; i < count; i++) {
-            const size_t size = next_random(&seed) % sizeof noise;
+        numbers[i] = (int64_t)(i % 2 ? 0 - magnitude : magnitude);
+    }
+    hasher(numbers, COUNT, hashes);
+    for (size_t i = 0; i < COUNT; i++) {
+        char digits[24];
+        bs_hash of_text;
 
-            keys[i] = (bs_bytes){noise + sizeof noise - size, size};
-        }
-        bs_highway(keys, count, fast);
-        bs_highway_portable(keys, count, portable);
-        assert_memory_equal(fast, portable, sizeof fast);
+        snprintf(digits, sizeof digits, "%" PRId64, numbers[i]);
+        assert_true(layout.format->hash(&layout.encoding, (bs_bytes[]){bs_text(digits)}, 1,
+                                        &of_text, &err));
+        assert_memory_equal(&hashes[i], &of_text, sizeof of_text);
     }
 }
 
-static void check_remainders(uint64_t divisor, uint64_t *seed)
+static void integers_hash_as_their_text_does(void **state)
 {
-    const bs_modulus modulus = bs_modulus_of(divisor);
-    const uint64_t any = next_random(seed);
-    const uint64_t edges[] = {
-        0, divisor, INT64_MAX, any, any - any % divisor, UINT64_MAX - UINT64_MAX % divisor};
-
-    for (size_t i = 0; i < BS_COUNT(edges); i++)
-        for (uint64_t x = edges[i] - 2; x != edges[i] + 3; x++)
-            assert_int_equal(bs_remainder(x, modulus), x % divisor);
-}
-
-static void remainder_equals_the_operator(void **state)
-{
-    uint64_t seed = 3;
+    const bs_layout usual = {.format = &bs_format_redisson,
+                             .encoding = {.codec = BS_CODEC_KRYO5, .type = BS_TYPE_LONG}};
 
     (void)state;
-    for (unsigned shift = 0; shift < 64; shift++) {
-        const uint64_t power = UINT64_C(1) << shift;
-
-        check_remainders(power, &seed);
-        check_remainders(power + 1, &seed);
-        check_remainders(UINT64_MAX >> shift, &seed);
-        for (int i = 0; i < 1000; i++)
-            check_remainders(power + next_random(&seed) % power, &seed);
-    }
+    assert_non_null(bs_layout_integer_hasher(&usual));
+    for_each_format(check_integer_hasher);
 }
 
 int main(void)
@@ -348,8 +325,7 @@ int main(void)
         cmocka_unit_test(bitmap_holds_exactly_the_unsigned_32_bit_integers),
         cmocka_unit_test(member_of_another_type_is_refused_unquoted),
         cmocka_unit_test(members_of_any_length_share_a_batch),
-        cmocka_unit_test(vector_highway_equals_portable),
-        cmocka_unit_test(remainder_equals_the_operator),
+        cmocka_unit_test(integers_hash_as_their_text_does),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -239,12 +239,12 @@ static void members_in_bulk_set_the_same_bits(void **state)
     bs_image *one_by_one = filled(&layout, 0);
     bs_error err;
     bs_image *in_bulk = bs_image_new(&layout, &err);
-    uint8_t number[8];
+    bs_hash hash;
 
     (void)state;
     for (uint64_t i = 0; i < layout.shape.capacity; i++) {
-        bs_store_be(number, sizeof number, i);
-        assert_true(bs_image_add_members(in_bulk, &(bs_bytes){number, sizeof number}, 1, &err));
+        hash_numbers(i, 1, &hash);
+        bs_image_add_in_bulk(in_bulk, &hash, 1);
         if (i == BATCH)
             assert_int_equal(count_found(in_bulk, 0, BATCH), BATCH);
     }

@@ -24,22 +24,20 @@ static int free_ledger(void **state)
     return 0;
 }
 
-static bool count_fresh(void *context, const bs_hash *hashes, size_t count, bs_error *unused)
-{
-    (void)hashes;
-    (void)unused;
-    *(size_t *)context += count;
-    return true;
-}
-
 /* Returns how many of the adds had a bit to set. */
 static size_t add(bs_ledger *ledger, const char *member, int times)
 {
     const bs_bytes bytes = bs_text(member);
+    bs_hash hash;
     size_t fresh = 0;
 
-    while (times-- > 0)
-        assert_true(bs_ledger_add(ledger, &bytes, 1, &(bs_fresh_sink){count_fresh, &fresh}, &err));
+    assert_true(bs_format_find("bitmap")->hash(&(bs_encoding){0}, &bytes, 1, &hash, &err));
+    while (times-- > 0) {
+        bool is_fresh;
+
+        bs_ledger_add(ledger, &hash, 1, &is_fresh);
+        fresh += is_fresh;
+    }
     return fresh;
 }
 

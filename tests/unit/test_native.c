@@ -126,10 +126,8 @@ static void check_value(char *const *fields)
     bs_error err;
     bs_image *image = bs_image_new(&layout, &err);
 
-    for (char *rest = fields[2]; rest;) {
-        bs_bytes member = bs_text(strsep(&rest, ","));
-        assert_true(bs_image_add_members(image, &member, 1, &err));
-    }
+    for (char *rest = fields[2]; rest;)
+        add_member(image, &layout, bs_text(strsep(&rest, ",")));
     assert_hex(bs_image_shard(image, 0).data, bs_image_shard(image, 0).size, fields[3]);
     bs_image_free(image);
 }

@@ -1,4 +1,5 @@
-/* Reading the tab-separated files in tests/vectors. */
+/* What the formats' tests share: reading the tab-separated files in tests/vectors, and making
+ * members. */
 #ifndef BS_TESTS_VECTORS_H
 #define BS_TESTS_VECTORS_H
 
@@ -12,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/bytes.h"
+#include "format/image.h"
 
 #define VECTORS_IN(name) BS_TESTS_DIR "/vectors/" name ".tsv"
 
@@ -82,6 +83,25 @@ static inline void assert_hex(const uint8_t *bytes, size_t size, const char *exp
         bs_buffer_printf(&hex, "%02x", bytes[i]);
     assert_string_equal(bs_buffer_text(&hex), expected);
     bs_buffer_free(&hex);
+}
+
+/* SplitMix64. */
+static inline uint64_t next_random(uint64_t *seed)
+{
+    uint64_t x = *seed += 0x9e3779b97f4a7c15;
+
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+static inline void add_member(bs_image *image, const bs_layout *layout, bs_bytes member)
+{
+    bs_hash hash;
+    bs_error err;
+
+    assert_true(layout->format->hash(&layout->encoding, &member, 1, &hash, &err));
+    bs_image_add_in_bulk(image, &hash, 1);
 }
 
 #endif

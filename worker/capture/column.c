@@ -198,9 +198,10 @@ static bool read_rows(bs_capture *capture, const bs_capture_sink *sink, bool wid
     bs_tally tally = {0};
     bool ok = open_transaction(capture, err)
               && (started_ms < self->next_mark_ms || take_mark(capture, err))
-              && bs_selection_copy(bs_source_selection(capture->setup.source), capture->pg,
-                                   wide ? self->wide.data : self->quick.data,
-                                   (bs_member_sink){sink->members, sink->context}, &tally, err);
+              && bs_selection_copy(
+                  bs_source_selection(capture->setup.source), capture->pg,
+                  wide ? self->wide.data : self->quick.data,
+                  (bs_member_sink){.take = sink->members, .context = sink->context}, &tally, err);
 
     bs_pg_rollback(capture->pg);
     if (wide)

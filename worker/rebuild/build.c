@@ -6,14 +6,40 @@
 #include "rebuild/run.h"
 #include "rebuild/sizing.h"
 
+static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    bs_run *run = context;
+
+    bs_image_add_in_bulk(run->image, hashes, count);
+    if (run->ledger)
+        bs_ledger_add(run->ledger, hashes, count, NULL);
+    run->report.rows += count;
+    return bs_watch_tick(&run->watch, err);
+}
+
 static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_run *run = context;
 
+    return bs_layout_hash(&run->layout, members, count, (bs_hash_sink){take_hashes, run}, err);
+}
+
+static bool take_integers(void *context, const int64_t *members, size_t count, bs_error *err)
+{
+    bs_run *run = context;
+    bs_hash hashes[BS_DECODE_BATCH];
+
+    bs_layout_integer_hasher (&run->layout)(members, count, hashes);
+    return take_hashes(run, hashes, count, err);
+}
+
+/* A dry run has no stage. */
+static bool feed_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_run *run = context;
+
     run->report.rows += count;
-    return (!run->image || bs_image_add_members(run->image, members, count, err))
-           && (!run->ledger || bs_ledger_add(run->ledger, members, count, NULL, err))
-           && (!run->stage || bs_stage_feed(run->stage, members, count, err))
+    return (!run->stage || bs_stage_feed(run->stage, members, count, err))
            && bs_watch_tick(&run->watch, err);
 }
 
@@ -36,10 +62,14 @@ static bool start_filter(bs_run *run, bs_error *err)
 
 static bool scan_once(bs_run *run, bs_error *err)
 {
+    const bs_member_sink sink = {
+        .take = run->feeds ? feed_rows : take_rows,
+        .take_integers = bs_layout_integer_hasher(&run->layout) ? take_integers : NULL,
+        .context = run,
+    };
     bs_tally tally = {0};
 
-    if (!start_filter(run, err)
-        || !bs_source_scan(run->source, (bs_member_sink){take_rows, run}, &tally, err))
+    if (!start_filter(run, err) || !bs_source_scan(run->source, sink, &tally, err))
         return false;
     run->report.nulls = tally.nulls;
     if (run->image)

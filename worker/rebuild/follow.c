@@ -25,18 +25,25 @@ typedef struct {
     bool wanted;        /* by another worker */
 } follower;
 
-static bool set_bits(void *context, const bs_hash *hashes, size_t count, bs_error *err)
+static bool count_in(void *context, const bs_hash *hashes, size_t count, bs_error *err)
 {
     bs_run *run = context;
+    bool is_fresh[BS_HASH_BATCH];
+    bs_hash fresh[BS_HASH_BATCH];
+    size_t kept = 0;
 
-    return bs_stage_add(run->stage, hashes, count, err);
+    bs_ledger_add(run->ledger, hashes, count, is_fresh);
+    for (size_t i = 0; i < count; i++)
+        if (is_fresh[i])
+            fresh[kept++] = hashes[i];
+    return kept == 0 || bs_stage_add(run->stage, fresh, kept, err);
 }
 
 static bool take_added(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_run *run = context;
 
-    return bs_ledger_add(run->ledger, members, count, &(bs_fresh_sink){set_bits, run}, err);
+    return bs_layout_hash(&run->layout, members, count, (bs_hash_sink){count_in, run}, err);
 }
 
 static bool limit_clearing(void *context, int64_t ms, bs_error *err)

@@ -5,8 +5,6 @@
 #include "format/counters.h"
 #include "store/state.h"
 
-enum { BATCH = 1024 };
-
 struct bs_ledger {
     bs_layout layout;
     bs_counters *counters;
@@ -43,28 +41,10 @@ void bs_ledger_free(bs_ledger *ledger)
     free(ledger);
 }
 
-bool bs_ledger_add(bs_ledger *ledger, const bs_bytes *members, size_t count,
-                   const bs_fresh_sink *fresh, bs_error *err)
+void bs_ledger_add(bs_ledger *ledger, const bs_hash *hashes, size_t count, bool *fresh)
 {
-    const bs_layout *layout = &ledger->layout;
-    bs_hash hashes[BATCH];
-    bool is_fresh[BATCH];
-
-    for (size_t done = 0; done < count; done += BATCH) {
-        const size_t taken = bs_min(count - done, BATCH);
-        size_t kept = 0;
-
-        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err))
-            return false;
-        bs_counters_add(ledger->counters, hashes, taken, is_fresh);
-        ledger->members += taken;
-        for (size_t i = 0; fresh && i < taken; i++)
-            if (is_fresh[i])
-                hashes[kept++] = hashes[i];
-        if (kept > 0 && !fresh->take(fresh->context, hashes, kept, err))
-            return false;
-    }
-    return true;
+    bs_counters_add(ledger->counters, hashes, count, fresh);
+    ledger->members += count;
 }
 
 static bool count_out(bs_ledger *ledger, bs_hash hash)

@@ -15,15 +15,8 @@ bs_ledger *bs_ledger_new(const bs_layout *layout, bs_error *err);
 /* Accepts NULL. */
 void bs_ledger_free(bs_ledger *ledger);
 
-/* Receives the members that may have a bit that is not set yet. */
-typedef struct {
-    bool (*take)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
-    void *context;
-} bs_fresh_sink;
-
-/* `fresh` may be NULL. */
-bool bs_ledger_add(bs_ledger *ledger, const bs_bytes *members, size_t count,
-                   const bs_fresh_sink *fresh, bs_error *err);
+/* Unless `fresh` is NULL, sets fresh[i] to whether hashes[i] may have a bit that is not set yet. */
+void bs_ledger_add(bs_ledger *ledger, const bs_hash *hashes, size_t count, bool *fresh);
 /* The add that a removal undoes may come later in the same drain, so until bs_ledger_balance a
  * counter can be too low, and no bit may be cleared. */
 bool bs_ledger_remove(bs_ledger *ledger, const bs_bytes *members, size_t count, bs_error *err);

@@ -218,7 +218,8 @@ bool bs_run_check_encoding(bs_run *run, bs_error *err)
         return true;
 
     const bool ok =
-        bs_source_sample(run->source, SAMPLE, (bs_member_sink){take_rows, &self.rows}, err)
+        bs_source_sample(run->source, SAMPLE,
+                         (bs_member_sink){.take = take_rows, .context = &self.rows}, err)
         && (self.rows.count == 0 || judge(&self, err));
     bs_member_list_free(&self.rows);
     return ok;

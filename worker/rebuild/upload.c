@@ -1,17 +1,15 @@
 /* Gets the filter into its shadow, and captured members into both. */
 #include "rebuild/run.h"
 
-enum { BATCH = 1024 };
-
 /* Whatever is in the image is in the shadow too, so only members with a new bit are sent. */
 static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_error *err)
 {
     bs_run *run = context;
-    bs_hash missing[BATCH];
-    bool found[BATCH];
+    bs_hash missing[BS_HASH_BATCH];
+    bool found[BS_HASH_BATCH];
 
-    for (size_t done = 0; done < count; done += BATCH) {
-        const size_t taken = bs_min(count - done, BATCH);
+    for (size_t done = 0; done < count; done += BS_HASH_BATCH) {
+        const size_t taken = bs_min(count - done, BS_HASH_BATCH);
         size_t new_members = 0;
 
         bs_image_test(run->image, hashes + done, taken, found);
@@ -26,25 +24,25 @@ static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_e
     return true;
 }
 
+static bool count_and_take(void *context, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    const bs_run *run = context;
+
+    if (run->ledger)
+        bs_ledger_add(run->ledger, hashes, count, NULL);
+    return take_hashes(context, hashes, count, err);
+}
+
 static bool take_members(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_run *run = context;
-    const bs_layout *layout = &run->layout;
-    bs_hash hashes[BATCH];
 
     /* The image cannot vouch for a BF.* filter that takes adds: they may go to a new sub-filter. */
-    if (layout->format->storage == BS_STORAGE_MODULE && run->stage) {
+    if (run->layout.format->storage == BS_STORAGE_MODULE && run->stage) {
         run->report.caught_up += count;
         return bs_stage_insert(run->stage, members, count, err);
     }
-    for (size_t done = 0; done < count; done += BATCH) {
-        const size_t taken = bs_min(count - done, BATCH);
-
-        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err)
-            || !take_hashes(context, hashes, taken, err))
-            return false;
-    }
-    return !run->ledger || bs_ledger_add(run->ledger, members, count, NULL, err);
+    return bs_layout_hash(&run->layout, members, count, (bs_hash_sink){count_and_take, run}, err);
 }
 
 static bool take_removed(void *context, const bs_bytes *members, size_t count, bs_error *err)

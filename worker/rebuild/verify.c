@@ -114,7 +114,8 @@ static bool scan(verifier *self, bs_error *err)
     if (!bs_state_read(bs_lookup_redis(self->lookup), self->spec->key, &state, err))
         return false;
     enter(self, "scan", (uint64_t)state.rows);
-    if (!bs_source_scan(self->source, (bs_member_sink){take_rows, self}, &tally, err))
+    if (!bs_source_scan(self->source, (bs_member_sink){.take = take_rows, .context = self}, &tally,
+                        err))
         return false;
     self->verdict->rows = self->done;
     self->verdict->nulls = tally.nulls;
@@ -178,7 +179,8 @@ static bool drop_deleted(verifier *self, bs_error *err)
     bs_tally tally = {0};
 
     enter(self, "confirm", self->verdict->rows);
-    if (!bs_source_scan(self->source, (bs_member_sink){mark_rows, self}, &tally, err))
+    if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, &tally,
+                        err))
         return false;
     bs_suspects_sweep(self->verdict->absent);
     return true;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/decimal.h"
 #include "source/offload.h"
 #include "source/wire.h"
 
@@ -71,7 +72,7 @@ static int64_t statement_timeout_ms(PGconn *connection)
 
     for (const PQconninfoOption *option = options; option && option->keyword; option++)
         if (option->val && strcmp(option->keyword, "connect_timeout") == 0)
-            (void)bs_bytes_to_int(bs_text(option->val), &seconds);
+            (void)bs_decimal_read(bs_text(option->val), &seconds);
     PQconninfoFree(options);
     return (seconds > 0 ? seconds : CONNECT_SECONDS) * 1000 * TIMEOUTS_PER_STATEMENT;
 }

@@ -1,6 +1,12 @@
 #include "source/decode.h"
 
-enum { LONGEST_INTEGER = 20 };
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "base/decimal.h"
+
+enum { BLOCK = 64 };
 
 static const uint64_t NULL_LENGTH = UINT32_MAX;
 
@@ -32,12 +38,19 @@ static inline bool take_number(bs_bytes *input, size_t size, uint64_t *number)
 
 bool bs_decode_flush(bs_decoder *decoder, bs_error *err)
 {
-    size_t count = decoder->count;
+    const bs_member_sink *sink = &decoder->sink;
+    const size_t count = decoder->count;
 
     decoder->rows += count;
     decoder->count = 0;
     decoder->stored = 0;
-    return count == 0 || decoder->sink.take(decoder->sink.context, decoder->members, count, err);
+    if (count == 0)
+        return true;
+    if (decoder->integers && sink->take_integers)
+        return sink->take_integers(sink->context, decoder->numbers, count, err);
+    if (decoder->integers)
+        bs_decimal_write(decoder->numbers, count, decoder->storage, decoder->members);
+    return sink->take(sink->context, decoder->members, count, err);
 }
 
 static inline bool emit(bs_decoder *decoder, bs_bytes member, bs_error *err)
@@ -46,33 +59,10 @@ static inline bool emit(bs_decoder *decoder, bs_bytes member, bs_error *err)
     return decoder->count < BS_DECODE_BATCH || bs_decode_flush(decoder, err);
 }
 
-/* Spells a value so that it ends at `end`, two digits to a division. */
-static inline bs_bytes spell(uint64_t value, uint8_t *end)
-{
-    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    const bool negative = value >> 63;
-    uint64_t rest = negative ? 0 - value : value;
-    uint8_t *start = end;
-
-    do {
-        start -= 2;
-        memcpy(start, PAIRS + rest % 100 * 2, 2);
-        rest /= 100;
-    } while (rest > 0);
-    if (*start == '0')
-        start++;
-    if (negative)
-        *--start = '-';
-    return (bs_bytes){start, (size_t)(end - start)};
-}
-
 static inline bool emit_integer(bs_decoder *decoder, const uint8_t *bigint, bs_error *err)
 {
-    decoder->stored += LONGEST_INTEGER;
-    return emit(decoder, spell(bs_load_be(bigint, 8), decoder->storage + decoder->stored), err);
+    decoder->numbers[decoder->count++] = (int64_t)bs_load_be(bigint, 8);
+    return decoder->count < BS_DECODE_BATCH || bs_decode_flush(decoder, err);
 }
 
 /* One length and value. With `keep`, the input will be gone before the batch is full. */
@@ -100,30 +90,71 @@ static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool keep, b
     return emit(decoder, value, err);
 }
 
+/* The usual run of an array of integers, in a loop of its own: up to a NULL or a full batch. */
+static size_t take_plain_integers(bs_decoder *decoder, bs_bytes *array, size_t most)
+{
+    enum { ELEMENT = 4 + 8 };
+    const size_t fitting = bs_min(array->size / ELEMENT, BS_DECODE_BATCH - 1 - decoder->count);
+    int64_t *numbers = decoder->numbers + decoder->count;
+    const uint8_t *at = array->data;
+    size_t taken = 0;
+
+    for (; taken < bs_min(most, fitting) && bs_load_be(at, 4) == 8; at += ELEMENT)
+        numbers[taken++] = (int64_t)bs_load_be(at + 4, 8);
+    decoder->count += taken;
+    *array = (bs_bytes){at, array->size - taken * ELEMENT};
+    return taken;
+}
+
 bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err)
 {
     uint64_t dimensions;
-    uint64_t count;
+    uint64_t count = 0;
     bs_bytes skipped;
 
-    /* Dimensions, flags and element type; then the length and the lower bound. */
-    if (!take_number(&array, 4, &dimensions) || dimensions != 1 || !take_bytes(&array, 8, &skipped)
-        || !take_number(&array, 4, &count) || !take_bytes(&array, 4, &skipped))
+    /* Dimensions, flags and element type; then, unless it is empty, the length and lower bound. */
+    if (!take_number(&array, 4, &dimensions) || dimensions > 1 || !take_bytes(&array, 8, &skipped))
         return malformed(err);
-    for (; count > 0; count--)
+    if (dimensions == 1 && !(take_number(&array, 4, &count) && take_bytes(&array, 4, &skipped)))
+        return malformed(err);
+    for (; count > 0; count--) {
+        if (decoder->integers)
+            count -= take_plain_integers(decoder, &array, count - 1);
         if (!take_value(decoder, &array, false, err))
             return false;
+    }
     return array.size == 0 ? bs_decode_flush(decoder, err) : malformed(err);
+}
+
+/* A bit for each byte of the text's next BLOCK that is a separator. */
+static inline uint64_t find_separators(bs_bytes text, size_t at)
+{
+    const size_t size = bs_min(text.size - at, BLOCK);
+    uint64_t found = 0;
+    size_t i = 0;
+
+#ifdef __SSE2__
+#pragma GCC unroll 4
+    for (; size == BLOCK && i < BLOCK; i += 16) {
+        const __m128i bytes = _mm_loadu_si128((const void *)(text.data + at + i));
+
+        found |=
+            (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(BS_DECODE_SEPARATOR)))
+            << i;
+    }
+#endif
+    for (; i < size; i++)
+        found |= (uint64_t)(text.data[at + i] == BS_DECODE_SEPARATOR) << i;
+    return found;
 }
 
 bool bs_decode_can_split(bs_bytes joined, uint64_t rows)
 {
-    enum { BLOCK = 128 }; /* a fixed count in a byte, so that compilers vectorise the loop */
     uint64_t parts = 1;
     size_t at = 0;
 
     for (; at + BLOCK <= joined.size; at += BLOCK) {
-        uint8_t found = 0;
+        uint8_t found = 0; /* a fixed count in a byte, so that compilers vectorise the loop */
         for (size_t i = 0; i < BLOCK; i++)
             found = (uint8_t)(found + (joined.data[at + i] == BS_DECODE_SEPARATOR));
         parts += found;
@@ -133,33 +164,29 @@ bool bs_decode_can_split(bs_bytes joined, uint64_t rows)
     return parts == rows;
 }
 
-bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, bs_error *err)
+static inline bool emit_part(bs_decoder *decoder, bs_bytes part, bs_bytes null_mark, bs_error *err)
 {
-    const uint8_t *end = joined.data + joined.size;
-
-    for (const uint8_t *start = joined.data;;) {
-        const uint8_t *separator = memchr(start, BS_DECODE_SEPARATOR, (size_t)(end - start));
-        bs_bytes part = {start, (size_t)((separator ? separator : end) - start)};
-
-        if (bs_bytes_equal(part, null_mark))
-            decoder->nulls++;
-        else if (!emit(decoder, part, err))
-            return false;
-        if (!separator)
-            return bs_decode_flush(decoder, err);
-        start = separator + 1;
-    }
+    if (!bs_bytes_equal(part, null_mark))
+        return emit(decoder, part, err);
+    decoder->nulls++;
+    return true;
 }
 
-bool bs_decode_integers(bs_decoder *decoder, bs_bytes packed, uint64_t rows, bs_error *err)
+bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, bs_error *err)
 {
-    if (packed.size % 8 != 0 || packed.size / 8 > rows)
-        return malformed(err);
-    for (size_t at = 0; at < packed.size; at += 8)
-        if (!emit_integer(decoder, packed.data + at, err))
-            return false;
-    decoder->nulls += rows - packed.size / 8;
-    return bs_decode_flush(decoder, err);
+    size_t start = 0;
+
+    for (size_t at = 0; at < joined.size; at += BLOCK) {
+        for (uint64_t found = find_separators(joined, at); found; found &= found - 1) {
+            const size_t end = at + (size_t)__builtin_ctzll(found);
+
+            if (!emit_part(decoder, (bs_bytes){joined.data + start, end - start}, null_mark, err))
+                return false;
+            start = end + 1;
+        }
+    }
+    return emit_part(decoder, (bs_bytes){joined.data + start, joined.size - start}, null_mark, err)
+           && bs_decode_flush(decoder, err);
 }
 
 static bool take_copy_header(bs_bytes *message)

@@ -4,9 +4,11 @@
 
 #include "base/bytes.h"
 
-/* The members last only for the call. */
+/* Gets at most BS_DECODE_BATCH members at a time, which last only for the call. */
 typedef struct {
     bool (*take)(void *context, const bs_bytes *members, size_t count, bs_error *err);
+    /* Optional: gets the members in place of `take` if they are integers, which spares spelling. */
+    bool (*take_integers)(void *context, const int64_t *members, size_t count, bs_error *err);
     void *context;
 } bs_member_sink;
 
@@ -15,15 +17,16 @@ enum { BS_DECODE_BATCH = 1024, BS_DECODE_SEPARATOR = 1 };
 /* Set the first two and leave the rest 0. */
 typedef struct {
     bs_member_sink sink;
-    bool integers; /* values are binary bigints, to be spelled in decimal */
+    bool integers; /* values are binary bigints */
     uint64_t rows, nulls;
     bool copy_started, copy_ended;
     size_t count, stored;
     bs_bytes members[BS_DECODE_BATCH];
+    int64_t numbers[BS_DECODE_BATCH];
     uint8_t storage[64 * BS_DECODE_BATCH];
 } bs_decoder;
 
-/* A one-dimensional array in binary form. */
+/* An empty or one-dimensional array in binary form. */
 bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err);
 
 /* Whether text joined by BS_DECODE_SEPARATOR has exactly `rows` parts. If not, a member holds the
@@ -31,9 +34,6 @@ bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err);
 bool bs_decode_can_split(bs_bytes joined, uint64_t rows);
 /* A part equal to `null_mark` stands for NULL. */
 bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, bs_error *err);
-
-/* Binary bigints end to end. Those of the `rows` that are left out are NULL. */
-bool bs_decode_integers(bs_decoder *decoder, bs_bytes packed, uint64_t rows, bs_error *err);
 
 /* One message of a binary COPY of one column. Members may be held back until bs_decode_flush. */
 bool bs_decode_copy(bs_decoder *decoder, bs_bytes message, bs_error *err);

@@ -8,22 +8,13 @@
 #include "source/wire.h"
 
 /* A statement reads a range, and sends a row for each slice of it. Slices grow or shrink toward a
- * size that stays in the processor's cache at both ends, and in memory that the server reuses. A
- * range has enough of them that planning it costs next to nothing. */
-enum { SLICE_BYTES = 32 << 10, FIRST_STEP = 1, LONGEST_STEP = 128, SLICES = 128 };
-
-typedef enum { AS_ARRAY, AS_JOINED_TEXT, AS_INTEGERS } packing;
-
-static const char *const AGGREGATES[] = {
-    [AS_ARRAY] = "array_agg({value})",
-    /* Twice as fast as an array. The count of rows shows whether a member holds the separator. */
-    [AS_JOINED_TEXT] = "string_agg(coalesce({value}, '{null_mark}'), chr(1))",
-    [AS_INTEGERS] = "string_agg(pg_catalog.int8send({value}), NULL)",
-};
+ * size that stays in the processor's cache at both ends, and in memory that the server reuses. */
+enum { SLICE_BYTES = 32 << 10, FIRST_STEP = 1, LONGEST_STEP = 128 };
+enum { FEWEST_SLICES = 16, MOST_SLICES = 2048 };
 
 typedef struct {
     int64_t next, end, step; /* in pages */
-    packing packing;
+    bool joined;
     size_t largest; /* the bytes of its largest slice so far */
     bool spoiled;   /* the slice at `next` cannot be split, so the rest must be read again */
     bool running;
@@ -31,37 +22,39 @@ typedef struct {
 
 typedef struct {
     const bs_selection *selection;
+    size_t jobs;
     int64_t pages, next_page, step;
-    packing packing;
+    bool joined; /* members come as joined text, until one holds the separator; else as arrays */
     char null_mark[40];
     bs_decoder decoder;
 } scan;
 
 static bool request(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
-    bs_buffer packed = {0};
-
-    job->packing = self->packing;
+    job->joined = self->joined;
     job->spoiled = false;
     job->running = true;
-    bs_pg_fill(pg, AGGREGATES[job->packing],
-               BS_VALUES("value", self->selection->value, "null_mark", self->null_mark), &packed);
-
-    const bool ok =
-        bs_buffer_ok(&packed, err)
-        && bs_pg_stream(pg, bs_sql_range,
-                        BS_VALUES(BS_SELECTION_VALUES(self->selection), "packed", packed.data,
-                                  "first", bs_number(job->next).text, "end",
+    return bs_pg_stream(pg, job->joined ? bs_sql_range_joined : bs_sql_range_array,
+                        BS_VALUES(BS_SELECTION_VALUES(self->selection), "null_mark",
+                                  self->null_mark, "first", bs_number(job->next).text, "end",
                                   bs_number(job->end).text, "step", bs_number(job->step).text,
                                   "pages", bs_number(self->pages).text),
                         err);
-    bs_buffer_free(&packed);
-    return ok;
+}
+
+/* A backend is idle between statements, so ranges are long. They are short only at the start, while
+ * the step is a guess, and at the end, so that the jobs finish together. */
+static int64_t next_range_pages(const scan *self)
+{
+    const size_t share = (size_t)(self->pages - self->next_page) / (2 * self->jobs);
+    const size_t slices = bs_min((size_t)self->next_page, share) / (size_t)self->step;
+
+    return (FEWEST_SLICES + (int64_t)bs_min(slices, MOST_SLICES)) * self->step;
 }
 
 static bool request_next(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
-    const int64_t end = self->next_page + SLICES * self->step;
+    const int64_t end = self->next_page + next_range_pages(self);
 
     *job = (range){
         .next = self->next_page, .end = end < self->pages ? end : self->pages, .step = self->step};
@@ -88,37 +81,39 @@ static bool finish_range(scan *self, bs_pg *pg, range *job, bs_error *err)
     return request_next(self, pg, job, err);
 }
 
-static bool decode(scan *self, packing how, bs_bytes packed, uint64_t rows, bs_error *err)
+static void advance(range *job, bs_bytes slice)
 {
-    switch (how) {
-    case AS_JOINED_TEXT:
-        return bs_decode_joined(&self->decoder, packed, bs_text(self->null_mark), err);
-    case AS_INTEGERS:
-        return bs_decode_integers(&self->decoder, packed, rows, err);
-    default:
-        return bs_decode_array(&self->decoder, packed, err);
+    job->next += job->step;
+    if (slice.size > job->largest)
+        job->largest = slice.size;
+}
+
+static bool take_joined(scan *self, range *job, bs_bytes text, bs_bytes count, bs_error *err)
+{
+    if (count.size != 8)
+        return is_out_of_order(err);
+
+    const uint64_t rows = bs_load_be(count.data, 8);
+    if (rows > 0 && !bs_decode_can_split(text, rows)) {
+        self->joined = false;
+        job->spoiled = true;
+        return true;
     }
+    advance(job, text);
+    return rows == 0 || bs_decode_joined(&self->decoder, text, bs_text(self->null_mark), err);
 }
 
 static bool take_slice(scan *self, const bs_pg *pg, range *job, bs_error *err)
 {
     const bs_bytes page = bs_pg_bytes(pg, 0, 0);
-    const bs_bytes packed = bs_pg_bytes(pg, 0, 1);
-    const bs_bytes count = bs_pg_bytes(pg, 0, 2);
+    const bs_bytes members = bs_pg_bytes(pg, 0, 1);
 
-    if (page.size != 8 || count.size != 8 || bs_load_be(page.data, 8) != (uint64_t)job->next)
+    if (page.size != 8 || bs_load_be(page.data, 8) != (uint64_t)job->next)
         return is_out_of_order(err);
-
-    const uint64_t rows = bs_load_be(count.data, 8);
-    if (job->packing == AS_JOINED_TEXT && rows > 0 && !bs_decode_can_split(packed, rows)) {
-        self->packing = AS_ARRAY;
-        job->spoiled = true;
-        return true;
-    }
-    job->next += job->step;
-    if (packed.size > job->largest)
-        job->largest = packed.size;
-    return rows == 0 || decode(self, job->packing, packed, rows, err);
+    if (job->joined)
+        return take_joined(self, job, members, bs_pg_bytes(pg, 0, 2), err);
+    advance(job, members);
+    return bs_decode_array(&self->decoder, members, err);
 }
 
 static bool receive(scan *self, bs_pg *pg, range *job, bs_error *err)
@@ -130,18 +125,18 @@ static bool receive(scan *self, bs_pg *pg, range *job, bs_error *err)
     return job->spoiled || take_slice(self, pg, job, err);
 }
 
-static bool run_jobs(scan *self, bs_pg *const *pgs, size_t count, bs_error *err)
+static bool run_jobs(scan *self, bs_pg *const *pgs, bs_error *err)
 {
     range jobs[BS_MAX_JOBS] = {0};
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < self->jobs; i++)
         if (!request_next(self, pgs[i], &jobs[i], err))
             return false;
     for (;;) {
         bs_pg *waiting[BS_MAX_JOBS];
         size_t running = 0;
 
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < self->jobs; i++) {
             while (jobs[i].running && !PQisBusy(pgs[i]->connection))
                 if (!receive(self, pgs[i], &jobs[i], err))
                     return false;
@@ -158,21 +153,19 @@ static bool run_jobs(scan *self, bs_pg *const *pgs, size_t count, bs_error *err)
 bool bs_ranges_scan(const bs_selection *selection, bs_pg *const *pgs, size_t count, int64_t pages,
                     bs_member_sink sink, bs_tally *tally, bs_error *err)
 {
-    static const packing FASTEST[] = {[BS_VALUE_TEXT] = AS_JOINED_TEXT,
-                                      [BS_VALUE_INTEGER] = AS_INTEGERS,
-                                      [BS_VALUE_BYTES] = AS_ARRAY};
     scan self = {
         .selection = selection,
+        .jobs = count,
         .pages = pages > 0 ? pages : 1,
         .step = FIRST_STEP,
-        .packing = FASTEST[selection->kind],
-        .decoder = {.sink = sink},
+        .joined = selection->kind == BS_VALUE_TEXT,
+        .decoder = {.sink = sink, .integers = selection->kind == BS_VALUE_INTEGER},
     };
 
     /* Drawn after the snapshot was taken, so no row in it can equal the mark by design. */
     (void)snprintf(self.null_mark, sizeof self.null_mark, "%016" PRIx64 "~%016" PRIx64, bs_random(),
                    bs_random());
-    if (!run_jobs(&self, pgs, count, err))
+    if (!run_jobs(&self, pgs, err))
         return false;
     tally->rows += self.decoder.rows;
     tally->nulls += self.decoder.nulls;

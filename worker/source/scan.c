@@ -76,13 +76,18 @@ static bool take_at_pace(void *context, const bs_bytes *members, size_t count, b
     const bs_member_sink *sink = &self->scan->sink;
     const uint64_t rate = self->scan->spec->scan_rate;
 
-    if (!sink->take(sink->context, members, count, err))
-        return false;
     self->rows += count;
-    return rate == 0
-           || bs_watch_sleep(&self->watch,
+    return sink->take(sink->context, members, count, err)
+           && bs_watch_sleep(&self->watch,
                              self->started_ms + (int64_t)(self->rows * 1000 / rate) - bs_clock_ms(),
                              err);
+}
+
+static bs_member_sink paced_sink(scanner *self)
+{
+    const bs_member_sink paced = {.take = take_at_pace, .context = self};
+
+    return self->scan->spec->scan_rate ? paced : self->scan->sink;
 }
 
 static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error *err)
@@ -127,8 +132,8 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
 
 static bool read_by_copy(scanner *self, bs_error *err)
 {
-    return bs_selection_copy(self->scan->selection, self->pgs[0], "true",
-                             (bs_member_sink){take_at_pace, self}, &self->scan->tally, err);
+    return bs_selection_copy(self->scan->selection, self->pgs[0], "true", paced_sink(self),
+                             &self->scan->tally, err);
 }
 
 static bool read_table(scanner *self, bs_error *err)
@@ -155,8 +160,8 @@ static bool read_table(scanner *self, bs_error *err)
 
     const size_t jobs = bs_min(self->scan->spec->jobs, BS_MAX_JOBS);
     return add_jobs(self, bs_min(jobs, (size_t)pages / PAGES_PER_JOB), err)
-           && bs_ranges_scan(selection, self->pgs, self->jobs, pages,
-                             (bs_member_sink){take_at_pace, self}, &self->scan->tally, err);
+           && bs_ranges_scan(selection, self->pgs, self->jobs, pages, paced_sink(self),
+                             &self->scan->tally, err);
 }
 
 /* For what LOCK TABLE cannot lock. In READ COMMITTED the COPY takes a new snapshot, after the

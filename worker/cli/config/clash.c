@@ -1,5 +1,6 @@
 #include "cli/config/clash.h"
 
+#include "base/decimal.h"
 #include "cli/config/index.h"
 
 static const char shard_infix[] = ":shard:";
@@ -53,7 +54,7 @@ static size_t shard_base_size(const char *key)
     size_t infix = strlen(shard_infix);
     int64_t shard = 0;
 
-    if (!colon || !bs_bytes_to_int(bs_text(colon + 1), &shard) || shard < 1
+    if (!colon || !bs_decimal_read(bs_text(colon + 1), &shard) || shard < 1
         || shard >= BS_MAX_SHARDS)
         return 0;
 

@@ -1,5 +1,6 @@
 #include "cli/config/servers.h"
 
+#include "base/decimal.h"
 #include "cli/config/value.h"
 
 #define REDIS(member) BS_FIELD(bs_redis_config, member)
@@ -134,7 +135,7 @@ bool bs_parse_listen(const bs_value *value, void *field)
     int64_t port = 0;
 
     if (!colon || !is_host(value->text, (size_t)(colon - value->text))
-        || !bs_bytes_to_int(bs_text(colon + 1), &port) || port < 1 || port > UINT16_MAX)
+        || !bs_decimal_read(bs_text(colon + 1), &port) || port < 1 || port > UINT16_MAX)
         return bs_reject(value->loader, 0, "write it as in 127.0.0.1:9464, \"[::1]:9464\" or :9464",
                          "not an address with a port from 1 to 65535");
     return bs_parse_text(value, field);
