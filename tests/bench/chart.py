@@ -7,7 +7,7 @@ from bench.markdown import count, figure
 from bench.results import Figures
 from bench.sections import scan
 
-WAYS = ("copy", "query", "redisson", "native", "floor")
+WAYS = ("sequential", "copy", "query", "redisson", "native", "floor")
 
 WIDTH, LABELS, LONGEST_BAR = 760, 240, 350
 BAR, LINE, HEADING = 18, 26, 40

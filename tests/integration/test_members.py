@@ -40,7 +40,7 @@ SOURCES = {
     "table": {"table": "plain", "member": "m"},
     "partitioned table": {"table": "parted", "member": "m"},
     "view": {"table": "viewed", "member": "m"},
-    "query": {"query": "SELECT m, 'ignored' FROM plain"},
+    "query": {"query": "SELECT m, 'ignored' FROM plain", "scan": "sequential"},
 }
 
 
@@ -169,7 +169,7 @@ def test_separators_that_two_jobs_meet_mid_range_cost_no_row(users, db, worker):
     users.configure(jobs=2, capacity=200_000, error_rate=1e-4)
 
     assert worker.rebuild("users")["rows"] == 200_000
-    worker.configure({"users": {"query": "SELECT name FROM users"}})
+    worker.configure({"users": {"query": "SELECT name FROM users", "scan": "sequential"}})
     worker.run("verify", "users").expect(0)
 
 

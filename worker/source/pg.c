@@ -1,5 +1,6 @@
 #include "source/pg.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -57,6 +58,16 @@ void bs_pg_fill(const bs_pg *pg, const char *template, bs_values values, bs_buff
             bs_buffer_append(out, template, size);
         template += size;
     }
+}
+
+void bs_pg_enclose(const char *sql, bs_buffer *out)
+{
+    size_t size = strlen(sql);
+
+    while (size > 0 && (isspace((unsigned char)sql[size - 1]) || sql[size - 1] == ';'))
+        size--;
+    /* The newline ends any comment that the SQL ends with. */
+    bs_buffer_printf(out, "(%.*s%s)", (int)size, sql, strstr(sql, "--") ? "\n" : "");
 }
 
 static bool start(bs_pg *pg, const char *template, bs_values values, bool streamed, bs_error *err)

@@ -32,6 +32,8 @@ void bs_pg_close(bs_pg *pg);
 
 /* Appends a template, filled in. */
 void bs_pg_fill(const bs_pg *pg, const char *template, bs_values values, bs_buffer *out);
+/* Appends a user's expression or query, in parentheses. */
+void bs_pg_enclose(const char *sql, bs_buffer *out);
 
 /* Runs statements that should be quick, and keeps the last set of rows that they return. */
 bool bs_pg_run(bs_pg *pg, const char *template, bs_values values, bs_error *err);

@@ -2,11 +2,10 @@
 
 #include <stdio.h>
 
-#include <jansson.h>
-
 #include "base/clock.h"
 #include "embedded/sql.h"
 #include "source/lookout.h"
+#include "source/plan.h"
 #include "source/ranges.h"
 #include "source/wire.h"
 
@@ -28,40 +27,6 @@ typedef struct {
     int64_t started_ms;
     uint64_t rows;
 } scanner;
-
-/* What the planner makes of a selection. */
-typedef struct {
-    double rows;
-    bool row_by_row; /* it reads every page, and no row's outcome depends on another's */
-} query_plan;
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
-static bool is_row_by_row(const json_t *node)
-{
-    static const char *const PLAIN[] = {"Seq Scan", "Append", "Result", "ProjectSet"};
-    const char *type = json_string_value(json_object_get(node, "Node Type"));
-    const json_t *children = json_object_get(node, "Plans");
-    bool plain = false;
-
-    for (size_t i = 0; type && i < BS_COUNT(PLAIN); i++)
-        plain |= strcmp(type, PLAIN[i]) == 0;
-    for (size_t i = 0; plain && i < json_array_size(children); i++)
-        plain = is_row_by_row(json_array_get(children, i));
-    return plain && !json_object_get(node, "Subplan Name");
-}
-
-static bool explain(const bs_selection *selection, bs_pg *pg, query_plan *plan, bs_error *err)
-{
-    if (!bs_pg_run(pg, bs_sql_explain, BS_VALUES(BS_SELECTION_VALUES(selection)), err))
-        return false;
-
-    json_t *document = json_loads(bs_pg_text(pg, 0, 0), JSON_DECODE_INT_AS_REAL, NULL);
-    const json_t *root = json_object_get(json_array_get(document, 0), "Plan");
-    plan->rows = json_number_value(json_object_get(root, "Plan Rows"));
-    plan->row_by_row = is_row_by_row(root);
-    json_decref(document);
-    return true;
-}
 
 static bool tick(void *context, bs_error *err)
 {
@@ -102,7 +67,7 @@ static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
     pg->timeout_ms = JOIN_MS;
     return begin(self, pg, true, err)
            && bs_pg_run(pg, bs_sql_join_snapshot,
-                        BS_VALUES("from", self->scan->selection->from.data, "snapshot", snapshot),
+                        BS_VALUES("from", self->scan->selection->table.data, "snapshot", snapshot),
                         err)
            && bs_lookout_cover(&self->lookout, pg, err);
 }
@@ -141,21 +106,22 @@ static bool read_table(scanner *self, bs_error *err)
     enum { SNAPSHOT, PAGES, ALL_HEAPS };
     const bs_selection *selection = self->scan->selection;
     bs_pg *pg = self->pgs[0];
-    query_plan plan;
+    bs_plan plan;
 
     /* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table
      * looks empty. */
     if (!begin(self, pg, true, err)
         || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
-                           BS_VALUES("from", selection->from.data), err)
+                           BS_VALUES("from", selection->table.data), err)
         || !bs_lookout_cover(&self->lookout, pg, err) || !bs_selection_recheck(selection, pg, err)
-        || !explain(selection, pg, &plan, err)
-        || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->from.data), err))
+        || !bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
+        || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->table.data), err))
         return false;
 
     const int64_t pages = bs_pg_int(pg, 0, PAGES);
     bs_buffer_printf(self->scan->snapshot, "%s", bs_pg_text(pg, 0, SNAPSHOT));
-    if (!plan.row_by_row || !bs_pg_bool(pg, 0, ALL_HEAPS))
+    if (self->scan->spec->scan == BS_SCAN_SEQUENTIAL || !plan.row_by_row
+        || !bs_pg_bool(pg, 0, ALL_HEAPS))
         return read_by_copy(self, err);
 
     const size_t jobs = bs_min(self->scan->spec->jobs, BS_MAX_JOBS);
@@ -178,12 +144,12 @@ static bool estimate(scanner *self, bs_error *err)
 {
     const bs_selection *selection = self->scan->selection;
     bs_pg *pg = self->pgs[0];
-    query_plan plan;
+    bs_plan plan;
 
     if (!begin(self, pg, false, err))
         return false;
     if (selection->analyzed && !self->scan->spec->where) {
-        if (!explain(selection, pg, &plan, err))
+        if (!bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err))
             return false;
         self->scan->tally.rows = (uint64_t)plan.rows;
         return true;
@@ -235,7 +201,7 @@ static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *er
 
 bool bs_scan_run(bs_scan *scan, bs_error *err)
 {
-    return run(scan, scan->selection->lockable ? read_table : read_anything, err);
+    return run(scan, scan->selection->table.size > 0 ? read_table : read_anything, err);
 }
 
 bool bs_scan_estimate(bs_scan *scan, bs_error *err)

@@ -1,11 +1,11 @@
 #include "source/selection.h"
 
-#include <ctype.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "embedded/sql.h"
+#include "source/query.h"
 #include "source/wire.h"
 
 /* Fewer may be a catch-up, where every millisecond counts. */
@@ -32,16 +32,6 @@ static const struct {
      "END"},
 };
 
-/* The newline ends any comment that the user's SQL ends with. */
-static void parenthesise(const char *sql, bs_buffer *out)
-{
-    size_t size = strlen(sql);
-
-    while (size > 0 && (isspace((unsigned char)sql[size - 1]) || sql[size - 1] == ';'))
-        size--;
-    bs_buffer_printf(out, "(%.*s%s)", (int)size, sql, strstr(sql, "--") ? "\n" : "");
-}
-
 static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
                        bool pin_path, bs_error *err)
 {
@@ -66,20 +56,23 @@ static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec 
         bs_pg_fill(pg, "SET LOCAL search_path = pg_catalog, {\"schema\"}, public, pg_temp;",
                    BS_VALUES("schema", schema), &selection->search_path);
     selection->is_table = bs_pg_bool(pg, 0, IS_TABLE);
-    selection->lockable = selection->is_table && bs_pg_bool(pg, 0, LOCKABLE);
     selection->analyzed = selection->is_table && bs_pg_bool(pg, 0, ANALYZED);
+    if (selection->is_table && bs_pg_bool(pg, 0, LOCKABLE)) {
+        bs_buffer_append(&selection->table, selection->from.data, selection->from.size);
+        bs_buffer_append(&selection->paged, selection->from.data, selection->from.size);
+    }
 
     /* Unquoted, a column called `user` would be read as the name of our own role. */
     if (bs_pg_bool(pg, 0, MEMBER_IS_COLUMN))
         bs_pg_fill(pg, "{\"member\"}", BS_VALUES("member", spec->member), &selection->member);
     else
-        parenthesise(spec->member, &selection->member);
+        bs_pg_enclose(spec->member, &selection->member);
     return true;
 }
 
 static void name_query(bs_selection *selection, const char *query)
 {
-    parenthesise(query, &selection->from);
+    bs_pg_enclose(query, &selection->from);
     bs_buffer_printf(&selection->from, " AS bloomswap_source");
     bs_buffer_printf(&selection->member, "*");
 }
@@ -100,7 +93,8 @@ static bool is_whole(const bs_selection *selection, bs_error *err)
 {
     return bs_buffer_ok(&selection->from, err) && bs_buffer_ok(&selection->member, err)
            && bs_buffer_ok(&selection->where, err) && bs_buffer_ok(&selection->search_path, err)
-           && bs_buffer_ok(&selection->schema, err) && bs_buffer_ok(&selection->name, err);
+           && bs_buffer_ok(&selection->schema, err) && bs_buffer_ok(&selection->name, err)
+           && bs_buffer_ok(&selection->table, err) && bs_buffer_ok(&selection->paged, err);
 }
 
 static bool learn_type(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
@@ -126,14 +120,17 @@ static bool learn_type(bs_selection *selection, bs_pg *pg, bool is_query, bs_err
 bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
                           bool pin_path, bs_error *err)
 {
-    parenthesise(spec->where ? spec->where : "true", &selection->where);
+    bs_pg_enclose(spec->where ? spec->where : "true", &selection->where);
     if (spec->query)
         name_query(selection, spec->query);
     else if (!name_table(selection, pg, spec, pin_path, err))
         return false;
 
-    bool ok = is_whole(selection, err) && bs_selection_begin(selection, pg, false, 0, err)
-              && learn_type(selection, pg, spec->query != NULL, err);
+    bool ok =
+        is_whole(selection, err) && bs_selection_begin(selection, pg, false, 0, err)
+        && learn_type(selection, pg, spec->query != NULL, err)
+        && (!spec->query || spec->scan == BS_SCAN_SEQUENTIAL
+            || (bs_query_find_table(selection, pg, spec->query, err) && is_whole(selection, err)));
     bs_pg_rollback(pg);
     return ok;
 }
@@ -146,6 +143,8 @@ void bs_selection_free(bs_selection *selection)
     bs_buffer_free(&selection->search_path);
     bs_buffer_free(&selection->schema);
     bs_buffer_free(&selection->name);
+    bs_buffer_free(&selection->table);
+    bs_buffer_free(&selection->paged);
 }
 
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,

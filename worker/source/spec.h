@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* By pages, where the source allows it, or else in one sequential COPY. */
+typedef enum { BS_SCAN_PAGES, BS_SCAN_SEQUENTIAL } bs_scan_way;
+
 typedef struct {
     const char *postgres; /* libpq URI or conninfo; "" leaves it all to the PG* variables */
     const char *replica;  /* scan here instead */
@@ -13,6 +16,7 @@ typedef struct {
     const char *member;
     const char *where;
     const char *query;
+    bs_scan_way scan;
     uint32_t jobs;      /* connections that scan */
     uint64_t scan_rate; /* rows a second; 0: no limit */
     int64_t max_lag_ms; /* how far behind a standby may be */

@@ -20,12 +20,17 @@ class Way:
     target: float | None = None  # the most time, as a share of COPY's
 
 
-BASELINES = {"floor": Way("`count`, one backend"), "copy": Way("`COPY` to /dev/null")}
+BASELINES = {
+    "floor": Way("`count`, one backend"),
+    "copy": Way("`COPY` to /dev/null"),
+    "copyquery": Way("`COPY` of the query"),
+}
 WAYS = BASELINES | {
     "native": Way("native", FORMATS["native"], 0.7),
     "jobs1": Way("native, `jobs: 1`", {"jobs": 1}),
     "redisson": Way("redisson", FORMATS["redisson"], 0.7),
     "query": Way("native, from a `query`", target=1.1),
+    "sequential": Way("`query`, `scan: sequential`", {"scan": "sequential"}, 1.1),
 }
 CASES = [f"{way}-{kind}" for kind in COLUMNS for way in WAYS]
 
@@ -45,9 +50,11 @@ def trial(lab: Lab, case: str) -> Callable[[], float]:
         return lambda: run_psql(lab, rows, alone, f"SELECT count({column}) FROM {users}")
     if way == "copy":
         return lambda: run_psql(lab, rows, rf"\copy {users} ({column}) TO '/dev/null'")
-    source = {"table": users, "member": column}
-    if way == "query":
-        source = {"query": f"SELECT {column} FROM {users}"}
+    query = f"SELECT {column} FROM {users}"
+    if way == "copyquery":
+        return lambda: run_psql(lab, rows, rf"\copy ({query}) TO '/dev/null'")
+    is_query = way in ("query", "sequential")
+    source = {"query": query} if is_query else {"table": users, "member": column}
     subject = lab.filter(case, **source, **WAYS[way].settings)
     return lambda: subject.rebuild(rows).seconds
 

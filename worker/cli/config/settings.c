@@ -15,6 +15,9 @@ _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an 
 #define MOST_COUNT 1e15
 #define MOST_MS (30.0 * BS_DAY_MS)
 
+static const char *const SCAN_WAYS[] = {
+    [BS_SCAN_PAGES] = "pages", [BS_SCAN_SEQUENTIAL] = "sequential", NULL};
+
 static bool has_line_comment(const char *sql)
 {
     bool in_string = false;
@@ -211,6 +214,7 @@ const bs_setting bs_filter_settings[] = {
     {"max_shrink", SPEC(max_shrink), FRACTION(0, 1)},
     {"allow", SPEC(allow), .read = read_allow, .flags = BS_SETTING_NULL},
 
+    {"scan", SPEC(source.scan), CHOICE(SCAN_WAYS)},
     {"jobs", SPEC(source.jobs), COUNT(1, 16)},
     {"scan_rate", SPEC(source.scan_rate), COUNT(0, MOST_COUNT), .flags = BS_SETTING_OFF},
     {"upload_rate", SPEC(upload_rate), .parse = bs_parse_byte_rate, .least = 0x1p10, .most = 0x1p40,
