@@ -1,35 +1,8 @@
 #include "format/java.h"
 
+#include "base/chars.h"
 #include "base/decimal.h"
 #include "format/words.h"
-
-static size_t sequence_size(uint8_t lead)
-{
-    return lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-}
-
-static uint32_t code_point(const uint8_t *at, size_t size)
-{
-    uint32_t point = size == 1 ? at[0] : at[0] & 0x7fU >> size;
-
-    for (size_t i = 1; i < size; i++)
-        point = point << 6 | (at[i] & 0x3fU);
-    return point;
-}
-
-static bool is_character(const uint8_t *at, size_t size)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-
-    if ((at[0] & 0xc0) == 0x80 || at[0] > 0xf4)
-        return false;
-    for (size_t i = 1; i < size; i++)
-        if ((at[i] & 0xc0) != 0x80)
-            return false;
-
-    const uint32_t point = code_point(at, size);
-    return point >= least[size] && point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
-}
 
 static bool parse_string(bs_java_value *value)
 {
@@ -37,9 +10,10 @@ static bool parse_string(bs_java_value *value)
 
     value->units = 0;
     for (size_t at = 0; at < text.size;) {
-        const size_t size = sequence_size(text.data[at]);
+        uint32_t point;
+        const size_t size = bs_utf8_read((bs_bytes){text.data + at, text.size - at}, &point);
 
-        if (size > text.size - at || !is_character(text.data + at, size))
+        if (size == 0)
             return false;
         value->units += size == 4 ? 2 : 1;
         at += size;
@@ -116,8 +90,9 @@ bool bs_java_convert(bs_java_value *value, bs_error *err)
 
 size_t bs_java_next_units(const uint8_t **at, uint16_t units[2])
 {
-    const size_t size = sequence_size(**at);
-    const uint32_t point = code_point(*at, size);
+    uint32_t point;
+    const size_t size =
+        bs_utf8_read((bs_bytes){*at, 4}, &point); /* well-formed, so it ends in time */
 
     *at += size;
     if (size < 4) {

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/un.h>
 
+#include "base/chars.h"
 #include "base/decimal.h"
 
 static bool bad_url(bs_error *err, const char *fault)
@@ -28,24 +29,15 @@ static bool skip_prefix(const char **text, const char *prefix)
     return true;
 }
 
-static int hex_value(uint8_t digit)
-{
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    digit |= 0x20;
-    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
-
 static bool percent_decode(bs_bytes text, bs_buffer *out, bs_error *err)
 {
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
         if (byte == '%') {
-            int high = i + 2 < text.size ? hex_value(text.data[i + 1]) : -1;
-            int low = high >= 0 ? hex_value(text.data[i + 2]) : -1;
-            if (low < 0)
+            const int escaped = i + 2 < text.size ? bs_hex_read(text.data + i + 1) : -1;
+            if (escaped < 0)
                 return bad_url(err, "has a % without two hex digits after it");
-            byte = (uint8_t)(high << 4 | low);
+            byte = (uint8_t)escaped;
             i += 2;
         }
         bs_buffer_append(out, &byte, 1);

@@ -6,13 +6,10 @@ import subprocess
 
 import pytest
 
+from support.manual import blocks
 from support.worker import BUILD, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "lib/python/README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S)
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from support.ship import attempt, does_the_main_job, fenced, output
+from support.manual import fenced
+from support.ship import attempt, does_the_main_job, output
 from support.worker import BUILD, ROOT
 
 PARTS = [

@@ -10,7 +10,7 @@ from typing import Any
 
 from support.sample import Users, names
 from support.wait import PATIENCE
-from support.worker import ROOT, Result
+from support.worker import Result
 
 Command = Sequence[str | Path]
 
@@ -36,12 +36,6 @@ def http_get(address: str, path: str) -> bytes:
         answer = connection.getresponse()
         assert answer.status == 200
         return answer.read()
-
-
-def fenced(page: str, language: str, containing: str) -> str:
-    """The first code block on a page of the manual that holds that text."""
-    blocks = (ROOT / "docs" / page).read_text().split(f"```{language}\n")[1:]
-    return next(code for block in blocks if containing in (code := block.split("```")[0]))
 
 
 def does_the_main_job(program: Command, users: Users, directory: Path) -> None:

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/chars.h"
+
 enum { READ_SIZE = 64 * 1024 };
 
 struct bs_members {
@@ -112,26 +114,17 @@ static bool gather(bs_members *members, bs_error *err)
     return true;
 }
 
-static int hex_digit(uint8_t c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    c |= 0x20;
-    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
 static bool append_unhexed(bs_buffer *out, bs_bytes hex)
 {
     /* PostgreSQL prints a bytea with this prefix. */
     size_t at = hex.size >= 2 && memcmp(hex.data, "\\x", 2) == 0 ? 2 : 0;
 
     for (; at + 1 < hex.size; at += 2) {
-        int high = hex_digit(hex.data[at]);
-        int low = hex_digit(hex.data[at + 1]);
+        const int byte = bs_hex_read(hex.data + at);
 
-        if (high < 0 || low < 0)
+        if (byte < 0)
             return false;
-        bs_buffer_append(out, &(uint8_t){(uint8_t)(high << 4 | low)}, 1);
+        bs_buffer_append(out, &(uint8_t){(uint8_t)byte}, 1);
     }
     return at == hex.size;
 }

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/chars.h"
+
 BS_PRINTF(1, 2) static bs_label label(const char *format, ...)
 {
     bs_label result;
@@ -81,31 +83,6 @@ bs_label bs_label_instant(int64_t epoch_ms)
     return label("%s.%03dZ", date_and_time(epoch_ms).text, (int)(epoch_ms % 1000));
 }
 
-/* Decodes the character at `text` and returns its length, or 0 if it is not well-formed UTF-8. */
-static size_t decode(const char *text, uint32_t *code)
-{
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    size_t length = 0;
-
-    *code = bytes[0];
-    while (*code & 0x80U >> length)
-        length++;
-    if (length == 0)
-        return 1;
-    if (length == 1 || length > 4)
-        return 0;
-
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
-
 static bool is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
@@ -115,7 +92,7 @@ void bs_text_printable(bs_buffer *out, const char *text)
 {
     while (*text) {
         uint32_t code;
-        size_t length = decode(text, &code);
+        size_t length = bs_utf8_read((bs_bytes){(const uint8_t *)text, strnlen(text, 4)}, &code);
 
         if (length > 0 && !is_control(code)) {
             bs_buffer_append(out, text, length);
@@ -143,7 +120,7 @@ json_t *bs_text_json(const char *text)
 
     while (*text) {
         uint32_t code;
-        size_t length = decode(text, &code);
+        size_t length = bs_utf8_read((bs_bytes){(const uint8_t *)text, strnlen(text, 4)}, &code);
 
         if (length > 0)
             bs_buffer_append(&valid, text, length);

@@ -9,8 +9,9 @@ import pytest
 import yaml
 
 from support.certificates import Authority
+from support.manual import fenced
 from support.server import Server
-from support.ship import attempt, fenced, output
+from support.ship import attempt, output
 from support.worker import ROOT
 
 MANIFESTS = ROOT / "config/kubernetes"
