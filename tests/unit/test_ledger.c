@@ -132,6 +132,35 @@ static void bit_taken_again_is_struck_off_and_the_others_wait_until_cleared(void
     assert_int_equal(indexes[0], 1);
 }
 
+static void one_bit_of_each_member_is_cleared_before_the_rest(void **state)
+{
+    enum { MEMBERS = 50 };
+    bs_layout layout = {.format = bs_formats[0], .shape = {.capacity = 100000, .error_rate = 0.01}};
+    uint64_t positions[MEMBERS][BS_MAX_HASHES];
+    const uint64_t *indexes;
+
+    (void)state;
+    assert_true(layout.format->plan(&layout, &err));
+    bs_ledger *ledger = bs_ledger_new(&layout, &err);
+    for (size_t i = 0; i < MEMBERS; i++) {
+        const bs_bytes member = {(const uint8_t *)&i, sizeof i};
+        bs_hash hash;
+
+        assert_true(layout.format->hash(&layout.encoding, &member, 1, &hash, &err));
+        layout.format->locate(&layout, &hash, 1, positions[i]);
+        bs_ledger_add(ledger, &hash, 1, NULL);
+        assert_true(bs_ledger_remove(ledger, &member, 1, &err));
+    }
+
+    assert_int_equal(bs_ledger_vacant(ledger, MEMBERS, &indexes), MEMBERS);
+    for (size_t i = 0; i < MEMBERS; i++)
+        assert_non_null(memmem(positions[i], layout.shape.hashes * sizeof *indexes, &indexes[i],
+                               sizeof *indexes));
+    bs_ledger_cleared(ledger, MEMBERS);
+    assert_int_equal(vacant_bits(ledger), MEMBERS * (layout.shape.hashes - 1));
+    bs_ledger_free(ledger);
+}
+
 static void removal_of_a_stranger_is_an_error(void **state)
 {
     take_out(*state, "7", 1);
@@ -160,6 +189,7 @@ int main(void)
         ON_A_BITMAP(witnesses_are_chosen_anew_when_half_are_vacant),
         ON_A_BITMAP(removal_may_come_before_the_add_that_it_undoes),
         ON_A_BITMAP(bit_taken_again_is_struck_off_and_the_others_wait_until_cleared),
+        cmocka_unit_test(one_bit_of_each_member_is_cleared_before_the_rest),
         ON_A_BITMAP(removal_of_a_stranger_is_an_error),
         ON_A_BITMAP(too_many_removals_call_for_a_rebuild),
     };

@@ -11,7 +11,9 @@ struct bs_ledger {
     uint64_t members;
     size_t unbalanced;  /* removals since the last balance */
     bs_buffer removals; /* bs_hash: those of them that came before their adds */
-    bs_buffer vacant;   /* uint64_t; the next to be cleared are at the end */
+    /* Vacant bits, as uint64_t, the next at the end. One clear bit makes a member absent, so only
+     * one of each member's is urgent. The spare ones matter only to the error rate. */
+    bs_buffer urgent, spare;
     bool overrun;
     uint64_t witnesses[BS_WITNESSES];
     size_t witness_count;
@@ -37,7 +39,8 @@ void bs_ledger_free(bs_ledger *ledger)
         return;
     bs_counters_free(ledger->counters);
     bs_buffer_free(&ledger->removals);
-    bs_buffer_free(&ledger->vacant);
+    bs_buffer_free(&ledger->urgent);
+    bs_buffer_free(&ledger->spare);
     free(ledger);
 }
 
@@ -55,8 +58,10 @@ static bool count_out(bs_ledger *ledger, bs_hash hash)
     if (!bs_counters_remove(ledger->counters, hash, zeroed, &count))
         return false;
     ledger->members--;
-    bs_buffer_append(&ledger->vacant, zeroed, count * sizeof *zeroed);
-    ledger->overrun |= ledger->vacant.size / sizeof *zeroed > BS_LEDGER_MOST_BITS;
+    for (size_t i = 0; i < count; i++)
+        bs_buffer_append(i == 0 ? &ledger->urgent : &ledger->spare, &zeroed[i], sizeof *zeroed);
+    ledger->overrun |=
+        (ledger->urgent.size + ledger->spare.size) / sizeof *zeroed > BS_LEDGER_MOST_BITS;
     return true;
 }
 
@@ -92,7 +97,7 @@ bool bs_ledger_balance(bs_ledger *ledger, bs_error *err)
     if (ledger->overrun)
         return bs_fail(err, BS_ERR_FAILED, "if this recurs, shorten `follow` or long transactions",
                        "too many deletes are waiting to be applied one by one");
-    return bs_buffer_ok(&ledger->vacant, err);
+    return bs_buffer_ok(&ledger->urgent, err) && bs_buffer_ok(&ledger->spare, err);
 }
 
 uint64_t bs_ledger_members(const bs_ledger *ledger)
@@ -100,13 +105,14 @@ uint64_t bs_ledger_members(const bs_ledger *ledger)
     return ledger->members;
 }
 
-size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes)
+/* Makes sure that up to `most` bits at the end of a list are still vacant, and returns how many. A
+ * bit that a new member has taken meanwhile is struck off. */
+static size_t confirm(const bs_ledger *ledger, bs_buffer *list, size_t most)
 {
-    uint64_t *all = (void *)ledger->vacant.data;
-    size_t end = ledger->vacant.size / sizeof *all;
+    uint64_t *all = (void *)list->data;
+    size_t end = list->size / sizeof *all;
     size_t found = 0;
 
-    /* A bit that a new member has taken meanwhile is struck off. */
     while (found < most && found < end) {
         uint64_t *next = &all[end - found - 1];
 
@@ -115,14 +121,30 @@ size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes
         else
             *next = all[--end];
     }
-    ledger->vacant.size = end * sizeof *all;
-    *indexes = found > 0 ? all + end - found : NULL;
+    list->size = end * sizeof *all;
+    return found;
+}
+
+size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes)
+{
+    bs_buffer *urgent = &ledger->urgent;
+    bs_buffer *spare = &ledger->spare;
+    const size_t room = most - confirm(ledger, urgent, most);
+    const size_t moved = confirm(ledger, spare, room) * sizeof **indexes;
+
+    if (moved > 0) {
+        spare->size -= moved;
+        bs_buffer_append(urgent, spare->data + spare->size, moved);
+    }
+
+    const size_t found = confirm(ledger, urgent, most);
+    *indexes = found > 0 ? (const uint64_t *)(void *)(urgent->data + urgent->size) - found : NULL;
     return found;
 }
 
 void bs_ledger_cleared(bs_ledger *ledger, size_t count)
 {
-    ledger->vacant.size -= count * sizeof(uint64_t);
+    ledger->urgent.size -= count * sizeof(uint64_t);
 }
 
 bool bs_ledger_renew_witnesses(bs_ledger *ledger, const uint64_t **indexes, size_t *count)

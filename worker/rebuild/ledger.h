@@ -27,8 +27,9 @@ bool bs_ledger_balance(bs_ledger *ledger, bs_error *err);
 /* The members added, less those counted out. */
 uint64_t bs_ledger_members(const bs_ledger *ledger);
 
-/* Points to at most `most` bits to clear, as counters.h indexes them, and returns how many. They
- * are offered again until bs_ledger_cleared, if they are still vacant then. */
+/* Points to at most `most` bits to clear, as counters.h indexes them, and returns how many. One
+ * of each removed member comes before a second of any. They are offered again until
+ * bs_ledger_cleared, if they are still vacant then. */
 size_t bs_ledger_vacant(bs_ledger *ledger, size_t most, const uint64_t **indexes);
 /* The bits of the last bs_ledger_vacant are clear in Redis. */
 void bs_ledger_cleared(bs_ledger *ledger, size_t count);
