@@ -101,6 +101,19 @@ def test_redisson(java, db, worker, redis_server, type):
         check_redisson(java, worker, redis_server, members, type, codec)
 
 
+@pytest.mark.slow
+def test_full_redisson_filter_errs_above_its_rate_whoever_fills_it(java, db, worker, redis_server):
+    size = {"capacity": 55_000, "error_rate": 0.03}
+    db.execute("CREATE TABLE members AS SELECT generate_series(1, 55000::bigint) AS member")
+    theirs = java.redisson(redis_server.port, "theirs", "Long", **size)
+    theirs.add(*range(1, 55_001))
+
+    ours = build(worker, redis_server.client, format="redisson", codec="kryo5", **size)
+
+    assert_same_bits(ours, redis_server.client.get("theirs"), "a full filter")
+    assert theirs.contains(range(-100_000, 0)).count(True) / 100_000 > 0.033
+
+
 @pytest.mark.parametrize(
     ("type", "column", "member"),
     [

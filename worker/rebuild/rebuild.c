@@ -17,7 +17,7 @@ static bool survey(bs_run *run, bs_error *err)
     if (!bs_survey_read(run->redis, run->spec, 1, &run->survey, err))
         return false;
     if (run->options->forced || run->options->dry_run) {
-        run->report.reason = "asked for";
+        run->report.reason = "on demand";
         return true;
     }
 
