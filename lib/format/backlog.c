@@ -9,29 +9,41 @@ enum {
     LEAST_BYTES = 4 << 20,
     MOST_BYTES = 512 << 20, /* so an offset fits 32 bits */
     MOST_WAITING_BYTES = 32 << 20,
-    /* 256 KB, which fits a core's own cache. */
+    /* 256 KB: two of them fit a core's own cache. */
     REGION_SHIFT = 21,
     REGION_BYTES = 1 << REGION_SHIFT >> 3,
     LINE_BYTES = 64,
-    /* A cache line of offsets. As a gap, it also keeps the queues' ends in different cache sets. */
-    AHEAD = LINE_BYTES / sizeof(uint32_t),
+    LINE_OFFSETS = LINE_BYTES / sizeof(uint32_t),
+    /* All queues are flushed together, once one has less room than this. They fill alike. */
+    LEAST_ROOM = 512,
 };
 
 struct bs_backlog {
     uint8_t *memory;
     size_t size;
     size_t regions;
-    size_t stride;    /* from one queue to the next: its capacity, and AHEAD */
-    uint32_t *queues; /* bit offsets */
-    bool waiting;
-    struct {
-        uint32_t *next, *end;
-    } places[MOST_BYTES / REGION_BYTES];
+    size_t capacity;  /* of a queue: an odd number of lines, to keep their ends in different sets */
+    size_t room;      /* every queue has at least this much */
+    uint32_t *queues; /* of bit offsets */
+    uint32_t *ends[MOST_BYTES / REGION_BYTES];
 };
 
+/* With a line to spare, for prefetching past the last. */
 static size_t queue_bytes(const bs_backlog *backlog)
 {
-    return backlog->regions * backlog->stride * sizeof *backlog->queues;
+    return backlog->regions * backlog->capacity * sizeof *backlog->queues + LINE_BYTES;
+}
+
+static uint32_t *queue_of(const bs_backlog *backlog, size_t region)
+{
+    return backlog->queues + region * backlog->capacity;
+}
+
+static void empty_queues(bs_backlog *backlog)
+{
+    for (size_t region = 0; region < backlog->regions; region++)
+        backlog->ends[region] = queue_of(backlog, region);
+    backlog->room = backlog->capacity;
 }
 
 bs_backlog *bs_backlog_new(uint8_t *memory, size_t size)
@@ -47,16 +59,13 @@ bs_backlog *bs_backlog_new(uint8_t *memory, size_t size)
     backlog->regions = (size + REGION_BYTES - 1) / REGION_BYTES;
 
     const size_t lines = bs_min(size, MOST_WAITING_BYTES) / backlog->regions / LINE_BYTES;
-    backlog->stride = (lines | 1) * AHEAD;
+    backlog->capacity = (lines | 1) * LINE_OFFSETS;
     backlog->queues = bs_pages_new(queue_bytes(backlog), &ignored);
     if (!backlog->queues) {
         free(backlog);
         return NULL;
     }
-    for (size_t region = 0; region < backlog->regions; region++) {
-        backlog->places[region].next = backlog->queues + region * backlog->stride;
-        backlog->places[region].end = backlog->places[region].next + backlog->stride - AHEAD;
-    }
+    empty_queues(backlog);
     return backlog;
 }
 
@@ -67,50 +76,72 @@ void bs_backlog_free(bs_backlog *backlog)
     free(backlog);
 }
 
-static void flush_region(bs_backlog *backlog, size_t region)
+static inline void set_bit(uint8_t *memory, uint32_t offset)
 {
     static const uint8_t BITS[] = {0x80, 0x40, 0x20, 0x10, 0x08, 0x04, 0x02, 0x01};
+
+    memory[offset / 8] |= BITS[offset % 8];
+}
+
+/* Memory is read far faster in order, so the next region is fetched while this one is written. */
+static void flush_region(const bs_backlog *backlog, size_t region)
+{
     uint8_t *memory = backlog->memory;
-    const size_t start = region * REGION_BYTES;
-    const size_t size = bs_min(backlog->size - start, REGION_BYTES);
-    uint32_t *queue = backlog->queues + region * backlog->stride;
-    const size_t length = (size_t)(backlog->places[region].next - queue);
+    const uint32_t *offset = queue_of(backlog, region);
+    const uint32_t *end = backlog->ends[region];
+    size_t fetched = (region + 1) * REGION_BYTES;
+    const size_t fetch_end = bs_min(fetched + REGION_BYTES, backlog->size);
+    /* To fetch for each line of offsets, so that a full queue fetches the whole region. */
+    const size_t lines = (size_t)REGION_BYTES / LINE_BYTES * LINE_OFFSETS / backlog->capacity + 1;
 
-    /* Memory is read far faster in order. */
-    if (length > size / LINE_BYTES)
-        for (size_t at = 0; at < size; at += LINE_BYTES)
-            __builtin_prefetch(memory + start + at, 0, 2);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < length; i++) {
-        const uint32_t offset = queue[i];
-
-        __builtin_prefetch(memory + queue[i + AHEAD] / 8, 1);
-        memory[offset / 8] |= BITS[offset % 8];
+    for (; end - offset >= LINE_OFFSETS; offset += LINE_OFFSETS) {
+        for (size_t i = 0; i < lines && fetched < fetch_end; i++, fetched += LINE_BYTES)
+            __builtin_prefetch(memory + fetched, 0, 2);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < LINE_OFFSETS; i++)
+            set_bit(memory, offset[i]);
     }
-    backlog->places[region].next = queue;
+    for (; offset < end; offset++)
+        set_bit(memory, *offset);
+}
+
+/* Measures the fullest queue. */
+static void find_room(bs_backlog *backlog)
+{
+    backlog->room = backlog->capacity;
+    for (size_t region = 0; region < backlog->regions; region++)
+        backlog->room =
+            bs_min(backlog->room, (size_t)(queue_of(backlog, region + 1) - backlog->ends[region]));
+    if (backlog->room < LEAST_ROOM)
+        bs_backlog_flush(backlog);
 }
 
 void bs_backlog_add(bs_backlog *backlog, const uint64_t *offsets, size_t count)
 {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t offset = offsets[i];
-        const size_t region = offset >> REGION_SHIFT;
-        uint32_t *place = backlog->places[region].next++;
+    while (count > 0) {
+        if (backlog->room == 0)
+            find_room(backlog);
 
-        *place = (uint32_t)offset;
-        __builtin_prefetch(place + AHEAD, 1);
-        if (place + 1 == backlog->places[region].end)
-            flush_region(backlog, region);
+        const size_t taken = bs_min(count, backlog->room);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < taken; i++) {
+            const uint64_t offset = offsets[i];
+            uint32_t *place = backlog->ends[offset >> REGION_SHIFT]++;
+
+            *place = (uint32_t)offset;
+            __builtin_prefetch(place + LINE_OFFSETS, 1);
+        }
+        backlog->room -= taken;
+        offsets += taken;
+        count -= taken;
     }
-    backlog->waiting = true;
 }
 
 void bs_backlog_flush(bs_backlog *backlog)
 {
-    if (!backlog || !backlog->waiting)
+    if (!backlog || backlog->room == backlog->capacity)
         return;
     for (size_t region = 0; region < backlog->regions; region++)
         flush_region(backlog, region);
-    backlog->waiting = false;
+    empty_queues(backlog);
 }

@@ -244,7 +244,9 @@ static void members_in_bulk_set_the_same_bits(void **state)
     (void)state;
     for (uint64_t i = 0; i < layout.shape.capacity; i++) {
         hash_numbers(i, 1, &hash);
-        bs_image_add_in_bulk(in_bulk, &hash, 1);
+        /* A much repeated member fills a few queues long before the rest. */
+        for (int left = i == layout.shape.capacity / 2 ? 200000 : 1; left > 0; left--)
+            bs_image_add_in_bulk(in_bulk, &hash, 1);
         if (i == BATCH)
             assert_int_equal(count_found(in_bulk, 0, BATCH), BATCH);
     }
