@@ -5,7 +5,7 @@ import re
 from bench import chart
 from bench.markdown import paragraphs
 from bench.measure import note, require
-from bench.results import Results
+from bench.results import Figures, Results
 from bench.sections import SECTIONS
 from support.worker import ROOT
 
@@ -21,19 +21,27 @@ def replace(page: str, name: str, content: str) -> str:
     return page
 
 
-def publish(results: Results) -> None:
-    """A section without results keeps what the page has."""
-    require(results.sections, f"{results.path} has no results: run `make bench` first")
-    machines = results.distinct("machine")
-    mixed = "\n  ".join(["the results are of several set-ups; measure again on one:", *machines])
-    require(len(machines) == 1, mixed)
-    if len(commits := results.distinct("commit")) > 1:
-        note(f"warning: the results are of several commits: {', '.join(commits)}")
+def distinct(cases: dict[str, Figures], field: str) -> list[str]:
+    return sorted({figures[field] for figures in cases.values()})
 
-    page = replace(PAGE.read_text(), "machine", f"Measured on {machines[0]}.")
-    for name, figures in results.sections.items():
+
+def set_up(name: str, cases: dict[str, Figures]) -> str:
+    machines = distinct(cases, "machine")
+    mixed = f"the results of {name} are of several set-ups; measure it again on one:"
+    require(len(machines) == 1, "\n  ".join([mixed, *machines]))
+    if len(commits := distinct(cases, "commit")) > 1:
+        note(f"warning: the results of {name} are of several commits: {', '.join(commits)}")
+    return f"<sub>On {machines[0]}.</sub>"
+
+
+def publish(results: Results) -> None:
+    """A section without results keeps what the page has, so each names its own set-up."""
+    require(results.sections, f"{results.path} has no results: run `make bench` first")
+    page = PAGE.read_text()
+    for name, cases in results.sections.items():
         picture = f"![The times below, as bars]({CHART.name})" if name == "scan" else ""
-        page = replace(page, name, paragraphs(picture, SECTIONS[name].render(figures)))
+        tables = SECTIONS[name].render(cases)
+        page = replace(page, name, paragraphs(picture, tables, set_up(name, cases)))
     if "scan" in results.sections:
         CHART.write_text(chart.draw(results.sections["scan"]))
     PAGE.write_text(page)

@@ -60,7 +60,3 @@ class Results:
         draft = self.path.with_suffix(".new")
         draft.write_text(json.dumps({"version": VERSION, "sections": self.sections}, indent=1))
         draft.replace(self.path)
-
-    def distinct(self, field: str) -> list[str]:
-        every = (figures for cases in self.sections.values() for figures in cases.values())
-        return sorted({figures[field] for figures in every})
