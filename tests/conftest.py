@@ -1,5 +1,6 @@
 """Each pytest process has one PostgreSQL and one Redis. Each test finds them empty."""
 
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,22 @@ from support.postgres import Database, Postgres
 from support.redis_server import RedisServer
 from support.sample import Users
 from support.worker import Worker
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--one-case", action="store_true", help="one case of each parametrized test")
+
+
+@pytest.hookimpl(trylast=True)  # after -m and -k have chosen
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not config.getoption("--one-case"):
+        return
+    tests: dict[str, list[pytest.Item]] = {}
+    for item in items:
+        tests.setdefault(item.nodeid.partition("[")[0], []).append(item)
+    # By the test's name and not always the first, so that every format and phase gets its turn.
+    items[:] = [cases.pop(zlib.crc32(name.encode()) % len(cases)) for name, cases in tests.items()]
+    config.hook.pytest_deselected(items=[case for rest in tests.values() for case in rest])
 
 
 @pytest.fixture(scope="session")
