@@ -9,7 +9,7 @@ from bench.sections import scan
 
 WAYS = ("sequential", "copy", "query", "redisson", "native", "floor")
 
-WIDTH, LABELS, LONGEST_BAR = 760, 240, 350
+WIDTH, LABELS, LONGEST_BAR = 780, 260, 350
 BAR, LINE, HEADING = 18, 26, 40
 
 # Mid tones with a contrast of about 4:1 on white and on near-black alike. A page's theme need not
