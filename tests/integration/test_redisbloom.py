@@ -1,4 +1,4 @@
-"""BF.* filters. No package has the real module, so its tests are left out unless
+"""BF.* filters. No package has the real module, so its tests are skipped unless
 BLOOMSWAP_TEST_REDISBLOOM names a redisbloom.so. tests/interop runs the shared ones on Kvrocks."""
 
 import codecs
@@ -161,9 +161,8 @@ class EveryModule(test_formats.TestEveryFormat):
         assert worker.tick()["outcome"] == "rebuilt"
 
 
+@pytest.mark.skipif(not MODULE, reason="not run: BLOOMSWAP_TEST_REDISBLOOM names no redisbloom.so")
 class TestRealModule(EveryModule):
-    __test__ = bool(MODULE)
-
     @pytest.fixture(scope="class")
     def shared_redis_server(self):
         with RedisServer({"loadmodule": MODULE}) as server:
