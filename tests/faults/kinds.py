@@ -174,7 +174,7 @@ def freeze_for_failover(trial: Trial, primary: RedisServer, replica: RedisServer
         replica.fall_behind()
         trial.traffic.wait_for_writes(3)
     if misses_steps:
-        trial.rebuild.resume().wait_stopped()
+        trial.rebuild.resume().wait_stopped(phase)
 
 
 def cluster_failover(trial: Trial) -> None:

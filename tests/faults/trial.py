@@ -18,7 +18,7 @@ from support.native import NativeApplication
 from support.proxy import Proxy
 from support.traffic import Application, Order
 from support.wait import PATIENCE, wait_for
-from support.worker import Process, Result, Worker
+from support.worker import EndedEarlyError, Process, Result, Worker
 
 NAME = "members"
 
@@ -42,6 +42,20 @@ KEPT = list(range(21, 201))
 # Every faulted rebuild also stops here, so that none is over before its fault comes.
 LAST_STOP = "record"
 IMPATIENT_POSTGRES = {"PGCONNECT_TIMEOUT": "2"}
+
+
+def ran_down_a_timer(result: Result, settings: dict[str, Any]) -> bool:
+    """Whether a rebuild failed on a timer that IMPATIENT_POSTGRES or `settings` made short."""
+    timers = {
+        "timeout expired": True,
+        "PostgreSQL did not answer in time": True,
+        "the lease was lost": "lease" in settings,
+        "timed out after 1.5 s": settings.get("timeout") == "1500ms",
+        "timed out after 200 ms": settings.get("redis", {}).get("timeout") == "200ms",
+        "idle-in-transaction timeout": "max_pause" in settings,
+    }
+    error = result.report["error"] if result.status == 1 else ""
+    return any(short and words in error for words, short in timers.items())
 
 
 @dataclass
@@ -130,12 +144,12 @@ class Trial(ExitStack):
         for retries_left in reversed(range(8)):
             self.rebuild = self.worker.start_rebuild(NAME, stop_at=stops, env=IMPATIENT_POSTGRES)
             try:
-                self.rebuild.wait_stopped()
+                self.rebuild.wait_stopped(stops[0])
                 if not phase and stops[0] != LAST_STOP and self.rng.random() < 0.5:
                     self._drift()
                 break
-            except AssertionError:
-                if not retries_left:
+            except EndedEarlyError as ended:
+                if not retries_left or not ran_down_a_timer(ended.result, settings):
                     raise
                 self.expire_helper_keys()
         # Inside the fence, writers go on only once PostgreSQL has ended it.
@@ -170,8 +184,7 @@ class Trial(ExitStack):
     def _drift(self) -> None:
         self.rebuild.resume()
         time.sleep(self.rng.uniform(0, 0.003))
-        self.rebuild.send(signal.SIGSTOP)
-        self.rebuild.wait_stopped()
+        self.rebuild.freeze()
 
     def _new_proxy(self, port: int) -> Proxy:
         self._proxies.append(self.enter_context(Proxy(port)))

@@ -54,9 +54,10 @@ def use_every_command(subject, worker, capture, **settings):
     subject.redis.config_resetstat()
     subject.publish(100, **settings)
 
-    rebuild = worker.start_rebuild("users", stop_at=["scan", "catch_up", "swap"])
-    for number in (101, 102, 103):
-        rebuild.wait_stopped()
+    points = ["scan", "catch_up", "swap"]
+    rebuild = worker.start_rebuild("users", stop_at=points)
+    for number, point in enumerate(points, 101):
+        rebuild.wait_stopped(point)
         subject.insert(number, number)
         worker.add("users", subject.members(number, number))
         worker.rebuild("users", status=4)

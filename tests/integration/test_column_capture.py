@@ -19,9 +19,9 @@ def table(at):
 
 def rebuild_with_writes(ids, worker):
     """Writes after the scan and after the swap, and checks that both are captured."""
-    rebuild = worker.start_rebuild("ids", stop_at=["upload", "settle"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=["upload", "settle"]).wait_stopped("upload")
     ids.insert(100)
-    rebuild.resume().wait_stopped()
+    rebuild.resume().wait_stopped("settle")
     assert ids.missing() == []
     ids.insert(101)
 

@@ -67,14 +67,14 @@ def test_saturated_counter_keeps_its_bit(followed, db):
 def test_changes_around_the_scan_are_counted_exactly_once(followed, db, worker):
     followed.configure()
     worker.run("install").expect(0)
-    daemon = followed.start_daemon(stop_at=["scan", "upload"]).wait_stopped()
+    daemon = followed.start_daemon(stop_at=["scan", "upload"]).wait_stopped("scan")
     # Logged, and scanned too.
     followed.insert(201)
     followed.delete(1)
     # Open while the scan takes its snapshot, and older than a transaction that the scan sees.
     straddler = db.begin("INSERT INTO members (id) VALUES (202); DELETE FROM members WHERE id = 2")
     followed.insert(203)
-    daemon.resume().wait_stopped()
+    daemon.resume().wait_stopped("upload")
     straddler.commit()
     followed.wait_until_following(daemon.resume())
     followed.wait_until_equal_to_a_rebuild()
@@ -87,8 +87,7 @@ def test_changes_around_the_scan_are_counted_exactly_once(followed, db, worker):
 
 def test_bit_is_not_cleared_under_an_open_insert_of_its_member(followed, db, redis):
     daemon = followed.start(max_pause="3s")
-    daemon.send(signal.SIGSTOP)
-    daemon.wait_stopped()
+    daemon.freeze()
     followed.delete(7, 8)
     writer = db.begin("INSERT INTO members (id) VALUES (7)")
     redis.setbit("members", 7, 1)
@@ -106,14 +105,14 @@ def test_bit_is_not_cleared_under_an_open_insert_of_its_member(followed, db, red
 def test_follower_that_wakes_after_its_fence_fell_clears_nothing(followed, redis, worker):
     followed.configure(max_pause="2s")
     worker.run("install").expect(0)
-    daemon = followed.start_daemon(stop_at=["capture", "clear"]).wait_stopped().resume()
+    daemon = followed.start_daemon(stop_at=["capture", "clear"]).wait_stopped("capture").resume()
     followed.wait_until_following(daemon)
     followed.delete(7)
-    daemon.wait_stopped()
+    daemon.wait_stopped("clear")
 
     followed.insert(7)  # returns once PostgreSQL has ended the fence
     redis.setbit("members", 7, 1)
-    daemon.resume().wait_stopped()  # in the rebuild that follows, which would hide a loss
+    daemon.resume().wait_stopped("capture")  # in the rebuild that follows, which would hide a loss
 
     assert followed.has(7)
 

@@ -59,9 +59,10 @@ class TestEveryFormat:
         subject.configure(**settings)
         worker.run("install").expect(0)
         subject.publish(100, **settings)
-        rebuild = worker.start_rebuild("users", stop_at=["upload", "catch_up", "settle"])
-        for first in (101, 201, 301):
-            rebuild.wait_stopped()
+        points = ["upload", "catch_up", "settle"]
+        rebuild = worker.start_rebuild("users", stop_at=points)
+        for first, point in zip((101, 201, 301), points, strict=True):
+            rebuild.wait_stopped(point)
             subject.insert(first, first + 99)
             rebuild.resume()
         rebuild.wait().expect(0)

@@ -14,7 +14,7 @@ def rebuild_at(users, worker, client):
     users.delete(1, 100)
 
     def freeze(*points):
-        rebuild = worker.start_rebuild("users", stop_at=points).wait_stopped()
+        rebuild = worker.start_rebuild("users", stop_at=points).wait_stopped(points[0])
         users.insert(1_001, 1_001)
         client.add("user1001")
         return rebuild
@@ -139,10 +139,11 @@ def test_shadow_that_kept_its_expiry_but_not_its_length_is_not_published(rebuild
 def test_shadow_that_lost_writes_as_in_a_failover_is_not_published(users, worker, client, redis):
     users.publish(1_000)
     users.configure(capacity=600_000)  # three windows of the upload
-    rebuild = worker.start_rebuild("users", stop_at=["mid_upload", "swap"]).wait_stopped()
+    rebuild = worker.start_rebuild("users", stop_at=["mid_upload", "swap"])
+    rebuild.wait_stopped("mid_upload")
     replica = dump_all(redis)
 
-    rebuild.resume().wait_stopped()
+    rebuild.resume().wait_stopped("swap")
     for key in transient_keys(redis):
         redis.restore(key, 60_000, replica[key], replace=True)
 

@@ -17,7 +17,7 @@ def test_workers_divide_the_filters_between_them(users, worker):
     users.insert(1, 100)
     filters = {f"filter{n}": SETTINGS | {"schedule": "@yearly"} for n in range(6)}
     worker.configure(filters, concurrency=1)
-    first = worker.start("--json", "run", stop_at=["swap"]).wait_stopped()
+    first = worker.start("--json", "run", stop_at=["swap"]).wait_stopped("swap")
 
     others = [worker.start("--json", "run") for _ in range(2)]
     results = [other.wait().expect(0) for other in others]

@@ -99,10 +99,10 @@ def test_handle_keeps_its_primary_while_sentinel_is_down(group, users):
 
 def test_failover_that_lost_part_of_a_rebuild_stops_the_swap(group, users, worker):
     users.publish(100)
-    rebuild = worker.start_rebuild("users", stop_at=["catch_up", "swap"]).wait_stopped()
+    rebuild = worker.start_rebuild("users", stop_at=["catch_up", "swap"]).wait_stopped("catch_up")
     group.replica.catch_up(group.primary)
     group.replica.fall_behind()
-    rebuild.resume().wait_stopped()
+    rebuild.resume().wait_stopped("swap")
 
     group.fail_over(crash=False)
 

@@ -23,7 +23,7 @@ def trigger_ids(db, worker, redis):
 def swap_away_the_add_of(member, ids, worker):
     """Returns the worker, frozen at the start of settling. It freezes again if it has to wait."""
     ids.add(member)
-    rebuild = worker.start_rebuild("ids", stop_at=["settle", "waiting"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=["settle", "waiting"]).wait_stopped("settle")
     assert ids.absent([member]) == [member]
     return rebuild
 
@@ -46,7 +46,7 @@ def test_transaction_open_at_the_swap_is_waited_for(ids, worker):
     rebuild = swap_away_the_add_of(100, ids, worker)
     writer = ids.begin_insert(100)
 
-    rebuild.resume().wait_stopped().resume()
+    rebuild.resume().wait_stopped("waiting").resume()
     ids.insert(101)
     wait_until_healed(ids)
     ids.begin_insert(102)  # began too late to matter
@@ -64,7 +64,7 @@ def test_insert_that_waits_for_a_table_lock_is_waited_for_until_it_commits(ids, 
     with ThreadPoolExecutor() as pool:
         insert = pool.submit(writer.cursor().execute, "INSERT INTO ids VALUES (100)")
         db.wait_for_blocked_by(index_build)
-        rebuild.resume().wait_stopped().resume()
+        rebuild.resume().wait_stopped("waiting").resume()
         index_build.commit()
         insert.result()
     with pytest.raises(TimeoutError):
@@ -157,7 +157,7 @@ def test_timeout_does_not_cut_settling_short(trigger_ids, worker):
     writer = ids.begin_insert(100)
 
     with pytest.raises(TimeoutError):
-        rebuild.resume().wait_stopped().resume().wait(timeout=2)
+        rebuild.resume().wait_stopped("waiting").resume().wait(timeout=2)
     writer.commit()
 
     rebuild.wait().expect(0)
@@ -182,7 +182,7 @@ def test_poison_row_does_not_keep_other_members_from_being_put_back(trigger_ids,
     ids.insert(666)
     writer = ids.begin_insert(100)
 
-    rebuild.resume().wait_stopped().resume()
+    rebuild.resume().wait_stopped("waiting").resume()
     writer.commit()
     report = rebuild.finish().expect(1).report
 

@@ -49,7 +49,7 @@ def test_lagging_replica_is_awaited(standby, users, db, worker, client, capture)
     waiting = f"{WORKERS} AND query LIKE '%pg_last_wal_replay_lsn%'"
     wait_for(lambda: standby.execute(waiting), "the worker to wait for the replica")
     standby.resume()
-    rebuild.wait_stopped()
+    rebuild.wait_stopped("swap")
     users.insert(201, 210)
     assert client.add_many(names(201, 210)) == Status.OK
 

@@ -47,7 +47,7 @@ def test_fence_holds_a_writer_until_the_swap_whatever_its_lock_timeout(ids, db, 
 def write_past_a_frozen_fence(ids, worker, **options):
     ids.configure(max_pause="1s")
     rebuild = worker.start_rebuild("ids", stop_at=["swap_script", "swapped"], **options)
-    rebuild.wait_stopped()
+    rebuild.wait_stopped("swap_script")
     ids.insert(100)
     ids.add(100)
     return rebuild
@@ -69,7 +69,7 @@ def test_frozen_fence_falls_and_the_woken_worker_cannot_swap(ids, db, worker, po
 def test_the_woken_worker_loses_a_member_without_the_deadline(ids, worker):
     rebuild = write_past_a_frozen_fence(ids, worker, without=["swap_deadline"])
 
-    rebuild.resume().wait_stopped()
+    rebuild.resume().wait_stopped("swapped")
 
     assert ids.missing() == [100]
 
@@ -78,14 +78,15 @@ def test_fence_falls_while_redis_hangs_and_the_late_swap_is_refused(ids, worker,
     with Proxy(redis_server.port) as proxy:
         worker.redis = f"redis://127.0.0.1:{proxy.port}"
         ids.configure(max_pause="1s")
-        rebuild = worker.start_rebuild("ids", stop_at=["swap_script", "swapped"]).wait_stopped()
+        rebuild = worker.start_rebuild("ids", stop_at=["swap_script", "swapped"])
+        rebuild.wait_stopped("swap_script")
         proxy.silence()
         rebuild.resume()
         ids.insert(100)
         ids.add(100)
 
         proxy.restore()
-        rebuild.wait_stopped()
+        rebuild.wait_stopped("swapped")
 
         assert not ids.swapped
         assert ids.missing() == []
@@ -137,7 +138,7 @@ def test_large_member_at_the_fence_only_costs_another_try(ids, db, worker):
 
 def test_overlapping_long_transactions_are_not_stalled(ids, db, worker):
     ids.configure(max_pause="100ms", max_wait="1s")
-    rebuild = worker.start_rebuild("ids", stop_at=["swap", "before_fence"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=["swap", "before_fence"]).wait_stopped("swap")
     writers = [ids.begin_insert(100), ids.begin_insert(101)]
     pids = [writer.get_backend_pid() for writer in writers]
 
@@ -278,9 +279,9 @@ def test_log_rows_restored_from_another_cluster_are_pruned(ids, db, worker):
 
 
 def test_capture_does_not_hold_back_vacuum(ids, db, worker):
-    rebuild = worker.start_rebuild("ids", stop_at=["upload", "settle"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=["upload", "settle"]).wait_stopped("upload")
     ids.insert(100)
-    rebuild.resume().wait_stopped()  # has drained, fenced and swapped
+    rebuild.resume().wait_stopped("settle")  # has drained, fenced and swapped
     (pid,) = ids.control_pids()
 
     horizon = "SELECT num_nonnulls(backend_xid, backend_xmin) FROM pg_stat_activity WHERE pid = %s"

@@ -262,11 +262,12 @@ def test_bypass_loses_a_member_without_that_check(ids, db, worker):
 
 def test_bypass_that_commits_after_the_swap_is_repaired(ids, db, worker):
     ids.create().publish()
-    rebuild = worker.start_rebuild("ids", stop_at=["before_fence", "waiting"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=["before_fence", "waiting"])
+    rebuild.wait_stopped("before_fence")
     bypass = db.begin(BYPASSES["disabled for a moment"])
     ids.add(50)
 
-    rebuild.resume().wait_stopped()
+    rebuild.resume().wait_stopped("waiting")
     assert ids.absent([50]) == [50]
     bypass.commit()
 

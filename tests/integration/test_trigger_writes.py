@@ -28,9 +28,9 @@ def ids(db, worker, redis):
 
 def swap_after(worker, write):
     """Writes after the scan. Returns the worker, frozen before it could heal anything."""
-    rebuild = worker.start_rebuild("ids", stop_at=["upload", "swapped"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=["upload", "swapped"]).wait_stopped("upload")
     write()
-    return rebuild.resume().wait_stopped()
+    return rebuild.resume().wait_stopped("swapped")
 
 
 def test_every_kind_of_statement_is_captured(ids, db, worker):
@@ -80,10 +80,10 @@ def test_what_is_no_new_member_is_not_logged(ids, db, worker):
 @pytest.mark.parametrize("phase", ["scan", "catch_up", "swap", "before_fence"])
 def test_bulk_load_is_caught_up_whenever_it_comes(ids, db, worker, redis, phase):
     ids.create().publish()
-    rebuild = worker.start_rebuild("ids", stop_at=[phase, "swapped"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=[phase, "swapped"]).wait_stopped(phase)
 
     ids.insert(*range(11, 5001))
-    rebuild.resume().wait_stopped()
+    rebuild.resume().wait_stopped("swapped")
 
     assert redis.bitcount("ids") == 5000
     rebuild.finish().expect(0)
@@ -126,7 +126,7 @@ def prepare(db, member):
 @pytest.mark.parametrize("phase", ["capture", "scan", "swap"])
 def test_swap_waits_for_a_long_transaction(ids, db, worker, phase, prepared):
     ids.create().publish().plant_stale()
-    rebuild = worker.start_rebuild("ids", stop_at=[phase, "waiting", "swapped"]).wait_stopped()
+    rebuild = worker.start_rebuild("ids", stop_at=[phase, "waiting", "swapped"]).wait_stopped(phase)
     commit = prepare(db, 100) if prepared else ids.begin_insert(100).commit
     ids.add(100)
 
@@ -134,13 +134,13 @@ def test_swap_waits_for_a_long_transaction(ids, db, worker, phase, prepared):
     if phase == "capture":
         ids.wait_for_lock_request()
     else:
-        rebuild.wait_stopped()
+        rebuild.wait_stopped("waiting")
     ids.insert(101)  # Others are not held meanwhile, and commit out of order.
     assert not ids.swapped
     commit()
     if phase != "capture":
         rebuild.resume()
-    rebuild.wait_stopped()
+    rebuild.wait_stopped("swapped")
 
     assert ids.swapped
     assert ids.missing() == []

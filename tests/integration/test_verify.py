@@ -21,7 +21,7 @@ def verify(worker, status):
 
 
 def frozen(worker, point, **options):
-    return worker.start("--json", "verify", "users", stop_at=[point], **options).wait_stopped()
+    return worker.start("--json", "verify", "users", stop_at=[point], **options).wait_stopped(point)
 
 
 def test_verify_finds_exactly_the_absent_members(subject, worker):
@@ -93,7 +93,7 @@ def test_suspect_that_is_added_or_deleted_is_no_alarm(users, worker, fate, witho
 
 def test_rows_added_after_the_copy_need_no_second_scan(users, worker):
     users.publish(100)
-    process = worker.start("-v", "verify", "users", stop_at=["mid_copy"]).wait_stopped()
+    process = worker.start("-v", "verify", "users", stop_at=["mid_copy"]).wait_stopped("mid_copy")
     users.insert(101, 200)
     worker.add("users", names(101, 200))
 

@@ -17,7 +17,8 @@
 /* Declares the original and its wrapper with the product's own type, so neither can drift. */
 #define HOOK(function) __typeof__(function) __real_##function, __wrap_##function
 
-/* Stops the whole process, until SIGCONT, if the test named `point` in Worker.start(stop_at=). */
+/* Stops the whole process, until SIGCONT, if the test named `point` in Worker.start(stop_at=).
+ * It first records the name, which Process.wait_stopped checks. */
 void hook_stop_at(const char *point);
 /* Whether the test named `protection` in Worker.start(without=). */
 bool hook_is_off(const char *protection);

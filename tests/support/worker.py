@@ -50,12 +50,21 @@ class Result:
         return f"stdout:\n{self.stdout}\nstderr:\n{self.stderr}"
 
 
+class EndedEarlyError(AssertionError):
+    """The worker ended while a test waited for it to freeze."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(f"the worker ended with {result.status} before it froze\n{result}")
+        self.result = result
+
+
 class Process:
     """One run of the program. Its output goes to files, so it never blocks on a pipe."""
 
     def __init__(self, command: list[str], env: dict[str, str], stdin: bytes, files: Path) -> None:
         files.mkdir()
         self._files = files
+        self._stopped_at = files / "stopped_at"  # a symbolic link to the name of a stop point
         (files / "stdin").write_bytes(stdin)
         with (
             (files / "stdin").open("rb") as source,
@@ -65,7 +74,7 @@ class Process:
             self._child = subprocess.Popen(
                 tethered(command, signal.SIGKILL),
                 cwd=files.parent,
-                env=env,
+                env=env | {"BLOOMSWAP_TEST_STOPPED_AT": str(self._stopped_at)},
                 stdin=source,
                 stdout=out,
                 stderr=err,
@@ -92,17 +101,29 @@ class Process:
         event = os.waitid(os.P_PID, self.pid, flags)
         return event is not None and event.si_code == os.CLD_STOPPED
 
-    def wait_stopped(self) -> "Process":
-        """Waits until it freezes at its next stop point."""
-
+    def _wait_frozen(self, what: str) -> None:
         def stopped() -> bool:
-            assert self.running, f"the worker ended before its stop point\n{self.wait()}"
+            if not self.running:
+                raise EndedEarlyError(self.wait())
             return self._is_stopped()
 
-        wait_for(stopped, "the worker to reach its stop point")
+        wait_for(stopped, what)
+
+    def wait_stopped(self, point: str) -> "Process":
+        """Waits until it next freezes, which must be at the stop point `point`."""
+        self._wait_frozen(f"the worker to reach {point}")
+        reached = os.readlink(self._stopped_at) if self._stopped_at.is_symlink() else "no hook"
+        assert reached == point, f"the worker froze at {reached}, not at {point}\n{self.stderr}"
+        return self
+
+    def freeze(self) -> "Process":
+        """Freezes it wherever it happens to be."""
+        self.send(signal.SIGSTOP)
+        self._wait_frozen("the worker to freeze")
         return self
 
     def resume(self) -> "Process":
+        self._stopped_at.unlink(missing_ok=True)
         self.send(signal.SIGCONT)
         return self
 
@@ -189,7 +210,7 @@ class Worker:
 
     def frozen_at(self, point: str, name: str, *args: str, **options: Any) -> Process:
         """Starts a rebuild, and returns once it has frozen at a phase or other stop point."""
-        return self.start_rebuild(name, *args, stop_at=[point], **options).wait_stopped()
+        return self.start_rebuild(name, *args, stop_at=[point], **options).wait_stopped(point)
 
     def contains(self, name: str, members: Iterable[str | bytes]) -> list[str]:
         """The answer of `bloomswap contains` for each member."""
