@@ -12,7 +12,7 @@ static bool bad_url(bs_error *err, const char *fault)
 {
     return bs_fail(err, BS_ERR_CONFIG,
                    "write redis://[user:password@]host[:port][/database], rediss://... or "
-                   "unix:///path[?db=N], and percent-encode any of / ? # % in the password",
+                   "unix:///path[?db=N], and percent-encode any of / ? # % @ in the password",
                    "the Redis URL %s", fault);
 }
 
@@ -119,6 +119,11 @@ static bool parse_host(const char *from, const char *to, int64_t port, bs_addres
 static bool parse_socket_path(bs_bytes text, bs_address *address, bs_error *err)
 {
     bs_buffer path = {0};
+
+    /* Errors show the path. */
+    if (memmem(text.data, text.size, "@/", 2) || memmem(text.data, text.size, "password=", 9))
+        return bad_url(err, "has a socket path that may hold part of a password");
+
     bool ok = percent_decode(text, &path, err);
 
     if (ok && path.size >= sizeof((struct sockaddr_un){0}).sun_path)

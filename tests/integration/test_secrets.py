@@ -58,6 +58,32 @@ def test_malformed_address_is_not_quoted(worker, redis, broken):
     assert PASSWORD not in everything_said(worker, redis, 2)
 
 
+@pytest.mark.parametrize("setting", ["postgres", "replica"])
+@pytest.mark.parametrize(
+    "dsn",
+    [
+        # However these are split, every host in them is loopback.
+        "postgres://127.0.0.1:{password}/rest@127.0.0.1:{port}/app",
+        "postgres://127.0.0.1:{port}/{password}@127.0.0.1:{port}/app?user=postgres",
+        "postgres://postgres:half@127.0.0.1:{port}/{password}@127.0.0.1:{port}/app",
+        "host=127.0.0.1 port={port} user= password={password}",
+    ],
+    ids=["slash", "digits", "at", "empty user"],
+)
+def test_password_that_libpq_would_misplace_is_refused(
+    users, postgres, worker, redis, setting, dsn
+):
+    users.insert(1, 10)
+    dsn = dsn.format(password=PASSWORD, port=postgres.port)
+    worker.configure({"users": SETTINGS}, **{setting: dsn})
+
+    assert PASSWORD not in str(worker.run("--json", "run", "--rebuild-all"))
+    said = everything_said(worker, redis, 2)
+    assert PASSWORD not in said
+    assert "percent-encoded" in said
+    assert redis.keys() == []
+
+
 @pytest.mark.parametrize(("member", "status"), [("name", 0), ("name::int", 1), ("name::json", 1)])
 def test_member_stays_secret_even_when_postgresql_quotes_it(
     users, db, worker, redis, member, status

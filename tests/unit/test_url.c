@@ -105,6 +105,8 @@ static void bad_urls_are_refused_without_being_quoted(void **state)
         {"redis://cache?db=1&ssl=true", "option"},
         {"unix://", "no socket path"},
         {"unix:///a%00b", "no socket path"},
+        {"unix://:a@/s3cret@/run/redis.sock", "part of a password"},
+        {"unix:///run/redis.sock,password=s3cret", "part of a password"},
         {"unix://run/redis.sock", "start with /"},
     };
 

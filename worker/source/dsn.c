@@ -1,21 +1,115 @@
 #include "source/spec.h"
 
 #include <libpq-fe.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
+
+/* Errors from libpq and from the server quote hosts, ports, users and most other values. So a text
+ * is refused if libpq could have put part of a password in one of them. */
+
+static bool holds(const char *from, const char *to, const char *part)
+{
+    return from < to && memmem(from, (size_t)(to - from), part, strlen(part));
+}
+
+/* libpq ends the credentials at the first @, unless a / comes before it. */
+static bool splits_credentials(const char *dsn)
+{
+    if (strncmp(dsn, "postgres://", 11) != 0 && strncmp(dsn, "postgresql://", 13) != 0)
+        return false;
+
+    const char *start = strstr(dsn, "//") + 2;
+    const char *end = start + strcspn(start, "@/");
+    const char *host = *end == '@' ? end + 1 : start;
+    const char *query = host + strcspn(host, "?");
+
+    /* In host?password=a@b, it takes the query for credentials. */
+    if (holds(start + strcspn(start, "?"), host, "password="))
+        return true;
+    for (const char *at = strchr(start + strcspn(start, ":"), '@'); at; at = strchr(at + 1, '@')) {
+        if (at < host)
+            continue;
+        if (at < query)
+            return true;
+
+        /* An @ is at home in a parameter's value, unless a host with a port or a database follows
+         * it. In a password or a path, even that is. */
+        const char *name = at;
+        while (name > query && name[-1] != '&')
+            name--;
+        const bool is_path = holds(name, at, "=/") && !holds(name, at, "user=");
+        if (strcspn(at, "&:/") < strcspn(at, "&") && !is_path && !holds(name, at, "password="))
+            return true;
+    }
+    return false;
+}
+
+static bool is_host(const char *item)
+{
+    return *item == '/' || *item == '@' || strcspn(item, ",@=;") == strcspn(item, ",");
+}
+
+static bool is_port(const char *item)
+{
+    char *end = NULL;
+    const long port = strtol(item, &end, 10);
+
+    return strchr(",", end[strspn(end, " ")]) && (end == item || (port > 0 && port <= UINT16_MAX));
+}
+
+static bool all_are(bool (*is_sound)(const char *item), const char *list)
+{
+    while (is_sound(list)) {
+        list += strcspn(list, ",");
+        if (*list++ == '\0')
+            return true;
+    }
+    return false;
+}
+
+/* As in "user= password=x", "dbname=app;password=x" or "dbname=postgres://app:x@db". A setting of
+ * the server, as in "options='-c app.password=x'", is in its place. */
+static bool swallows_password(const char *value)
+{
+    const char *word = strcasestr(value, "password=");
+    const char *url = strstr(value, "://");
+
+    return (word && (word == value || !strchr("._", word[-1]))) || (url && strchr(url, '@'));
+}
+
+static const char *find_fault(const char *dsn, const PQconninfoOption *options)
+{
+    if (!options)
+        return "not a PostgreSQL URI or connection string";
+    if (splits_credentials(dsn))
+        return "the URI has an @ that leaves it unclear where the password ends";
+    for (const PQconninfoOption *option = options; option->keyword; option++) {
+        if (!option->val || option->dispchar[0] == '*')
+            continue;
+        if (swallows_password(option->val))
+            return "a password has run into the value of another parameter";
+        if (strcmp(option->keyword, "host") == 0 && !all_are(is_host, option->val))
+            return "a host is not a name, an address or a socket";
+        if (strcmp(option->keyword, "port") == 0 && !all_are(is_port, option->val))
+            return "a port is not a number from 1 to 65535";
+    }
+    return NULL;
+}
 
 bool bs_postgres_dsn_check(const char *dsn, bs_error *err)
 {
     /* libpq's own message quotes the text, and with it the password. */
     PQconninfoOption *options = PQconninfoParse(dsn, NULL);
+    const char *fault = find_fault(dsn, options);
 
-    if (!options)
-        return bs_fail(err, BS_ERR_CONFIG,
-                       "write postgresql://user:password@host:5432/database, with special "
-                       "characters percent-encoded, or \"host=... dbname=...\"",
-                       "not a PostgreSQL URI or connection string");
     PQconninfoFree(options);
-    return true;
+    return !fault
+           || bs_fail(err, BS_ERR_CONFIG,
+                      "write postgresql://user:password@host:5432/database, with special "
+                      "characters percent-encoded (@ is %40, / is %2F), or \"host=... dbname=... "
+                      "password='...'\", with a value after each =",
+                      "%s", fault);
 }
 
 uint64_t bs_postgres_dsn_digest(const char *dsn)
