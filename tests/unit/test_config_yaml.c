@@ -1,4 +1,6 @@
 /* The file as YAML: encodings, anchors, variables, typing mistakes and limits. */
+#include <uchar.h>
+
 #include "config_support.h"
 
 static void a_bom_and_crlf_change_nothing(void **state)
@@ -109,6 +111,107 @@ static void a_comment_never_swallows_the_next_line_of_sql(void **state)
     assert_string_equal(first(FILTER("where: >\n      a -- note"))->source.where, "a -- note");
     assert_string_equal(first(FILTER("where: a = '--'\n      OR b"))->source.where,
                         "a = '--' OR b");
+}
+
+static void sql_that_a_hash_cuts_short_is_refused(void **state)
+{
+    static const struct {
+        const char *settings;
+        unsigned line;
+    } cases[] = {
+        {"member: doc #>> '{u,email}'", 6},
+        {"member: doc\t#> path", 6},
+        {"member: doc #- '{a}'", 6},
+        {"member: pairs #= changes", 6},
+        {"member: id # 255", 6},
+        {"member: bits # B'101'", 6},
+        {"member: '\"Doc\"' #>> '{a}'", 6},
+        {"member: \"doc\" #>> '{a}'", 6},
+        {"member: !!str lower(doc # x)", 6},
+        {"member: doc\n      #>> '{u,email}'", 7},
+        {"member: doc  # the profile\n\n      #- '{a}'", 8},
+        {"member: m\n    where: live\n      AND doc #>> '{a}' = 'b'\n      AND c", 8},
+        {"member: m\n    where: flags # 4 = 0", 7},
+        {"member: m\n    where: tag = 'no #1'", 7},
+        {"member: m\n    where: tag = E'it\\'s # one'", 7},
+        {"member: m\n    where: tag = $a$ $$ # one$a$", 7},
+        {"member: m\n    where: t.\"order # no\" > 0", 7},
+        {"member: m\n    where: (a # b) = 0", 7},
+        {"member: m\n    where: a[b # c]", 7},
+        {"member: m\n    where: a /* /* */ # */ OR b", 7},
+        {"query: SELECT doc #>> '{a}' FROM t", 6},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < BS_COUNT(cases); i++) {
+        char yaml[256];
+
+        snprintf(yaml, sizeof yaml, SERVERS "filters:\n  a:\n    %s\n    %s\n",
+                 cases[i].settings[0] == 'q' ? "key: k" : "table: t", cases[i].settings);
+        refused(yaml, cases[i].line, "cuts the SQL short", "in quotes");
+    }
+}
+
+static void cut_sql_is_refused_wherever_it_is_written(void **state)
+{
+    (void)state;
+    refused(SERVERS "defaults:\n  member: doc #>> '{a}'\nfilters: {a: {table: t}}\n", 4,
+            "defaults: member: YAML takes this #", "in quotes");
+    refused("x-m: &m doc #>> '{a}'\n" SERVERS "filters: {a: {table: t, member: *m}}\n", 1,
+            "filter a: member: YAML takes this #", "in quotes");
+    refused("x-a: &a\n  member: doc #> '{a}'\n" SERVERS "filters: {a: {table: t, <<: *a}}\n", 2,
+            "cuts the SQL short", "in quotes");
+    refused(SERVERS "filters:\n  a: {table: t, member: doc #>> '{a}'\n  }\n", 4,
+            "cuts the SQL short", "in quotes");
+    refused(SERVERS "filters:\n  a: {member: doc #>> '{a}', table: t}\n", 4, "cuts the SQL short",
+            "in quotes");
+}
+
+static void cut_sql_is_found_in_every_encoding(void **state)
+{
+    static const char16_t wide[] =
+        u"\ufeff# \u00e9\u4e2d\U0001f600\r\n" FILTER("where: a\r\n      #>> '{b}'");
+    bs_error err = {0};
+
+    (void)state;
+    refused("\ufeff# \u00e9\u4e2d\U0001f600\r\n" FILTER("where: a\r\n      #>> '{b}'"), 9,
+            "cuts the SQL short", "in quotes");
+    assert_null(bs_config_parse("f", (bs_bytes){(const uint8_t *)wide, sizeof wide - 2}, &err));
+    assert_non_null(strstr(err.cause, "f:9: filter a: where: YAML takes this #"));
+}
+
+static void ordinary_comments_and_quoted_hashes_are_kept_apart(void **state)
+{
+    static const char *const cases[][2] = {
+        {FILTER("where: email  # the login"), "email"},
+        {FILTER("where: email # the user's login (or not"), "email"},
+        {FILTER("where: email #login"), "email"},
+        {FILTER("where: id # 64-bit"), "id"},
+        {FILTER("where: id # 2 for each user"), "id"},
+        {FILTER("where: id  # 255"), "id"},
+        {FILTER("where: a ## note\n    #-------\n    #=======\n    #- item"), "a"},
+        {FILTER("where: a\n    # where: doc #>> '{a}'"), "a"},
+        {FILTER("where: a = 'it''s (' # note"), "a = 'it''s ('"},
+        {FILTER("where: a = E'\\'' || '\\' # note"), "a = E'\\'' || '\\'"},
+        {FILTER("where: a$b$ = $$'$$ # note"), "a$b$ = $$'$$"},
+        {FILTER("where: a /* it's */ -- it's # note"), "a /* it's */ -- it's"},
+        {FILTER("where: doc#>>'{a}' = 'C#' # note"), "doc#>>'{a}' = 'C#'"},
+        {FILTER("where: \"doc #>> '{a}'\" # note"), "doc #>> '{a}'"},
+        {FILTER("where: | # note\n      doc\n      #>> '{a}'"), "doc\n#>> '{a}'"},
+        {FILTER("where: a\n    key: it's #> no SQL"), "a"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < BS_COUNT(cases); i++)
+        assert_string_equal(first(cases[i][0])->source.where, cases[i][1]);
+}
+
+static void an_apostrophe_does_not_hide_a_folded_sql_comment(void **state)
+{
+    (void)state;
+    refused(FILTER("where: a /* it's */ -- note\n      OR b"), 7, "-- comment", "with |");
+    refused(FILTER("where: a = E'\\'' -- note\n      OR b"), 7, "-- comment", "with |");
+    refused(FILTER("where: t.\"it's\" -- note\n      OR b"), 7, "-- comment", "with |");
 }
 
 static void a_file_of_the_wrong_shape_says_what_is_expected(void **state)
@@ -317,6 +420,11 @@ int main(void)
         cmocka_unit_test(typing_mistakes_get_their_own_remedy),
         cmocka_unit_test(lookalike_characters_never_reach_a_key_unnoticed),
         cmocka_unit_test(a_comment_never_swallows_the_next_line_of_sql),
+        cmocka_unit_test(sql_that_a_hash_cuts_short_is_refused),
+        cmocka_unit_test(cut_sql_is_refused_wherever_it_is_written),
+        cmocka_unit_test(cut_sql_is_found_in_every_encoding),
+        cmocka_unit_test(ordinary_comments_and_quoted_hashes_are_kept_apart),
+        cmocka_unit_test(an_apostrophe_does_not_hide_a_folded_sql_comment),
         cmocka_unit_test(a_file_of_the_wrong_shape_says_what_is_expected),
         cmocka_unit_test(variables_expand_in_values_and_cannot_add_yaml),
         cmocka_unit_test(a_variable_that_is_unset_or_empty_is_named),

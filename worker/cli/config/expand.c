@@ -19,6 +19,14 @@ static size_t name_size(const char *text)
     return isdigit((unsigned char)text[0]) ? 0 : size;
 }
 
+/* Whether the next } has no "${" of its own. */
+static bool has_stray_brace(const char *text)
+{
+    const char *brace = strchr(text, '}');
+
+    return brace && !memmem(text, (size_t)(brace - text), "${", 2);
+}
+
 /* `at` points just past a "${", and is moved past the "}". */
 static bool substitute(bs_loader *loader, const char **at, bs_buffer *out)
 {
@@ -31,6 +39,11 @@ static bool substitute(bs_loader *loader, const char **at, bs_buffer *out)
     if (size == 0 || size >= sizeof name || *end != '}')
         return bs_reject(loader, 0, "write ${NAME} or ${NAME:-fallback}, or $${ for a literal ${",
                          "a \"${\" does not start a variable");
+    /* The rest of the password would be joined to the variable's value. */
+    if (fallback && bs_is_address((bs_bytes){(const uint8_t *)fallback, (size_t)(end - fallback)})
+        && has_stray_brace(end + 1))
+        return bs_reject(loader, 0, "write it as %7D in a URL, or put the password in a variable",
+                         "a } inside the address ends the variable's fallback too soon");
     memcpy(name, *at, size);
     *at = end + 1;
 

@@ -85,6 +85,8 @@ static bool check_name(bs_loader *loader, const bs_entry *entry)
                          "a filter's name must be 1 to %d bytes on one line, and not look like an "
                          "option",
                          BS_CONFIG_MAX_NAME);
+    if (!bs_loader_check_public(loader, entry->line, name))
+        return false;
     if (strstr(name, "${"))
         return bs_reject(loader, entry->line, "put the variable in the filter's key: setting",
                          "variables are not expanded in a filter's name");

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* A list of allocations. */
 struct bs_config_memory {
@@ -69,4 +70,27 @@ bs_excerpt bs_excerpt_of(const char *text)
     (void)snprintf(excerpt.text, sizeof excerpt.text, "%.*s%s", (int)size, text,
                    text[size] ? "..." : "");
     return excerpt;
+}
+
+static bool is_server_url(const char *text)
+{
+    static const char *const starts[] = {"postgres://", "postgresql://", "redis://", "rediss://",
+                                         "unix://"};
+
+    for (size_t i = 0; i < BS_COUNT(starts); i++)
+        if (strncasecmp(text, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+bool bs_is_address(bs_bytes text)
+{
+    return is_server_url((const char *)text.data) || memmem(text.data, text.size, "password=", 9);
+}
+
+bool bs_loader_check_public(bs_loader *loader, size_t line, const char *text)
+{
+    return !is_server_url(text) || !(strchr(text, '@') || strcasestr(text, "password="))
+           || bs_reject(loader, line, "make it the value of postgres, replica or redis",
+                        "a server's URL does not belong here");
 }

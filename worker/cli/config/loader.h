@@ -45,4 +45,9 @@ typedef struct {
 
 bs_excerpt bs_excerpt_of(const char *text);
 
+/* Whether the text is a URL of PostgreSQL or Redis, or a connection string with a password. */
+bool bs_is_address(bs_bytes text);
+/* For a name, a path or SQL, which logs show whole: refuses a URL that may hold a password. */
+bool bs_loader_check_public(bs_loader *loader, size_t line, const char *text);
+
 #endif

@@ -14,7 +14,8 @@ bool bs_parse_postgres(const bs_value *value, void *field)
         return bs_reject(value->loader, 0,
                          "set it; to fall back on the PG* variables, write ${NAME:-}",
                          "%s is empty", bs_excerpt_of(value->written).text);
-    return bs_postgres_dsn_check(value->text, value->loader->err) && bs_parse_text(value, field);
+    *(const char **)field = value->text;
+    return bs_postgres_dsn_check(value->text, value->loader->err);
 }
 
 static bool parse_credential(const bs_value *value, void *field)
@@ -54,7 +55,7 @@ static bool read_tls(bs_loader *loader, const bs_node *node, void *field)
     return bs_table_read(loader, settings, node, redis);
 }
 
-static const bs_setting one_url = {"url", .parse = bs_parse_text};
+static const bs_setting one_url = {"url", .parse = parse_credential};
 
 static bool read_sentinel_urls(bs_loader *loader, const bs_node *node, void *field)
 {
@@ -99,7 +100,7 @@ static bool read_sentinel(bs_loader *loader, const bs_node *node, void *field)
 bool bs_read_redis(bs_loader *loader, const bs_node *node, void *field)
 {
     static const bs_setting settings[] = {
-        {"url", REDIS(url), .parse = bs_parse_text},
+        {"url", REDIS(url), .parse = parse_credential},
         {"username", REDIS(username), .parse = parse_credential, .flags = BS_SETTING_EMPTY},
         {"password", REDIS(password), .parse = parse_credential,
          .flags = BS_SETTING_EMPTY | BS_SETTING_VERBATIM},

@@ -4,7 +4,9 @@
 #include <float.h>
 #include <strings.h>
 
+#include "cli/config/comment.h"
 #include "cli/config/servers.h"
+#include "cli/config/sql.h"
 #include "cli/config/value.h"
 #include "cli/suggest.h"
 #include "rebuild/zone.h"
@@ -18,27 +20,18 @@ _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an 
 static const char *const SCAN_WAYS[] = {
     [BS_SCAN_PAGES] = "pages", [BS_SCAN_SEQUENTIAL] = "sequential", NULL};
 
-static bool has_line_comment(const char *sql)
-{
-    bool in_string = false;
-
-    for (; *sql; sql++) {
-        if (*sql == '\'')
-            in_string = !in_string;
-        else if (!in_string && sql[0] == '-' && sql[1] == '-')
-            return true;
-    }
-    return false;
-}
-
 /* SQL is often pasted with its semicolon, but here it becomes part of a larger statement. */
 static bool parse_sql(const bs_value *value, void *field)
 {
     const char *sql = value->text;
     size_t size = strlen(sql);
 
-    /* What remained could well be valid, and select too few members. */
-    if (value->folded && has_line_comment(value->written))
+    if (!bs_loader_check_public(value->loader, 0, sql))
+        return false;
+    /* What remained could well be valid, and select the wrong members. */
+    if (value->node->sql_cut_at)
+        return bs_comment_reject_sql(value->loader, value->node->sql_cut_at);
+    if (value->node->folded && bs_sql_outline_of(value->written).has_line_comment)
         return bs_reject(value->loader, 0, "start the value with |, which keeps line breaks",
                          "YAML joins these lines, so the -- comment would hide the SQL after it");
     while (size > 0 && (sql[size - 1] == ';' || isspace((unsigned char)sql[size - 1])))

@@ -81,8 +81,7 @@ bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_node
         return bs_reject(loader, 0, "give one value, in quotes if it starts with { or [",
                          "expected a single value, and found %s", kind_name(node));
 
-    bs_value value = {loader, setting, scalar_text(loader, setting, node), node->text,
-                      node->folded};
+    bs_value value = {loader, setting, scalar_text(loader, setting, node), node->text, node};
     if (!value.text || !check_size(&value))
         return false;
     return spells_zero(setting, value.text) ? clear(setting, field) : setting->parse(&value, field);
@@ -108,14 +107,15 @@ static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_
     for (size_t i = 0; i < count; i++)
         names[i] = table[i].name;
 
-    /* With no value and no likeness, it may be the tail of a password: {password: ab,cd}. */
-    if (entry->value->kind == BS_NODE_NULL && !bs_suggest(entry->key, names))
+    /* It may be the tail of a password, as in {password: ab,cd}. */
+    if (entry->value->kind == BS_NODE_NULL
+        && (entry->after_comma || !bs_suggest(entry->key, names)))
         return bs_reject(loader, entry->line,
                          "write key: value; inside { }, quote a value that holds a comma",
                          "an unknown setting with no value");
 
     (void)bs_reject(loader, entry->line, "put a space after the colon", "unknown setting \"%s\"",
-                    bs_excerpt_of(entry->key).text);
+                    entry->after_comma ? "..." : bs_excerpt_of(entry->key).text);
     if (!strchr(entry->key, ':'))
         bs_suggest_remedy(loader->err, entry->key, names);
     return false;

@@ -21,7 +21,7 @@ typedef struct {
     const bs_setting *setting;
     const char *text;    /* expanded and trimmed; lives as long as the config */
     const char *written; /* as the file has it, which is what errors quote */
-    bool folded;         /* as in bs_node */
+    const bs_node *node;
 } bs_value;
 
 struct bs_setting {

@@ -2,6 +2,7 @@
 
 #include <yaml.h>
 
+#include "cli/config/comment.h"
 #include "cli/config/index.h"
 #include "cli/config/syntax.h"
 
@@ -10,6 +11,8 @@
 typedef struct {
     bs_loader *loader;
     bs_bytes text;
+    bs_bytes view;     /* see bs_comment_view */
+    size_t sql_cut_at; /* of the current event, as in bs_node */
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     bs_index anchors;
@@ -22,6 +25,7 @@ typedef struct {
     bs_node *node;
     bs_entry **end;
     bs_index keys;
+    bool flow; /* written in { } */
 } collection;
 
 static const char merge_key[] = "<<";
@@ -35,9 +39,15 @@ static size_t event_line(const builder *b)
 
 static bool advance(builder *b)
 {
+    const size_t sql_cut_at = b->sql_cut_at;
+
+    b->sql_cut_at = 0;
     yaml_event_delete(&b->event);
     if (yaml_parser_parse(&b->parser, &b->event))
         return true;
+    /* The comment took a closing bracket with it, or stranded the value's next line. */
+    if (sql_cut_at && b->parser.error == YAML_PARSER_ERROR)
+        return bs_comment_reject_sql(b->loader, sql_cut_at);
     bs_syntax_explain(b->loader, &b->parser, b->text);
     return false;
 }
@@ -84,28 +94,37 @@ static bool read_scalar(builder *b, bs_node *node)
     const char *text = (const char *)b->event.data.scalar.value;
     size_t size = b->event.data.scalar.length;
     bool plain = b->event.data.scalar.plain_implicit;
+    const bool unquoted = b->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    const yaml_mark_t end = b->event.end_mark;
+    const char *after = (const char *)b->view.data + bs_min(end.index, b->view.size);
 
     if (strlen(text) != size)
         return bs_reject(b->loader, node->line, "remove the \\0", "a value holds a NUL character");
     if (plain && !bs_syntax_check_plain(b->loader, node->line, text))
         return false;
+    if (unquoted && bs_comment_cuts_url(text, after))
+        return bs_reject(b->loader, end.line + 1,
+                         "percent-encode the password: a space is %20, and a # is %23",
+                         "YAML takes this # for the start of a comment, which cuts the URL short");
+    node->sql_cut_at = b->sql_cut_at = bs_comment_cuts_sql(text, unquoted, after, end.line + 1);
     node->kind = plain && spells_null(text) ? BS_NODE_NULL : BS_NODE_SCALAR;
     node->folded = is_folded(&b->event);
     node->text = bs_loader_copy(b->loader, text, size);
     return node->text && count_size(b, 0, size);
 }
 
-static bool append(builder *b, collection *c, const char *key, size_t line, const bs_node *value)
+static bool append(builder *b, collection *c, bs_entry content)
 {
     bs_entry *entry = bs_loader_alloc(b->loader, 1, sizeof *entry);
 
     if (!entry)
         return false;
-    *entry = (bs_entry){.key = key, .line = line, .value = value};
+    *entry = content;
+    entry->next = NULL;
     *c->end = entry;
     c->end = &entry->next;
     c->node->count++;
-    return !key || bs_index_put(&c->keys, key, entry, b->loader->err);
+    return !entry->key || bs_index_put(&c->keys, entry->key, entry, b->loader->err);
 }
 
 static bool read_item(builder *b, collection *c)
@@ -113,12 +132,14 @@ static bool read_item(builder *b, collection *c)
     size_t line = event_line(b);
     const bs_node *item = read_node(b);
 
-    return item && append(b, c, NULL, line, item);
+    return item && append(b, c, (bs_entry){.line = line, .value = item});
 }
 
 static bool read_pair(builder *b, collection *c)
 {
     size_t line = event_line(b);
+    const bool after_comma = c->flow && c->node->count > 0 && b->event.type == YAML_SCALAR_EVENT
+                             && b->event.data.scalar.plain_implicit;
     const bs_node *key = read_node(b);
 
     if (!key)
@@ -134,10 +155,10 @@ static bool read_pair(builder *b, collection *c)
                          strcmp(key->text, merge_key) ? "remove or rename one of the two"
                                                       : "merge several with <<: [*first, *second]",
                          "duplicate key \"%s\", first given on line %zu",
-                         bs_excerpt_of(key->text).text, earlier->line);
+                         after_comma ? "..." : bs_excerpt_of(key->text).text, earlier->line);
 
     const bs_node *value = advance(b) ? read_node(b) : NULL;
-    return value && append(b, c, key->text, line, value);
+    return value && append(b, c, (bs_entry){key->text, line, after_comma, value, NULL});
 }
 
 static bool merge_mapping(builder *b, collection *c, const bs_node *from, size_t line)
@@ -146,8 +167,7 @@ static bool merge_mapping(builder *b, collection *c, const bs_node *from, size_t
         return bs_reject(b->loader, line, "write <<: *anchor, or <<: [*first, *second]",
                          "only mappings can be merged");
     for (const bs_entry *entry = from->entries; entry; entry = entry->next)
-        if (!bs_index_get(&c->keys, entry->key)
-            && !append(b, c, entry->key, entry->line, entry->value))
+        if (!bs_index_get(&c->keys, entry->key) && !append(b, c, *entry))
             return false;
     return true;
 }
@@ -188,6 +208,7 @@ static bool read_collection(builder *b, bs_node *node)
         return bs_reject(b->loader, node->line, "look for brackets that are never closed",
                          "nested more than %d levels deep", BS_CONFIG_MAX_DEPTH);
     node->kind = mapping ? BS_NODE_MAPPING : BS_NODE_LIST;
+    c.flow = mapping && b->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
 
     b->depth++;
     bool ok = advance(b);
@@ -289,7 +310,7 @@ const bs_node *bs_tree_parse(bs_loader *loader, bs_bytes text)
 
     if (text.size == 0)
         return root;
-    if (!bs_syntax_check_directives(loader, text))
+    if (!bs_syntax_check_directives(loader, text) || !bs_comment_view(loader, text, &b.view))
         return NULL;
     if (!yaml_parser_initialize(&b.parser)) {
         bs_error_no_memory(loader->err);

@@ -12,6 +12,7 @@ typedef struct bs_entry bs_entry;
 struct bs_entry {
     const char *key; /* NULL in a list */
     size_t line;
+    bool after_comma; /* the key is unquoted, and may be the tail of the value before it */
     const bs_node *value;
     bs_entry *next;
 };
@@ -22,6 +23,7 @@ struct bs_node {
     size_t line;
     const char *text;  /* a scalar or a null, as written */
     bool folded;       /* a scalar whose lines YAML has joined with spaces */
+    size_t sql_cut_at; /* if a scalar is SQL, the line where a "#" cuts it short; or 0 */
     bs_entry *entries; /* a list or a mapping, in the file's order; no key is repeated */
     size_t count;
     size_t total_nodes, total_bytes; /* what each alias of it adds to the document */

@@ -28,7 +28,7 @@ static bool in_range(const bs_value *value, double number)
 bool bs_parse_text(const bs_value *value, void *field)
 {
     *(const char **)field = value->text;
-    return true;
+    return bs_loader_check_public(value->loader, 0, value->text);
 }
 
 bool bs_parse_flag(const bs_value *value, void *field)
