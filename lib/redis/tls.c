@@ -107,7 +107,11 @@ static bool load_identity(SSL_CTX *context, const bs_tls_settings *settings, bs_
 static bool make_context(bs_tls *tls, const bs_tls_settings *settings, bs_error *err)
 {
     tls->context = SSL_CTX_new(TLS_client_method());
-    if (!tls->context || SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION) != 1)
+    if (!tls->context)
+        return cannot_set_up(err);
+    /* A new context has the system's minimum, which may be higher than ours. */
+    if (SSL_CTX_get_min_proto_version(tls->context) < TLS1_2_VERSION
+        && SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION) != 1)
         return cannot_set_up(err);
     (void)SSL_CTX_set_mode(tls->context, SSL_MODE_ENABLE_PARTIAL_WRITE);
     return load_authorities(tls->context, settings, err)

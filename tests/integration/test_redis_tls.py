@@ -19,10 +19,9 @@ def authority(tmp_path_factory):
     return Authority(tmp_path_factory.mktemp("tls") / "authority")
 
 
-@pytest.fixture(scope="module")
-def shared_server(authority):
+def tls_server(authority, settings=None):
     """Its certificate holds a name and no address."""
-    server = RedisServer()
+    server = RedisServer(settings)
     certificate, key, trusted = authority.equip(server, f"DNS:{NAME}", "DNS:localhost")
     server.settings |= {
         "tls-port": str(server.new_port()),
@@ -30,7 +29,12 @@ def shared_server(authority):
         "tls-key-file": key,
         "tls-ca-cert-file": trusted,
     }
-    with server:
+    return server
+
+
+@pytest.fixture(scope="module")
+def shared_server(authority):
+    with tls_server(authority) as server:
         yield server
 
 
@@ -95,6 +99,35 @@ def test_client_certificate_is_presented(server, authority, attempt):
 
     assert "`cert_file`" in str(attempt(url(server), **trust).expect(1))
     attempt(url(server), cert_file=identity.certificate, key_file=identity.key, **trust).expect(0)
+
+
+@pytest.mark.parametrize(
+    ("minimum", "offered", "status"),
+    [
+        ("TLSv1.3", "TLSv1.2", 1),
+        ("TLSv1.3", "TLSv1.3", 0),
+        ("None", "TLSv1.2", 0),
+        ("None", "TLSv1.1", 1),
+    ],
+)
+def test_minimum_protocol_is_the_systems_but_at_least_1_2(
+    users, worker, authority, tmp_path, minimum, offered, status
+):
+    weak_ciphers = "DEFAULT:@SECLEVEL=0"  # which TLS 1.1 needs
+    system = tmp_path / "openssl.cnf"
+    system.write_text(
+        "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = defaults\n"
+        f"[defaults]\nMinProtocol = {minimum}\nCipherString = {weak_ciphers}\n"
+    )
+    settings = {"tls-protocols": offered, "tls-ciphers": weak_ciphers, "tls-auth-clients": "no"}
+    with tls_server(authority, settings) as server:
+        tls = {"ca_file": str(authority.certificate)}
+        worker.redis = {"url": url(server), "retry": "0s", "tls": tls}
+        users.configure()
+
+        result = worker.run("--rebuild", "users", env={"OPENSSL_CONF": str(system)})
+
+    assert ("protocol version" in str(result.expect(status))) == bool(status)
 
 
 def test_missing_file_and_missing_tls_are_named(server, attempt, users, worker):
