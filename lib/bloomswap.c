@@ -74,8 +74,10 @@ static bool set_up(bloomswap *filter, const bloomswap_options *options, const ch
 
     bs_redis_config config = config_of(options);
     filter->redis = bs_redis_new(&config, err);
-    if (filter->redis)
-        filter->client = bs_client_new(filter->redis, key, err);
+    if (!filter->redis)
+        return false;
+    bs_redis_refuse_replicas(filter->redis);
+    filter->client = bs_client_new(filter->redis, key, err);
     return filter->client != NULL;
 }
 

@@ -1,8 +1,8 @@
 /* libbloomswap: the client of bloomswap's native Bloom filters.
  *
  * A handle holds connections and belongs to one thread at a time. Different handles share nothing.
- * After fork, the child opens its own. The library never aborts, prints or changes a signal's
- * handling. */
+ * After fork, parent and child may both use it. The library never aborts, prints or changes a
+ * signal's handling. */
 #ifndef BLOOMSWAP_H
 #define BLOOMSWAP_H
 

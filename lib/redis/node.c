@@ -117,6 +117,11 @@ static bool says(const bs_reply *hello, const char *field, const char *value)
     return false;
 }
 
+static bool is_replica(const bs_reply *hello)
+{
+    return says(hello, "role", "replica") || says(hello, "role", "slave");
+}
+
 /* A proxy may not know HELLO. It then passes for a plain primary, which is what it imitates. */
 static bool is_unknown_command(const bs_reply *reply)
 {
@@ -147,14 +152,14 @@ static bool log_in(bs_node *node, bs_queue *queue, bs_error *err)
     node->greeting = (bs_greeting){
         .cluster = says(hello, "mode", "cluster"),
         .sentinel = says(hello, "mode", "sentinel"),
-        .replica = says(hello, "role", "replica"),
+        .replica = is_replica(hello),
     };
     return answered;
 }
 
 bool bs_node_is_connected(const bs_node *node)
 {
-    return node->stream && bs_stream_is_quiet(node->stream);
+    return node->stream && bs_stream_is_usable(node->stream);
 }
 
 bool bs_node_connect(bs_node *node, bs_error *err)
@@ -178,6 +183,30 @@ bool bs_node_connect(bs_node *node, bs_error *err)
 bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err)
 {
     return bs_exchange(node->stream, node->parser, queue, node, err) || give_up(node, "lost", err);
+}
+
+/* HELLO goes last, in the same pipeline, so that it vouches for every reply before it. */
+bool bs_node_send_to_primary(bs_node *node, bs_queue *queue, bs_error *err)
+{
+    const size_t count = queue->count;
+
+    if (node->greeting.cluster)
+        return bs_node_send(node, queue, err); /* there, a replica redirects by itself */
+    bs_queue_command(queue, 0, "HELLO");
+    if (!bs_queue_seal(queue, err))
+        return false;
+    queue->commands[count].node = node;
+
+    bool ok = bs_node_send(node, queue, err);
+    if (ok && is_replica(bs_queue_reply(queue, count))) {
+        bs_error_set(err, BS_ERR_CONNECTION, "point the URL at the primary, not at a replica",
+                     "it is a replica");
+        ok = give_up(node, "cannot use", err);
+    }
+    bs_queue_drop_last(queue);
+    if (!ok)
+        bs_queue_unanswer(queue);
+    return ok;
 }
 
 bool bs_node_ask(bs_node *node, bs_queue *queue, bs_error *err)

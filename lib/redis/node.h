@@ -26,7 +26,7 @@ void bs_node_free(bs_node *node);
 const bs_address *bs_node_address(const bs_node *node);
 bs_greeting bs_node_greeting(const bs_node *node);
 
-/* Whether a connection is open, and the server has not closed it meanwhile. */
+/* Whether this process has a connection open, and the server has not closed it meanwhile. */
 bool bs_node_is_connected(const bs_node *node);
 /* Keeps a connection that still looks sound, and otherwise opens one. */
 bool bs_node_connect(bs_node *node, bs_error *err);
@@ -34,6 +34,8 @@ void bs_node_disconnect(bs_node *node);
 
 /* Over the open connection, sends the commands that are due at this node. A failure closes it. */
 bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err);
+/* The same, but a server that is a replica by then fails, and no reply outlasts a failure. */
+bool bs_node_send_to_primary(bs_node *node, bs_queue *queue, bs_error *err);
 /* Connects, and sends a whole queue that has not been sealed yet. */
 bool bs_node_ask(bs_node *node, bs_queue *queue, bs_error *err);
 

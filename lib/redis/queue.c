@@ -110,10 +110,27 @@ const bs_reply *bs_queue_reply(const bs_queue *queue, size_t index)
     return index < queue->count ? queue->commands[index].reply : NULL;
 }
 
+void bs_queue_drop_last(bs_queue *queue)
+{
+    const bs_command *last = &queue->commands[--queue->count];
+
+    bs_reply_free(last->reply);
+    queue->wire.size = last->offset;
+    queue->wire.data[last->offset] = '\0';
+}
+
+void bs_queue_unanswer(bs_queue *queue)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        bs_reply_free(queue->commands[i].reply);
+        queue->commands[i].reply = NULL;
+        queue->commands[i].due = true;
+    }
+}
+
 void bs_queue_clear(bs_queue *queue)
 {
-    for (size_t i = 0; i < queue->count; i++)
-        bs_reply_free(queue->commands[i].reply);
+    bs_queue_unanswer(queue);
     queue->count = 0;
     queue->arguments = 0;
     bs_buffer_clear(&queue->wire);

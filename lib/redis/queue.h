@@ -32,6 +32,10 @@ bool bs_queue_seal(bs_queue *queue, bs_error *err);
 /* NULL past the end. */
 const bs_reply *bs_queue_reply(const bs_queue *queue, size_t index);
 
+/* Takes the last command off a sealed queue. */
+void bs_queue_drop_last(bs_queue *queue);
+/* Drops every reply, and makes every command due again. */
+void bs_queue_unanswer(bs_queue *queue);
 /* Drops the commands and replies, and keeps the memory. */
 void bs_queue_clear(bs_queue *queue);
 void bs_queue_free(bs_queue *queue);

@@ -21,6 +21,7 @@ struct bs_redis {
     bs_topology *topology;
     bs_queue queue;
     bool sent; /* the queue holds the last run */
+    bool (*send)(bs_node *node, bs_queue *queue, bs_error *err);
 };
 
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
@@ -28,6 +29,7 @@ bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
     bs_redis *redis = bs_alloc(1, sizeof *redis, err);
 
     if (redis && bs_settings_load(&redis->settings, config, err)) {
+        redis->send = bs_node_send;
         redis->patience.timeout_ms = redis->settings.timeout_ms;
         redis->topology = bs_topology_new(&redis->settings, &redis->patience, err);
         if (redis->topology)
@@ -50,6 +52,11 @@ void bs_redis_free(bs_redis *redis)
 void bs_redis_watch(bs_redis *redis, const bs_watch *watch)
 {
     redis->patience.watch = watch;
+}
+
+void bs_redis_refuse_replicas(bs_redis *redis)
+{
+    redis->send = bs_node_send_to_primary;
 }
 
 static void drop_last_run(bs_redis *redis)
@@ -132,7 +139,7 @@ static bool send_round(bs_redis *redis, bs_error *err)
         bs_node *node = queue->commands[i].node;
         if (!queue->commands[i].due || !node)
             continue;
-        if (bs_node_connect(node, err) && bs_node_send(node, queue, err))
+        if (bs_node_connect(node, err) && redis->send(node, queue, err))
             continue;
         if (err->kind != BS_ERR_CONNECTION)
             return false;

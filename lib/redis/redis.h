@@ -63,6 +63,10 @@ void bs_redis_free(bs_redis *redis);
 /* Borrows a watch, or NULL for none, to tick whenever a server keeps the handle waiting. A tick
  * that returns false abandons the pipeline. It must not use this handle. */
 void bs_redis_watch(bs_redis *redis, const bs_watch *watch);
+/* From now on, a reply counts only if its server is a primary, and a replica fails like a lost
+ * connection. A demoted primary keeps its connections and answers reads, so a handle that may never
+ * write needs this. It costs one more command in each pipeline. */
+void bs_redis_refuse_replicas(bs_redis *redis);
 
 /* Queues a command for the primary that serves `key`. The key only routes: append it as an
  * argument where the command wants it. The first command after a run drops that run's replies. */

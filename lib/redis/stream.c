@@ -9,6 +9,7 @@
 
 struct bs_stream {
     int fd;
+    pid_t opener;
     bs_tls *tls;
     const bs_patience *patience;
     int read_awaits, write_awaits; /* poll events: under TLS, either may need either */
@@ -21,6 +22,7 @@ bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
 
     if (!stream)
         return NULL;
+    stream->opener = getpid();
     stream->patience = patience;
     stream->fd = bs_socket_connect(address, patience, err);
     if (stream->fd >= 0 && tls)
@@ -76,7 +78,8 @@ bool bs_stream_wait(bs_stream *stream, bs_error *err)
                           err);
 }
 
-bool bs_stream_is_quiet(const bs_stream *stream)
+bool bs_stream_is_usable(const bs_stream *stream)
 {
-    return poll(&(struct pollfd){.fd = stream->fd, .events = POLLIN}, 1, 0) == 0;
+    return stream->opener == getpid()
+           && poll(&(struct pollfd){.fd = stream->fd, .events = POLLIN}, 1, 0) == 0;
 }

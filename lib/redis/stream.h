@@ -20,7 +20,8 @@ ssize_t bs_stream_write(bs_stream *stream, bs_bytes bytes, bs_error *err);
 /* Waits until a read or write that returned 0 is worth repeating. */
 bool bs_stream_wait(bs_stream *stream, bs_error *err);
 
-/* False if the server has closed the stream, or sent something unasked. */
-bool bs_stream_is_quiet(const bs_stream *stream);
+/* False if the server has closed the stream, or sent something unasked. Also false in a forked
+ * child, which would otherwise read its parent's replies. */
+bool bs_stream_is_usable(const bs_stream *stream);
 
 #endif

@@ -51,6 +51,7 @@ typedef struct {
     bool recount; /* a header cast doubt on the shard count */
     bool counted; /* the count was read during this call, so is not doubted again */
     bool cut_off; /* a whole pipeline went unanswered */
+    bool unreachable[BS_MAX_SHARDS]; /* each further slice would wait for these again */
     bloomswap_status status;
     bs_error *err;
 } call;
@@ -280,10 +281,23 @@ static step queue_step(call *c, size_t first)
     return s;
 }
 
+static void drop_settled(call *c)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < c->pending; i++)
+        if (!c->items[i].settled)
+            c->items[kept++] = c->items[i];
+    c->pending = kept;
+}
+
 static void queue_round(call *c)
 {
-    for (size_t i = 0; i < c->pending; i++)
+    for (size_t i = 0; i < c->pending; i++) {
         c->items[i].shard = bs_shard_of(c->items[i].hash, c->headers->count);
+        c->items[i].settled = c->unreachable[c->items[i].shard];
+    }
+    drop_settled(c);
     if (c->headers->count > 1)
         qsort(c->items, c->pending, sizeof *c->items, by_shard);
     c->step_count = 0;
@@ -303,6 +317,7 @@ static void send_round(call *c)
         const bs_reply *reply = bs_redis_reply(c->headers->redis, i);
 
         c->cut_off = c->cut_off && !reply;
+        c->unreachable[s->items->shard] |= !sent && !reply;
         if (!sent && !reply)
             abandon(c, s, BLOOMSWAP_ERROR, &lost);
         else if (s->reads_header)
@@ -314,16 +329,6 @@ static void send_round(call *c)
         else
             accept_add(c, s, reply);
     }
-}
-
-static void drop_settled(call *c)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < c->pending; i++)
-        if (!c->items[i].settled)
-            c->items[kept++] = c->items[i];
-    c->pending = kept;
 }
 
 /* If no header gives a count, the old one stands: shards beyond the probe may still be there. */

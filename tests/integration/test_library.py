@@ -1,7 +1,10 @@
 """libbloomswap answers "absent" only when a whole filter says so."""
 
+import os
+
 import pytest
 
+from support.cluster import Cluster
 from support.native import Answer, Client, Status, shard_keys
 from support.sample import names
 
@@ -111,3 +114,38 @@ def test_new_client_adds_to_the_shards_that_an_eviction_left(users, client, redi
         assert newcomer.add_many(names(101, 200)) == Status.NO_FILTER
 
     assert set(client.contains_many(names(101, 200))) == {Answer.MAYBE, Answer.UNAVAILABLE}
+
+
+def test_forked_child_opens_its_own_connection_and_leaves_its_parents(users, client, redis):
+    users.publish(100)
+    assert client.holds(names(1, 100))
+    connections = redis.info("stats")["total_connections_received"]
+
+    child = os.fork()
+    if child == 0:
+        try:
+            os._exit(client.contains_many(["nobody", "user1"]) != [Answer.ABSENT, Answer.MAYBE])
+        finally:
+            os._exit(2)
+
+    assert os.waitpid(child, 0)[1] == 0
+    assert client.contains("user1") == Answer.MAYBE
+    assert redis.info("stats")["total_connections_received"] == connections + 1
+
+
+def test_long_batch_tries_a_failed_node_no_more_often_than_a_short_one(users, worker):
+    with Cluster() as cluster:
+        worker.redis = cluster.url
+        users.publish(100, shards=8)
+        failing = cluster.other_than(cluster.owner("users"))
+        with Client(cluster.owner("users").url, "users") as client:
+            assert client.holds(names(1, 100))
+            failing.client.config_set("maxclients", 1)
+            failing.client.client_kill_filter(_type="normal", skipme=True)
+
+            def tries(count):
+                failing.client.config_resetstat()
+                assert set(client.contains_many(names(1, count))) == set(Answer)
+                return failing.client.info("stats")["rejected_connections"]
+
+            assert tries(50_000) <= tries(1_000)

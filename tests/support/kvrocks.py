@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from support.redis_server import RedisServer
+from support.wait import wait_for
 from support.worker import ROOT
 
 
@@ -21,6 +22,15 @@ class Kvrocks(RedisServer):
             "log-dir": "stdout",
             "workers": "1",
         }
+
+    def catch_up(self, primary: RedisServer) -> None:
+        """Its INFO has no state for each replica."""
+        goal = primary.client.info("replication")["master_repl_offset"]
+
+        def caught_up() -> bool:
+            return bool(self.client.info("replication")["slave_repl_offset"] >= goal)
+
+        wait_for(caught_up, "the Kvrocks replica to catch up")
 
     def reset(self) -> None:
         self.client.flushall()

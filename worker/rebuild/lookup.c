@@ -22,7 +22,10 @@ bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err)
         return NULL;
     lookup->spec = spec;
     lookup->redis = bs_redis_new(&spec->redis, err);
-    lookup->client = lookup->redis ? bs_client_new(lookup->redis, spec->key, err) : NULL;
+    if (lookup->redis) {
+        bs_redis_refuse_replicas(lookup->redis);
+        lookup->client = bs_client_new(lookup->redis, spec->key, err);
+    }
     if (lookup->client)
         return lookup;
     bs_lookup_free(lookup);
