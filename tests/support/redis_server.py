@@ -4,6 +4,8 @@ import os
 import shutil
 
 from redis import AuthenticationError, Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from support.server import Server
 from support.wait import PATIENCE, wait_for
@@ -31,6 +33,7 @@ class RedisServer(Server):
             self.port,
             password=self.settings.get("requirepass"),
             socket_timeout=PATIENCE,
+            retry=Retry(NoBackoff(), 0),
         )
 
     def command(self) -> list[str]:

@@ -83,7 +83,7 @@ class SentinelGroup:
 
     def _press_for_failover(self) -> bool:
         """Sentinel refuses, or gives up half-way, when it has no recent word from the replica."""
-        master = self.sentinel.client.sentinel_master(MASTER)
+        master = self.sentinel.client.execute_command("SENTINEL MASTER", MASTER)
         if "failover" in master["flags"]:
             return False
         if master["port"] == self.replica.port:

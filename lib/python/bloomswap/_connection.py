@@ -1,18 +1,21 @@
-"""Everything that depends on redis-py: one round trip, with failures as values."""
+"""All that lookups and adds need of Redis: a function that sends commands."""
 
-import contextlib
-from collections.abc import Sequence
+import functools
+import os
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from redis import Redis
-from redis.client import NEVER_DECODE
+from redis import BlockingConnectionPool, Redis
 from redis.cluster import RedisCluster
-from redis.exceptions import RedisClusterException, RedisError
+from redis.sentinel import SentinelConnectionPool
 
-Command: TypeAlias = list[str | bytes | int]
+from bloomswap._server import Call, Command, Loss, describe
+from bloomswap._topology import Cluster, Sentinels, Single
 
-_FAILURES = (RedisError, RedisClusterException, OSError)
+Send: TypeAlias = Callable[[Sequence[Command]], list[Any]]
+"""Returns the reply to each command, undecoded, or a Problem in its place."""
 
 
 @dataclass(frozen=True)
@@ -23,37 +26,56 @@ class Problem:
     missing: bool = False
 
 
-class Connection:
-    def __init__(self, redis: Redis | RedisCluster) -> None:
-        if not isinstance(redis, Redis | RedisCluster):
-            raise TypeError("pass a redis.Redis or a redis.RedisCluster, not of redis.asyncio")
-        if any(getattr(redis, n, None) for n in ("read_from_replicas", "load_balancing_strategy")):
-            raise ValueError(
-                "a replica can miss a recent add: pass a client that reads from the primaries"
-            )
-        self._redis: Any = redis  # execute_command has no annotations
+def check_client(redis: Redis | RedisCluster) -> None:
+    if not isinstance(redis, Redis | RedisCluster):
+        raise TypeError("pass a redis.Redis or a redis.RedisCluster, not of redis.asyncio")
+    if any(getattr(redis, n, None) for n in ("read_from_replicas", "load_balancing_strategy")):
+        raise ValueError(
+            "a replica can miss a recent add: pass a client that reads from the primaries"
+        )
 
-    def send(self, commands: Sequence[Command]) -> list[Any]:
-        """The reply to each command, undecoded, or a Problem in its place."""
+
+def begin_call(redis: Redis | RedisCluster) -> Send:
+    """The connections hang on the application's pool or cluster, so that all its filters share
+    them and they end with it. A forked child opens its own."""
+    owner: Any = redis if isinstance(redis, RedisCluster) else redis.connection_pool
+    connections = getattr(owner, "_bloomswap", None)
+    if not connections or connections.pid != os.getpid():
+        connections = owner._bloomswap = _Connections(owner)
+    return functools.partial(connections.send, Call())
+
+
+class _Connections:
+    def __init__(self, owner: Any) -> None:
+        self.pid = os.getpid()
+        self._topology: Single | Sentinels | Cluster
+        pool = owner
+        if isinstance(owner, RedisCluster):
+            cluster: Any = owner
+            pool = cluster.get_redis_connection(cluster.get_nodes()[0]).connection_pool
+            self._topology = Cluster(cluster, pool)
+        elif isinstance(pool, SentinelConnectionPool):
+            self._topology = Sentinels(pool)
+        else:
+            self._topology = Single(pool)
+        # A blocking pool is how an application keeps many threads to a few connections.
+        self._turns = None
+        if isinstance(pool, BlockingConnectionPool):
+            self._turns, self._patience = threading.Semaphore(pool.max_connections), pool.timeout
+
+    def send(self, call: Call, commands: Sequence[Command]) -> list[Any]:
         if not commands:
             return []
+        if self._turns and not self._turns.acquire(timeout=self._patience):
+            return [Problem("no connection to Redis came free")] * len(commands)
         try:
-            with self._redis.pipeline(transaction=False) as pipeline:
-                for command in commands:
-                    pipeline.execute_command(*command, **{NEVER_DECODE: True})
-                replies = pipeline.execute(raise_on_error=False)
-        except _FAILURES as error:
-            replies = [error] * len(commands)
-            self._find_primaries()
-        return [_problem(r) if isinstance(r, Exception) else r for r in replies]
-
-    def _find_primaries(self) -> None:
-        """A pipeline of redis-py 4.3 would go on dialling a dead node after its failover."""
-        if isinstance(self._redis, RedisCluster):
-            nodes: Any = self._redis.nodes_manager
-            with contextlib.suppress(*_FAILURES):
-                nodes.initialize()
+            return [_value(reply) for reply in self._topology.send(call, commands)]
+        finally:
+            if self._turns:
+                self._turns.release()
 
 
-def _problem(error: Exception) -> Problem:
-    return Problem(f"{type(error).__name__} from Redis: {error}")
+def _value(reply: Any) -> Any:
+    if isinstance(reply, Loss):
+        return Problem(reply.error)
+    return Problem(describe(reply)) if isinstance(reply, Exception) else reply

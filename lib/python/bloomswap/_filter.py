@@ -9,8 +9,9 @@ from typing import NamedTuple
 from redis import Redis
 from redis.cluster import RedisCluster
 
-from bloomswap._connection import Command, Connection, Problem
+from bloomswap._connection import Problem, Send, begin_call, check_client
 from bloomswap._format import END_MARK, Header, Member, hash_member, journal_key, shard_key
+from bloomswap._server import Command
 from bloomswap._shards import Shards
 
 _ADD_SCRIPT = resources.files("bloomswap").joinpath("add.lua").read_bytes()
@@ -48,15 +49,16 @@ class _Batch(NamedTuple):
 class Filter:
     """The native filter at `key`. Threads may share it. Creating one sends nothing to Redis.
 
-    Timeouts, TLS and retries are those of `redis`, which stays the caller's to close.
+    It opens its own connections, with the address, credentials, timeouts and TLS of `redis`.
     """
 
     def __init__(self, redis: Redis | RedisCluster, key: str | bytes) -> None:
         self._key = key.encode() if isinstance(key, str) else key
         if not self._key:
             raise ValueError("the key is empty: pass the filter's `key` from bloomswap.yaml")
-        self._connection = Connection(redis)
-        self._shards = Shards(self._connection, self._key)
+        check_client(redis)
+        self._redis = redis
+        self._shards = Shards(self._key)
         self.last_error: str | None = None
         """Why the latest UNAVAILABLE, or add that did not return True, came about."""
 
@@ -93,18 +95,19 @@ class Filter:
     def _attempt(
         self,
         digests: list[int],
-        send: Callable[[list[_Batch], list[Problem]], list[_Batch]],
+        work: Callable[[Send, list[_Batch], list[Problem]], list[_Batch]],
         adding: bool,
     ) -> list[Problem]:
-        """Calls `send` with each shard's members, and again with those that it hands back
+        """Calls `work` with each shard's members, and again with those that it hands back
         because their header was out of date."""
+        send = begin_call(self._redis)
         problems: list[Problem] = []
         for pending in _split(digests, _MEMBERS_PER_PIPELINE):
             for _ in range(_ATTEMPTS):
-                routes = self._shards.route(pending, adding)
+                routes = self._shards.route(send, pending, adding)
                 problems += [found for found, _ in routes if isinstance(found, Problem)]
                 batches = [_Batch(found, of) for found, of in routes if isinstance(found, Header)]
-                stale = send(batches, problems)
+                stale = work(send, batches, problems)
                 if not stale:
                     break
                 for batch in stale:
@@ -117,7 +120,7 @@ class Filter:
         return problems
 
     def _look_up(
-        self, shards: list[_Batch], problems: list[Problem], answers: dict[int, Answer]
+        self, send: Send, shards: list[_Batch], problems: list[Problem], answers: dict[int, Answer]
     ) -> list[_Batch]:
         batches, stale = [], []
         for shard in shards:
@@ -127,7 +130,7 @@ class Filter:
                 size = _OFFSETS_PER_LOOKUP // shard.header.hashes
                 batches += [_Batch(shard.header, part) for part in _split(shard.digests, size)]
 
-        replies = self._connection.send([self._lookup_command(batch) for batch in batches])
+        replies = send([self._lookup_command(batch) for batch in batches])
         for batch, reply in zip(batches, replies, strict=True):
             if isinstance(reply, Problem):
                 problems.append(self._problem(batch, reply.text))
@@ -141,7 +144,7 @@ class Filter:
                     answers[digest] = Answer.ABSENT if 0 in bits else Answer.MAYBE
         return stale
 
-    def _add(self, shards: list[_Batch], problems: list[Problem]) -> list[_Batch]:
+    def _add(self, send: Send, shards: list[_Batch], problems: list[Problem]) -> list[_Batch]:
         batches = [
             _Batch(header, part)
             for header, digests in shards
@@ -149,7 +152,7 @@ class Filter:
         ]
         stale = []
         for with_journal in (False, True):
-            replies = self._connection.send([self._add_command(b, with_journal) for b in batches])
+            replies = send([self._add_command(b, with_journal) for b in batches])
             tried, batches = batches, []
             for batch, reply in zip(tried, replies, strict=True):
                 if isinstance(reply, Problem):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bloomswap._connection import Connection, Problem
+from bloomswap._connection import Problem, Send
 from bloomswap._format import HEADER_BYTES, MAX_SHARDS, Header, shard_key, shard_of
 
 # Where to look for the number of shards, in turn.
@@ -23,30 +23,29 @@ class _Layout:
 
 
 class Shards:
-    def __init__(self, connection: Connection, key: bytes) -> None:
-        self._connection = connection
+    def __init__(self, key: bytes) -> None:
         self._key = key
         self._layout: _Layout | None = None
         self._next_search = time.monotonic()
 
     def route(
-        self, digests: Sequence[int], adding: bool
+        self, send: Send, digests: Sequence[int], adding: bool
     ) -> list[tuple[Header | Problem, list[int]]]:
         """Groups hashes by shard. A header may be out of date: each command checks its own."""
-        layout = self._layout or (self._search() if adding else self._recount(_NEAR))
+        layout = self._layout or (self._search(send) if adding else self._recount(send, _NEAR))
         if isinstance(layout, Problem):
             return [(layout, list(digests))]
 
-        groups, headers = self._group(layout, digests)
+        groups, headers = self._group(send, layout, digests)
         suspects = [shard for shard, found in headers.items() if _is_suspect(found, layout)]
         if suspects:
-            fresh = self._recount(_NEAR)
+            fresh = self._recount(send, _NEAR)
             if isinstance(fresh, Problem):
                 if not fresh.missing:  # so these members may belong to a shard that exists
                     headers.update(dict.fromkeys(suspects, fresh))
             elif fresh.count != layout.count:
                 layout = fresh
-                groups, headers = self._group(layout, digests)
+                groups, headers = self._group(send, layout, digests)
         return [(self._vet(headers[shard], layout), group) for shard, group in groups.items()]
 
     def forget(self, header: Header) -> None:
@@ -58,13 +57,13 @@ class Shards:
         return Problem(f"key {name!r}: {text}", missing)
 
     def _group(
-        self, layout: _Layout, digests: Sequence[int]
+        self, send: Send, layout: _Layout, digests: Sequence[int]
     ) -> tuple[Mapping[int, list[int]], dict[int, Header | Problem]]:
         groups = defaultdict(list)
         for digest in digests:
             groups[shard_of(digest, layout.count)].append(digest)
         cached = {shard: header for shard in groups if (header := layout.headers.get(shard))}
-        read = self._read([shard for shard in groups if shard not in cached])
+        read = self._read(send, [shard for shard in groups if shard not in cached])
         for shard, found in read.items():
             if isinstance(found, Header) and found.shards == layout.count and found.bits:
                 layout.headers[shard] = found
@@ -76,20 +75,20 @@ class Shards:
             return self.problem(found.shard, text)
         return found
 
-    def _search(self) -> _Layout | Problem:
+    def _search(self, send: Send) -> _Layout | Problem:
         """Other clients may still be reading any shard that an eviction has left."""
         if time.monotonic() < self._next_search:
-            return self._recount(_NEAR)
-        found = self._recount(_EVERYWHERE)
+            return self._recount(send, _NEAR)
+        found = self._recount(send, _EVERYWHERE)
         if isinstance(found, Problem) and found.missing:
             self._next_search = time.monotonic() + _SECONDS_BETWEEN_SEARCHES
         return found
 
-    def _recount(self, places: Iterable[range]) -> _Layout | Problem:
+    def _recount(self, send: Send, places: Iterable[range]) -> _Layout | Problem:
         """Reads the number of shards. If that fails, the cached one stays."""
         problems: list[Problem] = []
         for shards in places:
-            for found in self._read(shards).values():
+            for found in self._read(send, shards).values():
                 if isinstance(found, Header):
                     return self._adopt(found.shards)
                 problems.append(found)
@@ -103,9 +102,9 @@ class Shards:
             self._layout = layout = _Layout(count)
         return layout
 
-    def _read(self, shards: Iterable[int]) -> dict[int, Header | Problem]:
+    def _read(self, send: Send, shards: Iterable[int]) -> dict[int, Header | Problem]:
         shards = list(shards)
-        replies = self._connection.send(
+        replies = send(
             [["GETRANGE", shard_key(self._key, shard), 0, HEADER_BYTES - 1] for shard in shards]
         )
         return {s: self._parse(s, reply) for s, reply in zip(shards, replies, strict=True)}

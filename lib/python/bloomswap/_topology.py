@@ -1,0 +1,170 @@
+"""Takes each command to its primary: the only server, the one that Sentinel names, or a node of a
+cluster. redis-py's own routing would retry, and ask every silent server in turn."""
+
+import contextlib
+import copy
+import functools
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from redis import exceptions
+from redis.sentinel import MasterNotFoundError
+
+from bloomswap._server import Call, Command, Loss, Server, describe
+
+_SECONDS_BETWEEN_CHECKS = 1.0
+_SECONDS_WITHOUT_SENTINELS = 30.0
+_SECONDS_BEFORE_TRYING_AGAIN = 0.05
+_MAX_HOPS = 8
+
+
+class Single:
+    def __init__(self, pool: Any) -> None:
+        self.server = Server(pool)
+
+    def send(self, call: Call, commands: Sequence[Command]) -> list[Any]:
+        replies = call.ask(self.server, commands)
+        return call.ask(self.server, commands) if isinstance(replies[0], Loss) else replies
+
+
+class Sentinels:
+    def __init__(self, pool: Any) -> None:
+        self._pool = pool
+        self._sentinels = {
+            Single(client.connection_pool): client.response_callbacks["SENTINEL MASTERS"]
+            for client in pool.sentinel_manager.sentinels
+        }
+        self._servers: dict[tuple[str, int], Server] = {}
+        self._primary: Server | None = None
+        self._next_check = 0.0
+
+    def send(self, call: Call, commands: Sequence[Command]) -> list[Any]:
+        known = self._primary
+        if known and not known.loss:
+            replies = call.ask(known, commands)
+            lost = isinstance(replies[0], Loss)
+            if (lost and call.timeouts) or (not lost and self._is_primary(call, known)):
+                return replies
+        # A primary that was replaced while it was down comes back believing that it still is one.
+        found = self._find(call, patient=not (known and known.loss))
+        return [found] * len(commands) if isinstance(found, Loss) else call.ask(found, commands)
+
+    def _is_primary(self, call: Call, server: Server) -> bool:
+        """A primary that was replaced while it ran calls itself one for some seconds more. While
+        no Sentinel answers, a primary that does is kept."""
+        if time.monotonic() >= self._next_check:
+            self._find(call, patient=False)
+        return self._primary is server
+
+    def _find(self, call: Call, patient: bool) -> Server | Loss:
+        """Only a patient search goes on to the next Sentinel after a timeout."""
+        reasons = [f"no Sentinel names a primary for {self._pool.service_name!r}"]
+
+        def masters(sentinel: Single) -> Any:
+            if call.timeouts and not patient:
+                return {}
+            (reply,) = sentinel.send(call, [["SENTINEL", "MASTERS"]])
+            if isinstance(reply, Loss | Exception):
+                reasons.append(reply.error if isinstance(reply, Loss) else describe(reply))
+                return {}
+            return self._sentinels[sentinel](reply)
+
+        # The application's own Sentinel object judges the replies, so that its options apply.
+        manager = copy.copy(self._pool.sentinel_manager)
+        manager.sentinels = [
+            SimpleNamespace(sentinel_masters=functools.partial(masters, sentinel))
+            for sentinel in sorted(self._sentinels, key=lambda each: each.server.rank)
+        ]
+        self._next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+        try:
+            address = manager.discover_master(self._pool.service_name)
+        except MasterNotFoundError:
+            if all(sentinel.server.loss for sentinel in self._sentinels):
+                self._next_check = time.monotonic() + _SECONDS_WITHOUT_SENTINELS
+            return Loss("; ".join(reasons), time.monotonic())
+
+        # A connection of this class asks its pool where to go.
+        guide = SimpleNamespace(
+            is_master=True,
+            check_connection=False,
+            service_name=self._pool.service_name,
+            get_master_address=lambda: address,
+        )
+        server = self._servers.get(address) or Server(self._pool, connection_pool=guide)
+        self._servers, self._primary = {address: server}, server
+        return server
+
+
+class _Hop(NamedTuple):
+    node: Server
+    asking: bool = False
+
+
+class Cluster:
+    """Starts from redis-py's map of the slots, and learns the rest from redirections."""
+
+    def __init__(self, cluster: Any, pool: Any) -> None:
+        self._cluster = cluster
+        self._pool = pool
+        self._nodes: dict[tuple[str, int], Server] = {}
+        self._owners: dict[object, Server] = {}
+
+    def send(self, call: Call, commands: Sequence[Command]) -> list[Any]:
+        keys = [command[3 if command[0] == "EVAL" else 1] for command in commands]
+        replies: list[Any] = [None] * len(commands)
+        hops = {index: _Hop(self._route(call, key)) for index, key in enumerate(keys)}
+        for _ in range(_MAX_HOPS):
+            plan: dict[Server, list[Command]] = defaultdict(list)
+            places = []
+            for index, (node, asking) in hops.items():
+                plan[node] += [["ASKING"], commands[index]] if asking else [commands[index]]
+                places.append((index, node, len(plan[node]) - 1))
+            answered = call.ask_each(plan)
+            hops = {}
+            for index, node, place in places:
+                replies[index] = reply = answered[node][place]
+                if hop := self._next_hop(call, keys[index], node, reply):
+                    if loss := call.given_up(hop.node):
+                        replies[index] = loss
+                    else:
+                        hops[index] = hop
+            if not hops:
+                break
+            if any(isinstance(replies[index], exceptions.TryAgainError) for index in hops):
+                time.sleep(_SECONDS_BEFORE_TRYING_AGAIN)
+        return replies
+
+    def _next_hop(self, call: Call, key: object, speaker: Server, reply: Any) -> _Hop | None:
+        if isinstance(reply, Loss | exceptions.TryAgainError):
+            return _Hop(self._route(call, key))
+        if not isinstance(reply, exceptions.AskError):  # MovedError is one too
+            return None
+        host = reply.host or next(h for (h, _), n in list(self._nodes.items()) if n is speaker)
+        remap = getattr(self._cluster.nodes_manager, "remap_host_port", None)
+        node = self._node(*(remap(host, reply.port) if remap else (host, reply.port)))
+        if isinstance(reply, exceptions.MovedError):
+            self._owners[key] = node
+        return _Hop(node, asking=not isinstance(reply, exceptions.MovedError))
+
+    def _route(self, call: Call, key: object) -> Server:
+        """If the key's owner failed last time, another node is asked, which redirects to whoever
+        owns the key now."""
+        if key not in self._owners:
+            with contextlib.suppress(exceptions.SlotNotCoveredError):
+                known = self._cluster.get_node_from_key(key)
+                self._owners[key] = self._node(known.host, known.port)
+        owner = self._owners.get(key)
+        if owner and (call.timeouts or not owner.loss):
+            return owner
+        seeds = self._cluster.nodes_manager.startup_nodes
+        for known in [*self._cluster.get_nodes(), *seeds.values()]:
+            self._node(known.host, known.port)
+        return min(self._nodes.copy().values(), key=lambda node: node.rank)
+
+    def _node(self, host: str, port: int) -> Server:
+        return self._nodes.get((host, port)) or self._nodes.setdefault(
+            (host, port), Server(self._pool, clustered=True, host=host, port=port)
+        )
