@@ -182,7 +182,7 @@ def test_server_that_refuses_is_dialled_once_a_call(single, network):
 
 
 def test_connection_that_was_closed_while_idle_costs_no_answer(each):
-    python = filled(each.connect(**README))
+    python = filled(each.connect())
 
     for server in each.servers:
         server.client.client_kill_filter(_type="normal", skipme=True)
@@ -223,7 +223,7 @@ def test_primary_is_kept_while_every_sentinel_is_silent(watched, network):
 def test_client_that_only_reads_follows_the_endpoint():
     with Endpoint() as endpoint:
         create(lambda _: endpoint.old)
-        python = filled(Redis.from_url(endpoint.url, **README))
+        python = filled(Redis.from_url(endpoint.url))
 
         endpoint.move()
         assert Filter(endpoint.new.client, "users").add("late")
@@ -241,7 +241,7 @@ def test_client_that_only_reads_follows_the_endpoint():
 def test_client_that_only_reads_follows_sentinel(crash):
     with SentinelGroup() as group:
         create(lambda _: group.primary)
-        python = filled(master_for([group.sentinel], **README))
+        python = filled(master_for([group.sentinel]))
         group.replica.catch_up(group.primary)
 
         group.fail_over(crash)
@@ -283,7 +283,7 @@ def test_client_follows_a_clusters_slots_and_failovers(network):
 
 
 def test_add_waits_for_a_shard_and_its_journal_to_finish_moving(cluster, clustered, monkeypatch):
-    python = filled(clustered.connect(**README))
+    python = filled(clustered.connect())
     journal = journal_key(b"users", 0)
     cluster.owner("users").client.rpush(journal, "first")
     cluster.owner("users").client.setrange("users", CAPTURE_FLAG_AT, b"\1")
@@ -325,7 +325,7 @@ def test_documented_acl_and_the_clients_settings_are_enough(tmp_path):
 
 
 def test_filters_share_connections_but_a_forked_child_does_not(single, redis):
-    pool = single.connect(**README).connection_pool
+    pool = single.connect().connection_pool
     python = filled(Redis(connection_pool=pool))
     connections = redis.info("stats")["total_connections_received"]
 
