@@ -1,6 +1,6 @@
 -- Writers that find the lock free hold it shared and log nothing. From the moment that we ask for
 -- it, new writers log, and none is blocked. It is granted once those that did not log have ended.
--- The savepoint lets a failure be explained.
+-- The first savepoint lets a failure be explained, and the second lets go of the sequence.
 -- The log's statistics are always stale, and usually say that it is empty.
 SET LOCAL enable_seqscan = off;
 -- Without this a server would not notice, while it waits, that the worker has died.
@@ -9,4 +9,7 @@ SET LOCAL lock_timeout = {wait_ms};
 SAVEPOINT attempt;
 SELECT pg_advisory_xact_lock({capture_key});
 RELEASE attempt;
-SELECT pg_current_snapshot()
+SAVEPOINT attempt;
+SELECT pg_current_snapshot(), last_value + is_called::int FROM {gaps};
+ROLLBACK TO attempt;
+RELEASE attempt

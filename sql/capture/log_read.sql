@@ -7,6 +7,8 @@ DECLARE changes BINARY NO SCROLL CURSOR FOR
     UNION ALL
     SELECT 'i', pg_catalog.convert_to({identity}, 'UTF8')
     UNION ALL
+    SELECT 'g', pg_catalog.int8send(last_value + is_called::int) FROM {gaps}
+    UNION ALL
     -- A member that is longer than {widest} comes as a row '>', without its bytes.
     SELECT CASE WHEN octet_length(member) > {widest} THEN '>' ELSE change END,
            CASE WHEN octet_length(member) <= {widest} THEN member END

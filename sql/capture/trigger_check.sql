@@ -1,27 +1,78 @@
 -- What is wrong with the installed objects, or NULL; and their identity, as of the same moment.
 {parts}
+, pieces AS (
+    SELECT expected, found, place % 2 = 0 AS is_hole
+    FROM pg_catalog.pg_proc AS f,
+    ROWS FROM (string_to_table(translate({'body'}, E'\r', ''), '/*$bloomswap*/'),
+               string_to_table(translate(f.prosrc, E'\r', ''), '/*$bloomswap*/'))
+        WITH ORDINALITY AS p (expected, found, place)
+    WHERE f.oid = to_regprocedure({'function'} || '()')
+), holes AS (
+    SELECT expected AS name, min(found) AS text FROM pieces WHERE is_hole GROUP BY 1
+), pinned AS (
+    SELECT split_part(entry, '=', 1) AS setting, substring(entry FROM '=(.*)') AS value
+    FROM pg_catalog.pg_proc, pg_catalog.unnest(proconfig) AS entry
+    WHERE oid = to_regprocedure({'function'} || '()')
+), settings AS (
+    -- Some casts that are called immutable read the first two, and the third spells the function.
+    SELECT setting, value,
+           setting IN ('extra_float_digits', 'bytea_output', 'standard_conforming_strings')
+               OR (SELECT text <> 'true' FROM holes WHERE name = 'portable') AS matters
+    FROM
+-- include: ../source/settings.sql
+    LEFT JOIN pinned USING (setting)
+)
 SELECT CASE
-           WHEN f.oid IS NULL OR log IS NULL THEN 'is not installed'
-           WHEN substring(f.prosrc FROM 'bloomswap capture, version (\d{1,9})')::int > {version}
-               THEN 'was installed by a later version of bloomswap'
-           WHEN translate(f.prosrc, E'\r', '') <> translate({'body'}, E'\r', '')
+           WHEN f.oid IS NULL OR l.oid IS NULL THEN 'is not installed'
+           WHEN version > {version} THEN 'was installed by a later version of bloomswap'
+           WHEN version < {version} THEN 'was installed by an earlier version of bloomswap'
+           WHEN gaps IS NULL THEN 'is not installed'
+           WHEN EXISTS (SELECT FROM pieces
+                        WHERE expected IS NULL OR NOT is_hole AND found IS DISTINCT FROM expected)
                THEN 'differs from the config'
-           WHEN NOT f.prosecdef OR NOT coalesce(f.proconfig, '{}') @> ARRAY(
-                   SELECT setting || '=' || current_setting(setting)
-                   FROM unnest(ARRAY['search_path', 'DateStyle', 'IntervalStyle', 'TimeZone',
-                                     'extra_float_digits', 'bytea_output', 'lc_monetary',
-                                     'standard_conforming_strings']) AS setting
-                   UNION ALL SELECT 'lock_timeout=0')
+           WHEN NOT f.prosecdef OR path IS NULL OR NOT 'lock_timeout=0' = ANY (f.proconfig)
+                OR EXISTS (SELECT FROM settings
+                           WHERE value IS NULL AND setting <> 'timezone_abbreviations')
                THEN 'has had its function altered'
-           ELSE (SELECT min(CASE WHEN NOT wanted THEN 'is also on '
-                                 WHEN NOT present THEN 'is missing on '
-                                 WHEN NOT defined THEN 'has been altered on '
-                                 WHEN NOT enabled THEN 'is disabled, or not enabled ALWAYS, on '
-                            END || name::text)
-                 FROM parts)
+           WHEN path NOT IN ('pg_catalog, pg_temp', {'search_path'})
+               THEN 'was installed for another search_path than this role''s'
+           WHEN path <> 'pg_catalog, pg_temp' AND open_schema IS NOT NULL
+               THEN 'looks names up in schema ' || open_schema || ', where other roles can define them'
+           WHEN l.relowner <> f.proowner THEN 'has a log and a function with different owners'
+           WHEN l.relforcerowsecurity OR row_security_active(l.oid)
+                OR NOT has_table_privilege(f.proowner, l.oid, 'INSERT')
+                OR NOT has_schema_privilege(f.proowner, l.relnamespace, 'USAGE')
+                OR NOT has_sequence_privilege(f.proowner, gaps, 'USAGE')
+                OR NOT has_sequence_privilege(gaps, 'SELECT')
+                OR NOT
+-- include: log_is_intact.sql
+               THEN 'has had its log altered'
+           WHEN t.relrowsecurity AND NOT l.relrowsecurity
+               THEN 'has a log without the row security of its table'
+           ELSE coalesce(
+               (SELECT 'was installed for another ' || min(setting) || ' than this role''s'
+                FROM settings WHERE matters AND value IS DISTINCT FROM current_setting(setting)),
+               (SELECT 'would show its log to ' || min(role) || ', who cannot read the table' FROM (
+-- include: log_grants.sql
+                ) AS roles WHERE 'SELECT' = ANY (held) AND allowed IS NULL AND NOT l.relrowsecurity),
+               (SELECT min(CASE WHEN NOT wanted THEN 'is also on '
+                                WHEN NOT present THEN 'is missing on '
+                                WHEN NOT defined THEN 'has been altered on '
+                                WHEN NOT enabled THEN 'is disabled, or not enabled ALWAYS, on '
+                           END || name::text)
+                FROM parts))
        END,
-       has_table_privilege(log, 'SELECT') AND has_table_privilege(log, 'DELETE'),
-       current_user,
-       {identity}
-FROM to_regclass({'log'}) AS log
-LEFT JOIN pg_proc AS f ON f.oid = to_regprocedure({'function'} || '()')
+       has_table_privilege(l.oid, 'SELECT') AND has_table_privilege(l.oid, 'DELETE'),
+       {identity},
+       path,
+       (SELECT text FROM holes WHERE name = 'member'),
+       (SELECT text FROM holes WHERE name = 'where')
+FROM pg_catalog.pg_class AS t
+LEFT JOIN pg_catalog.pg_class AS l ON l.oid = to_regclass({'log'})
+LEFT JOIN pg_catalog.pg_proc AS f ON f.oid = to_regprocedure({'function'} || '()'),
+to_regclass({'gaps'}) AS gaps,
+CAST(substring(f.prosrc FROM 'bloomswap capture, version ([0-9]{1,9})') AS int) AS version,
+LATERAL (SELECT (SELECT value FROM pinned WHERE setting = 'search_path') AS path, (
+-- include: open_schema.sql
+) AS open_schema) AS facts
+WHERE t.oid = {'from'}::pg_catalog.regclass

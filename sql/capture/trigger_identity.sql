@@ -11,7 +11,10 @@ SELECT encode(sha256(pg_catalog.convert_to(concat_ws(
      LEFT JOIN pg_trigger AS t ON t.tgrelid = c.oid AND t.tgname = {'prefix'}),
     (SELECT string_agg(concat_ws(':', attname, atttypid, attcollation), ',' ORDER BY attnum)
      FROM pg_attribute WHERE attrelid = to_regclass({'from'}) AND attnum > 0),
-    (SELECT oid || ':' || xmin FROM pg_proc WHERE oid = to_regprocedure({'function'} || '()')),
-    (SELECT oid || ':' || relfilenode FROM pg_class WHERE oid = to_regclass({'log'}))
+    (SELECT concat_ws(':', oid, xmin, has_schema_privilege(proowner, pronamespace, 'USAGE'),
+                      has_sequence_privilege(proowner, to_regclass({'gaps'}), 'USAGE'))
+     FROM pg_proc WHERE oid = to_regprocedure({'function'} || '()')),
+    (SELECT string_agg(concat_ws(':', oid, relfilenode, relowner, relforcerowsecurity), ',' ORDER BY oid)
+     FROM pg_class WHERE oid IN (to_regclass({'log'}), to_regclass({'gaps'})))
 ), 'UTF8')), 'hex')
 )

@@ -2,66 +2,108 @@
 -- writers only if a trigger must change.
 DO $bloomswap$
 DECLARE
+    owner pg_catalog.regrole;
+    holes pg_catalog.jsonb;
+    pinned pg_catalog.jsonb;
+    path pg_catalog.text := 'pg_catalog, pg_temp';
+    mode pg_catalog.text := 'SHARE ROW EXCLUSIVE';
+    grants pg_catalog.text;
     part record;
-    owner regrole := (SELECT relowner FROM pg_catalog.pg_class WHERE oid = {'from'}::regclass);
-    old_lock_timeout text := pg_catalog.current_setting('lock_timeout');
-BEGIN
-    SET LOCAL lock_timeout = '2s';
-    {immutable}
-    IF pg_catalog.to_regclass({'log'}) IS NULL THEN
-        CREATE UNLOGGED TABLE {log} (
-            xid xid8 NOT NULL DEFAULT pg_catalog.pg_current_xact_id(),
-            change text NOT NULL,
-            member bytea NOT NULL
-        ) WITH (vacuum_truncate = false);
-        CREATE INDEX {prefix}_xid ON {log} (xid);
-        COMMENT ON TABLE {log} IS 'bloomswap capture, version {version}';
-    END IF;
+-- include: try_declare.sql
+    owner := (SELECT relowner FROM pg_class WHERE oid = {'from'}::regclass);
+-- include: trigger_bind.sql
 
-    -- The settings are those of source/begin.sql, so that a row gives the same bytes in both.
-    CREATE OR REPLACE FUNCTION {function}() RETURNS trigger
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path = pg_catalog, {"schema"}, public, pg_temp
-    SET DateStyle = 'ISO, MDY'
-    SET IntervalStyle = postgres
-    SET TimeZone = 'UTC'
-    SET extra_float_digits = 1
-    SET bytea_output = hex
-    SET lc_monetary = 'C'
-    SET standard_conforming_strings = on
-    SET lock_timeout = 0
-    AS $bloomswap_body${body}$bloomswap_body$;
-
-    /* The function runs with the rights of the table's owner, whoever installs it. */
-    IF (SELECT relowner FROM pg_catalog.pg_class WHERE oid = {'log'}::regclass) <> owner THEN
-        EXECUTE pg_catalog.format('ALTER TABLE %s OWNER TO %s', {'log'}, owner);
-    END IF;
-    EXECUTE pg_catalog.format('ALTER FUNCTION %s() OWNER TO %s', {'function'}, owner);
+    /* The function runs with the rights of the table's owner, whoever installs it, and with the
+       settings of the role that runs rebuilds, whoever writes. One of them is costly to set. */
+    EXECUTE format(
+        'CREATE OR REPLACE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER '
+-- A plan for one row's values would compute the member even where `where` rules the row out.
+        'SET plan_cache_mode = force_generic_plan '
+        'SET lock_timeout = 0 SET search_path = %s %s AS %L',
+        {'function'}, path,
+        (SELECT string_agg(format('SET %s = %L', key, value), ' ') FROM jsonb_each_text(pinned)
+         WHERE key <> 'timezone_abbreviations' OR NOT (holes->'portable')::boolean),
+        (SELECT string_agg(CASE place % 2 WHEN 0 THEN holes->>piece ELSE piece END, '/*$bloomswap*/' ORDER BY place)
+         FROM string_to_table($bloomswap_body${body}$bloomswap_body$, '/*$bloomswap*/') WITH ORDINALITY AS pieces (piece, place)));
+    EXECUTE format('ALTER FUNCTION %s() OWNER TO %s', {'function'}, owner);
     REVOKE ALL ON FUNCTION {function}() FROM PUBLIC;
-    /* For the role that runs rebuilds. */
-    GRANT SELECT, DELETE ON {log} TO {"role"};
 
-    /* Partitions take their parent's trigger; inheritance children need their own. */
-    FOR part IN
-        {parts}
-        SELECT * FROM parts WHERE NOT inherits_trigger AND NOT (wanted AND defined)
+    /* The log is for workers, and for roles that can read every row of the table anyway. */
+    grants := (SELECT string_agg(format('GRANT %s ON %s TO %s;', allowed, {'log'}, role), ' ') FROM (
+-- include: log_grants.sql
+    ) AS roles WHERE allowed IS NOT NULL);
+
     LOOP
-        IF part.wanted THEN
-            EXECUTE pg_catalog.format(
-                'CREATE OR REPLACE TRIGGER {prefix} AFTER {events} ON %s FOR EACH ROW '
-                'WHEN (NOT pg_catalog.pg_try_advisory_xact_lock_shared({capture_key})) '
-                'EXECUTE FUNCTION %s()', part.name, {'function'});
-        ELSE
-            EXECUTE pg_catalog.format('DROP TRIGGER {prefix} ON %s', part.name);
-        END IF;
-    END LOOP;
-    /* ALWAYS: under session_replication_role = replica too. */
-    FOR part IN
-        {parts}
-        SELECT * FROM parts WHERE NOT enabled
-    LOOP
-        EXECUTE pg_catalog.format('ALTER TABLE %s ENABLE ALWAYS TRIGGER {prefix}', part.name);
-    END LOOP;
-    PERFORM pg_catalog.set_config('lock_timeout', old_lock_timeout, true);
-END
+        BEGIN
+            SET LOCAL lock_timeout = {wait_ms};
+            IF EXISTS (SELECT FROM pg_class AS l WHERE l.oid = to_regclass({'log'}) AND NOT
+-- include: log_is_intact.sql
+            ) THEN
+                DROP TABLE {log};
+            END IF;
+            IF to_regclass({'log'}) IS NULL THEN
+                CREATE UNLOGGED TABLE {log} (
+                    xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
+                    change text NOT NULL,
+                    member bytea NOT NULL
+                ) WITH (vacuum_truncate = false);
+                CREATE INDEX {prefix}_xid ON {log} (xid);
+            END IF;
+            COMMENT ON TABLE {log} IS 'bloomswap capture, version {version}';
+            /* It counts the changes that could not be logged. */
+            IF to_regclass({'gaps'}) IS NULL THEN
+                CREATE SEQUENCE {gaps};
+            END IF;
+            FOR part IN SELECT oid::regclass AS name FROM pg_class
+                        WHERE oid IN ({'log'}::regclass, {'gaps'}::regclass) AND relowner <> owner
+            LOOP
+                EXECUTE format('ALTER TABLE %s OWNER TO %s', part.name, owner);
+            END LOOP;
+            /* Row security with no policy also shuts out the roles that may read all tables. */
+            FOR part IN SELECT t.relrowsecurity AS secured FROM pg_class AS t, pg_class AS l
+                        WHERE t.oid = {'from'}::regclass AND l.oid = {'log'}::regclass
+                          AND (l.relforcerowsecurity OR l.relrowsecurity <> t.relrowsecurity)
+            LOOP
+                EXECUTE format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY, %s ROW LEVEL SECURITY',
+                               {'log'}, CASE WHEN part.secured THEN 'ENABLE' ELSE 'DISABLE' END);
+            END LOOP;
+            FOR part IN SELECT DISTINCT grantee FROM pg_class, aclexplode(relacl)
+                        WHERE oid = {'log'}::regclass AND grantee <> owner
+            LOOP
+                EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', {'log'},
+                               coalesce(nullif(part.grantee, 0)::regrole::text, 'PUBLIC'));
+            END LOOP;
+            EXECUTE concat(grants, format('GRANT ALL ON %s TO %s', {'log'}, owner));
+            GRANT SELECT, USAGE ON SEQUENCE {gaps} TO PUBLIC;
+            /* For the role that runs rebuilds. */
+            GRANT SELECT, DELETE ON {log} TO {"role"};
+
+            tables := ARRAY(
+                {parts}
+                SELECT name FROM parts
+                WHERE EXISTS (SELECT FROM parts WHERE NOT (wanted AND defined AND enabled))
+                ORDER BY inherits_trigger, name);
+-- include: lock_tables.sql
+            /* Partitions take their parent's trigger; inheritance children need their own. */
+            FOR part IN
+                {parts}
+                SELECT * FROM parts WHERE NOT inherits_trigger AND NOT (wanted AND defined)
+            LOOP
+                IF part.wanted THEN
+                    EXECUTE format(
+                        'CREATE OR REPLACE TRIGGER {prefix} AFTER {events} ON %s FOR EACH ROW '
+                        'WHEN (NOT pg_catalog.pg_try_advisory_xact_lock_shared({capture_key})) '
+                        'EXECUTE FUNCTION %s()', part.name, {'function'});
+                ELSE
+                    EXECUTE format('DROP TRIGGER {prefix} ON %s', part.name);
+                END IF;
+            END LOOP;
+            /* ALWAYS: under session_replication_role = replica too. */
+            FOR part IN
+                {parts}
+                SELECT * FROM parts WHERE NOT enabled
+            LOOP
+                EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER {prefix}', part.name);
+            END LOOP;
+-- include: try_again.sql
 $bloomswap$;

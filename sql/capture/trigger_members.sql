@@ -1,8 +1,9 @@
 -- The bytes of the members of one row, which is {row}: OLD or NEW.
 -- The regclass makes a session plan this again when the table is altered. Its old plan would go on
 -- reading a column by its old position.
-
-                SELECT {bytes}
-                FROM (SELECT {member} FROM (SELECT {row}.*) AS {"name"} WHERE {where})
-                    AS members (bloomswap_member)
-                WHERE {'from'}::pg_catalog.regclass IS NOT NULL
+SELECT {bytes}
+                    FROM (SELECT /*$bloomswap*/member/*$bloomswap*/
+                          FROM (SELECT {row}.*) AS {"name"}
+                          WHERE CASE WHEN bloomswap_exact THEN /*$bloomswap*/where/*$bloomswap*/ ELSE true END)
+                        AS members (bloomswap_member)
+                    WHERE {'from'}::pg_catalog.regclass IS NOT NULL

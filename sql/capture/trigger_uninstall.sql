@@ -1,20 +1,26 @@
 -- Once the table is gone, the objects are known by their name and by having no trigger left.
 DO $bloomswap$
 DECLARE
-    home regnamespace;
-    old_lock_timeout text := pg_catalog.current_setting('lock_timeout');
-BEGIN
-    SET LOCAL lock_timeout = '2s';
-    FOR home IN
-        SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = pg_catalog.to_regclass({'from'})
-        UNION
-        SELECT pronamespace FROM pg_catalog.pg_proc AS f
-        WHERE proname = '{prefix}' AND pg_catalog.to_regclass({'from'}) IS NULL
-          AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgfoid = f.oid)
+    source pg_catalog.regclass := pg_catalog.to_regclass({'from'});
+    home pg_catalog.regnamespace;
+    mode pg_catalog.text := 'ACCESS EXCLUSIVE';
+-- include: try_declare.sql
     LOOP
-        EXECUTE pg_catalog.format('DROP FUNCTION IF EXISTS %s.{prefix}() CASCADE', home);
-        EXECUTE pg_catalog.format('DROP TABLE IF EXISTS %s.{prefix}_log', home);
-    END LOOP;
-    PERFORM pg_catalog.set_config('lock_timeout', old_lock_timeout, true);
-END
+        BEGIN
+            FOR home IN
+                SELECT relnamespace FROM pg_class WHERE oid = source
+                UNION
+                SELECT pronamespace FROM pg_proc AS f
+                WHERE proname = '{prefix}' AND source IS NULL
+                  AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgfoid = f.oid)
+            LOOP
+                tables := ARRAY(SELECT tgrelid FROM pg_trigger
+                                WHERE tgfoid = to_regprocedure(home || '.{prefix}()')
+                                ORDER BY tgparentid, tgrelid);
+-- include: lock_tables.sql
+                EXECUTE format('DROP FUNCTION IF EXISTS %s.{prefix}() CASCADE', home);
+                EXECUTE format('DROP TABLE IF EXISTS %s.{prefix}_log', home);
+                EXECUTE format('DROP SEQUENCE IF EXISTS %s.{prefix}_gaps', home);
+            END LOOP;
+-- include: try_again.sql
 $bloomswap$;

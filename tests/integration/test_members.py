@@ -1,4 +1,6 @@
-"""A member's bytes are its PostgreSQL text form in UTF-8, whatever the settings."""
+"""A member's bytes are its PostgreSQL text form in UTF-8, if everybody prints it alike."""
+
+import re
 
 import pytest
 
@@ -97,47 +99,145 @@ TEXT_FORMS = [
     ("integer", "-2147483648", "-2147483648"),
     ("bigint", "9223372036854775807", "9223372036854775807"),
     ("numeric(6, 2)", "1.5", "1.50"),
-    ("float8", "0.30000000000000004", "0.30000000000000004"),
     ("uuid", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
-    ("date", "2024-02-29", "2024-02-29"),
-    ("timestamptz", "2024-02-29 23:30+02", "2024-02-29 21:30:00+00"),
-    ("interval", "1 day 2 hours", "1 day 02:00:00"),
-    ("boolean", "yes", "t"),
     ("inet", "192.0.2.1", "192.0.2.1"),
-    ("char(8)", "ab", "ab"),
+    ("char(2)", "ab", "ab"),
     ("varchar(8)", "ab ", "ab "),
     ("text", "naïve 花", "naïve 花"),
-    ("bytea[]", '{"\\\\x00ff"}', '{"\\\\x00ff"}'),
-    ("padded", "ab", "ab"),
     ("nested_blob", "\\x00ff", b"\x00\xff"),
 ]
+SECONDS = "rtrim(rtrim(to_char({}, 'YYYY-MM-DD HH24:MI:SS.US'), '0'), '.')"
+# What version 0.1.0 hashed for each, and the expression that CHANGELOG.md gives to keep that.
+AMBIGUOUS = [
+    ("boolean", "yes", "t", "left(m::text, 1)"),
+    ("timestamp", "2024-02-29 23:30:10.5", "2024-02-29 23:30:10.5", SECONDS.format("m")),
+    (
+        "timestamptz",
+        "2024-02-29 23:30+02",
+        "2024-02-29 21:30:00+00",
+        SECONDS.format("m AT TIME ZONE 'UTC'") + " || '+00'",
+    ),
+    ("char(8)", "ab", "ab", "m::text"),
+    ("padded", "ab", "ab", "m::text"),
+    ("float8", "0.30000000000000004", "0.30000000000000004", "m::text"),
+    ("float4", "1e10", "1e+10", "m::text"),
+    ("money", "1234.5", "$1,234.50", "m::text"),
+    ("time", "04:05", "04:05:00", "m::text"),
+    ("interval", "1 day 2 hours", "1 day 02:00:00", "m::text"),
+    ("jsonb", '"ann"', '"ann"', "m::text"),
+    ("int4range", "[1,2]", "[1,3)", "m::text"),
+    ("bytea[]", '{"\\\\x00ff"}', '{"\\\\x00ff"}', "m::text"),
+]
+HOSTILE_SESSION = {"PGTZ": "America/Lima", "PGDATESTYLE": "SQL, MDY", "PGCLIENTENCODING": "SJIS"}
 
 
-@pytest.mark.parametrize("kind", ["table", "query"])
-def test_text_form_ignores_database_and_session_settings(db, worker, kind):
+def a_table_for_each(db, forms):
     db.execute("""
         CREATE DOMAIN padded AS char(8);
         CREATE DOMAIN blob AS bytea;
         CREATE DOMAIN nested_blob AS blob""")
-    filters = {}
-    for index, (column_type, literal, _) in enumerate(TEXT_FORMS):
-        table = f"t{index}"
+    tables = {f"t{index}": form for index, form in enumerate(forms)}
+    for table, (column_type, literal, *_) in tables.items():
         db.execute(f"CREATE TABLE {table} AS SELECT %s::{column_type} AS m", [literal])
-        sources = {"table": {"table": table, "member": "m"}, "query": {"query": f"TABLE {table}"}}
-        filters[table] = sources[kind] | {"error_rate": SETTINGS["error_rate"]}
+    return tables
+
+
+def selecting(kind, table, member="m"):
+    source = {"table": table, "member": member}
+    query = {"query": f"SELECT {member} FROM {table}", "scan": "sequential"}
+    return (source if kind == "table" else query) | {"error_rate": SETTINGS["error_rate"]}
+
+
+def misspelled(worker, tables):
+    return [
+        form[0] for name, form in tables.items() if worker.contains(name, [form[2]]) != ["maybe"]
+    ]
+
+
+@pytest.mark.parametrize("kind", ["table", "query"])
+def test_text_form_ignores_database_and_session_settings(db, worker, kind):
+    tables = a_table_for_each(db, TEXT_FORMS)
     for name, value in HOSTILE_SETTINGS.items():
         db.execute(f"ALTER DATABASE {db.name} SET {name} = '{value}'")
-    worker.configure(filters)
+    worker.configure({table: selecting(kind, table) for table in tables})
 
-    session = {"PGTZ": "America/Lima", "PGDATESTYLE": "SQL, MDY", "PGCLIENTENCODING": "SJIS"}
-    worker.run("run", "--rebuild-all", env=session).expect(0)
+    worker.run("run", "--rebuild-all", env=HOSTILE_SESSION).expect(0)
 
-    wrong = [
-        column_type
-        for table, (column_type, _, text) in zip(filters, TEXT_FORMS, strict=True)
-        if worker.contains(table, [text]) != ["maybe"]
-    ]
-    assert wrong == []
+    assert misspelled(worker, tables) == []
+
+
+@pytest.mark.parametrize("kind", ["table", "query"])
+def test_text_that_depends_on_who_prints_it_is_refused_until_cast(db, worker, redis, kind):
+    tables = a_table_for_each(db, AMBIGUOUS)
+    db.execute(f"ALTER DATABASE {db.name} SET TimeZone = 'Europe/Berlin'")
+    worker.configure({table: selecting(kind, table) for table in tables})
+
+    reports = worker.run("--json", "run", "--rebuild-all").expect(2).reports
+
+    for table in tables:
+        assert re.search(r"::text|::numeric|to_char\(", reports[table].get("remedy", "")), table
+        assert not redis.exists(table)
+
+    worker.configure({table: selecting(kind, table, form[3]) for table, form in tables.items()})
+    worker.run("run", "--rebuild-all").expect(0)
+    assert misspelled(worker, tables) == []
+
+
+def test_date_is_refused_only_where_psql_and_the_drivers_differ(db, worker):
+    tables = a_table_for_each(db, [("date", "2024-02-29", "2024-02-29")])
+    worker.configure({"t0": selecting("table", "t0")})
+
+    worker.rebuild("t0")
+    assert misspelled(worker, tables) == []
+    assert "to_char" in worker.rebuild("t0", status=2, env=HOSTILE_SESSION)["remedy"]
+
+
+@pytest.mark.parametrize("capture", ["trigger", {"column": "id", "overlap": 5}], ids=str)
+def test_padded_value_that_comes_during_a_rebuild_prevents_the_swap(db, worker, redis, capture):
+    db.execute("CREATE TABLE users AS SELECT 1 AS id, 'whole'::char(5) AS name")
+    worker.configure({"users": SETTINGS | {"capture": capture, "max_pause": "1m"}})
+    worker.run("install").expect(0)
+    rebuild = worker.frozen_at("upload", "users")
+
+    db.execute("INSERT INTO users VALUES (2, 'ab')")
+
+    assert "padded" in rebuild.finish().expect(2).report["error"]
+    assert not redis.exists("users")
+
+
+@pytest.mark.parametrize(
+    ("source", "complaint"),
+    [
+        ({"member": "email, phone"}, "not one value"),
+        ({"member": "people"}, "type people"),
+        ({"member": "lower(user)"}, "reads no column"),
+        ({"member": "'email'"}, "reads no column"),
+        ({"member": "current_user", "where": "phone IS NOT NULL"}, "reads no column"),
+        ({"query": "SELECT (email, phone) FROM people"}, "not one value"),
+        ({"query": "SELECT user FROM people"}, "reads no column"),
+        ({"query": "SELECT DISTINCT lower(user) FROM people JOIN few USING (email)"}, "no column"),
+    ],
+    ids=str,
+)
+def test_member_that_is_not_one_value_of_each_row_is_refused(db, worker, redis, source, complaint):
+    db.execute("""
+        CREATE TABLE people ("user" text, email text, phone text) PARTITION BY LIST (email);
+        CREATE TABLE few PARTITION OF people FOR VALUES IN ('a');
+        CREATE TABLE others PARTITION OF people DEFAULT;
+        INSERT INTO people VALUES ('Ann', 'a', '1'), ('Bob', 'b', '2')""")
+    worker.configure({"users": source if "query" in source else source | {"table": "people"}})
+
+    assert complaint in worker.rebuild("users", status=2)["error"]
+    assert complaint in str(worker.run("check").expect(2))
+    assert not redis.exists("users")
+
+
+def test_query_may_add_a_constant_to_its_rows(users, rebuild, client):
+    users.insert(1, 2)
+
+    rebuild(query="SELECT name FROM users UNION ALL SELECT 'admin'")
+
+    assert client.holds(["user1", "user2", "admin"])
 
 
 @pytest.mark.parametrize("source", ["table", "query"])

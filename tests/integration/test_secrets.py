@@ -84,7 +84,9 @@ def test_password_that_libpq_would_misplace_is_refused(
     assert redis.keys() == []
 
 
-@pytest.mark.parametrize(("member", "status"), [("name", 0), ("name::int", 1), ("name::json", 1)])
+@pytest.mark.parametrize(
+    ("member", "status"), [("name", 0), ("name::int", 1), ("name::json::text", 1)]
+)
 def test_member_stays_secret_even_when_postgresql_quotes_it(
     users, db, worker, redis, member, status
 ):

@@ -42,7 +42,10 @@ def test_read_only_role_reads_every_row_once(db, postgres, worker, client, relat
     db.execute(RELATIONS[relation])
     db.execute(f"GRANT SELECT ON users TO {role}")
     db.execute(f"ALTER ROLE {role} SET default_transaction_read_only = on")
-    worker.configure({"users": SETTINGS | {"jobs": jobs}}, postgres=db.url_as(role))
+    capture = "none" if relation == "materialized view" else "journal"
+    worker.configure(
+        {"users": SETTINGS | {"jobs": jobs, "capture": capture}}, postgres=db.url_as(role)
+    )
 
     assert worker.rebuild("users")["rows"] == ROWS
     assert client.holds(names(1, ROWS)[::7])

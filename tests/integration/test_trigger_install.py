@@ -1,7 +1,5 @@
 """install and uninstall, the grants, and what a rebuild makes of a trigger that is not right."""
 
-import subprocess
-
 import pytest
 
 from support.ids import BY_COLUMN, COLUMNS, LOG, Ids
@@ -12,7 +10,13 @@ INSTALLED = """
     UNION ALL SELECT proname || '()' FROM pg_proc WHERE proname ~ '^bloomswap'
     UNION ALL SELECT tgname || ' on ' || tgrelid::regclass FROM pg_trigger WHERE NOT tgisinternal
     ORDER BY 1"""
-OBJECTS = ["bloomswap_ids on ids", "bloomswap_ids()", "bloomswap_ids_log", "bloomswap_ids_xid"]
+OBJECTS = [
+    "bloomswap_ids on ids",
+    "bloomswap_ids()",
+    "bloomswap_ids_gaps",
+    "bloomswap_ids_log",
+    "bloomswap_ids_xid",
+]
 PARTITIONED = f"""
     CREATE TABLE ids ({COLUMNS}) PARTITION BY RANGE (id);
     CREATE TABLE low PARTITION OF ids FOR VALUES FROM (0) TO (100)"""
@@ -21,12 +25,6 @@ PARTITIONED = f"""
 @pytest.fixture
 def ids(db, worker, redis):
     return Ids(db, worker, redis)
-
-
-def psql(db, url, *arguments, script=None):
-    command = [db.server.binaries / "psql", "-Xq", "-vON_ERROR_STOP=1", url, *arguments]
-    result = subprocess.run(command, input=script, text=True, capture_output=True, check=False)
-    assert result.returncode == 0, result.stderr
 
 
 def give_to_new_owner(db):
@@ -49,8 +47,8 @@ def test_owner_installs_and_uninstalls_any_number_of_times(ids, db, worker):
     for _ in range(2):
         worker.run("install").expect(0)
         assert db.column(INSTALLED) == OBJECTS
-    assert "version 1" in db.value(f"SELECT obj_description('{LOG}'::regclass)")
-    assert "version 1" in db.value("SELECT prosrc FROM pg_proc WHERE proname = 'bloomswap_ids'")
+    assert "version 2" in db.value(f"SELECT obj_description('{LOG}'::regclass)")
+    assert "version 2" in db.value("SELECT prosrc FROM pg_proc WHERE proname = 'bloomswap_ids'")
     assert captures(ids, worker)
 
     for _ in range(2):
@@ -70,7 +68,7 @@ def test_printed_sql_does_the_same_through_psql(ids, db, worker):
     assert "--print" in worker.run("install").expect(1).stderr
     script = worker.run("install", "--print").expect(0).stdout
     assert db.column(INSTALLED) == []
-    psql(db, db.url, script=2 * script)
+    db.psql(db.url, script=2 * script)
 
     assert db.column(INSTALLED) == OBJECTS
     # A superuser ran the script, but does not lend the function its rights.
@@ -79,7 +77,7 @@ def test_printed_sql_does_the_same_through_psql(ids, db, worker):
     ]
     assert captures(ids, worker)
 
-    psql(db, db.url_as(owner), script=2 * worker.run("uninstall", "--print").expect(0).stdout)
+    db.psql(db.url_as(owner), script=2 * worker.run("uninstall", "--print").expect(0).stdout)
     assert db.column(INSTALLED) == []
 
 
@@ -135,10 +133,10 @@ def test_grants_suffice_as_written_and_each_is_needed(ids, db, worker, script, c
         grants += [f"SELECT ON {LOG}", f"DELETE ON {LOG}"]
 
     for grant in grants:
-        psql(db, db.url, *arguments, "-f", ROOT / "sql/grants" / script)
+        db.psql(db.url, *arguments, "-f", ROOT / "sql/grants" / script)
         db.execute(f"REVOKE {grant} FROM {role}")
         assert "permission denied" in worker.rebuild("ids", status=1)["error"]
-    psql(db, db.url, *arguments, "-f", ROOT / "sql/grants" / script)
+    db.psql(db.url, *arguments, "-f", ROOT / "sql/grants" / script)
 
     assert captures(ids, worker)
 
@@ -146,6 +144,9 @@ def test_grants_suffice_as_written_and_each_is_needed(ids, db, worker, script, c
 DAMAGE = {
     "DROP FUNCTION bloomswap_ids CASCADE": "is not installed",
     f"DROP TABLE {LOG}": "is not installed",
+    "DROP SEQUENCE bloomswap_ids_gaps": "is not installed",
+    f"ALTER TABLE {LOG} ADD tenant int NOT NULL": "log altered",
+    f"ALTER TABLE {LOG} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY": "log altered",
     "DROP TRIGGER bloomswap_ids ON ids": "is missing on ids",
     "ALTER TABLE ids DISABLE TRIGGER ALL": "is disabled",
     "ALTER TABLE ids ENABLE TRIGGER bloomswap_ids": "not enabled ALWAYS",
@@ -201,7 +202,7 @@ def test_trigger_that_differs_from_the_config_stops_the_rebuild(ids, worker, cha
     [
         ({"where": "id IN (SELECT id FROM other)"}, "subquery"),
         ({"where": "EXISTS (SELECT FROM other)"}, "subquery"),
-        ({"member": "(SELECT max(id) FROM other)"}, "subquery"),
+        ({"member": "id + (SELECT max(id) FROM other)"}, "subquery"),
         ({"where": "tableoid > 0"}, "stored columns"),
         ({"table": "viewed"}, "not a plain or partitioned table"),
     ],

@@ -8,7 +8,8 @@ from support.worker import Worker
 HOSTILE = """
     SET DateStyle = 'German, DMY'; SET IntervalStyle = iso_8601; SET TimeZone = 'Asia/Kathmandu';
     SET extra_float_digits = -10; SET bytea_output = escape; SET standard_conforming_strings = off;
-    SET search_path = evil, pg_catalog; SET lock_timeout = 1"""
+    SET search_path = evil, pg_catalog; SET array_nulls = off; SET transform_null_equals = on;
+    SET lock_timeout = 1"""
 
 # Each column's type and value. All are members of one row, under a filter of their own.
 VALUES = {
@@ -31,9 +32,21 @@ VALUES = {
     "jsonb": """'{"b": 1,  "a": []}'""",
     'text COLLATE "C.utf8"': "'ÉCOLE'",
 }
+NEED_A_CAST = {
+    "char(8)",
+    "timestamptz",
+    "interval",
+    "float8",
+    "money",
+    "boolean",
+    "bytea[]",
+    "jsonb",
+}
 EXPRESSIONS = [
     "lower(c17)",  # by the column's collation, not the database's
     "c7::date",
+    "concat(c2, c3)",
+    "CASE WHEN c12 > '1000.5' AND c9 > '-1 day +2 hours' AND c10 = 0.1::float8 + 0.2 THEN c5 END",
     r"c1 || '\' -- a comment",
     "unnest(ARRAY[c2::text, NULL, c6::text, ''])",
     "things.c4 + 1",
@@ -49,7 +62,8 @@ def test_trigger_and_scan_agree_under_hostile_settings(db, worker, redis):
         INSERT INTO pending VALUES ({", ".join(VALUES.values())});
         CREATE SCHEMA evil;
         CREATE FUNCTION evil.lower(text) RETURNS text RETURN 'evil'""")
-    members = [f"c{i}" for i in range(len(VALUES))] + EXPRESSIONS
+    members = [f"c{i}{'::text' * (kind in NEED_A_CAST)}" for i, kind in enumerate(VALUES)]
+    members += EXPRESSIONS
     # Guava's filter is bare bits, so two of them can be compared.
     common = {"table": "things", "format": "guava", "strategy": "mitz64", "type": "string"}
     common |= {"capture": "trigger", "max_pause": "1m", "capacity": 100, "error_rate": 1e-6}

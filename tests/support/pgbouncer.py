@@ -8,6 +8,7 @@ from contextlib import closing
 import psycopg2
 
 from support.postgres import Postgres
+from support.proxy import Proxy
 from support.server import Server
 
 SETTINGS = {
@@ -33,7 +34,7 @@ class PgBouncer(Server):
 
     def __init__(
         self,
-        server: Postgres,
+        server: Postgres | Proxy,
         settings: dict[str, str] | None = None,
         users: tuple[str, ...] = (),
     ) -> None:

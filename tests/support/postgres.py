@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import signal
+import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -92,7 +93,9 @@ class Postgres(Server):
     def create_database(self, encoding: str = "UTF8") -> "Database":
         name = f"db{next(self._serial)}"
         self.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}'")
-        return Database(self, name)
+        database = Database(self, name)
+        database.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC")  # as from version 15 on
+        return database
 
     def create_role(self, password: str | None = None) -> str:
         """Returns the name of a new role that can log in and has no other privilege."""
@@ -189,6 +192,22 @@ class Database:
         """Adds a row for each value to a table of one column."""
         values = list(values)
         self.execute(f"INSERT INTO {table} VALUES {', '.join(['(%s)'] * len(values))}", values)
+
+    def psql(self, url: str, *arguments: str | Path, script: str | None = None) -> list[str]:
+        """The lines that psql prints, with none of the developer's own settings."""
+        command = [self.server.binaries / "psql", "-XqAt", "-vON_ERROR_STOP=1", url, *arguments]
+        env = {"PGCLIENTENCODING": "UTF8"}
+        result = subprocess.run(
+            command, input=script, env=env, encoding="utf-8", capture_output=True, check=False
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout.splitlines()
+
+    def dump(self, user: str = "postgres") -> str:
+        command = [self.server.binaries / "pg_dump", self.url_as(user)]
+        result = subprocess.run(command, text=True, capture_output=True, check=False)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def blocked_by(self, blocker: connection) -> list[int]:
         """The pids of the backends that wait for one of `blocker`'s locks."""

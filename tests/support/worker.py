@@ -96,7 +96,8 @@ class Process:
     def send(self, number: signal.Signals) -> None:
         self._child.send_signal(number)
 
-    def _is_stopped(self) -> bool:
+    @property
+    def frozen(self) -> bool:
         flags = os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT
         event = os.waitid(os.P_PID, self.pid, flags)
         return event is not None and event.si_code == os.CLD_STOPPED
@@ -105,7 +106,7 @@ class Process:
         def stopped() -> bool:
             if not self.running:
                 raise EndedEarlyError(self.wait())
-            return self._is_stopped()
+            return self.frozen
 
         wait_for(stopped, what)
 
@@ -132,7 +133,7 @@ class Process:
 
         def ended() -> bool:
             # A stray SIGCONT would cancel the stop that LeakSanitizer waits for at exit.
-            if self.running and self._is_stopped():
+            if self.running and self.frozen:
                 self.resume()
             return not self.running
 

@@ -16,7 +16,7 @@ static void a_bare_filter_gets_the_documented_defaults(void **state)
     assert_null(spec->schedule);
     assert_int_equal(spec->capture.kind, BS_CAPTURE_JOURNAL);
     assert_int_equal(spec->capture.grace_ms, 1000);
-    assert_int_equal(spec->capture.max_pause_ms, 250);
+    assert_int_equal(spec->capture.max_pause_ms, 40);
     assert_int_equal(spec->capture.max_wait_ms, 300000);
     assert_int_equal(spec->timeout_ms, 3600000);
     assert_int_equal(spec->lease_ms, 15000);

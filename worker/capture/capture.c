@@ -28,8 +28,7 @@ static bool returned(bs_capture *capture, bool ok)
 
 bs_source_options bs_capture_source_options(const bs_capture_spec *spec)
 {
-    return (bs_source_options){.pin_path = spec->kind == BS_CAPTURE_TRIGGER,
-                               .needs_primary = spec->kind != BS_CAPTURE_NONE};
+    return (bs_source_options){.captured = spec->kind != BS_CAPTURE_NONE};
 }
 
 bs_capture *bs_capture_new(const bs_capture_setup *setup, bs_error *err)
@@ -150,7 +149,7 @@ bool bs_capture_needs_settling(const bs_capture *capture)
 }
 
 /* An add that went to the old filter has its INSERT within `grace`, and its COMMIT when that
- * transaction ends. */
+ * transaction ends. A subscriber gets the row later still. */
 static bool await_late_rows(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
 {
     const int64_t grace_ends_ms = bs_clock_ms() + capture->setup.spec->grace_ms;
@@ -158,7 +157,9 @@ static bool await_late_rows(bs_capture *capture, const bs_capture_sink *sink, bs
     while (bs_clock_ms() < grace_ends_ms)
         if (!keep_up(&(vigil){capture, sink}, err))
             return false;
-    return bs_capture_await_writers(capture, NULL, sink, err);
+    return bs_capture_await_writers(capture, NULL, sink, err)
+           && bs_source_await_publishers(capture->setup.source, keep_up, &(vigil){capture, sink},
+                                         err);
 }
 
 bool bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
@@ -180,6 +181,11 @@ bool bs_capture_sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error
 bool bs_capture_tidy(bs_capture *capture, bs_error *err)
 {
     return !capture->method->tidy || capture->method->tidy(capture, err);
+}
+
+bool bs_capture_renew(bs_capture *capture, bs_error *err)
+{
+    return !capture->method->renew || UNTICKED(capture, capture->method->renew(capture, err));
 }
 
 double bs_capture_pause_ms(const bs_capture *capture)

@@ -21,8 +21,8 @@ typedef struct {
     bool overwrite;   /* the journal may replace a foreign value with its placeholder */
 } bs_capture_setup;
 
-/* A member may come more than once. Only a trigger, after a scan that had a snapshot, gives each
- * change exactly once; within one drain they come in no order. */
+/* A member may come more than once. Only a trigger with `removals`, after a scan that had a
+ * snapshot, gives each change exactly once; within one drain they come in no order. */
 typedef struct {
     bool (*members)(void *context, const bs_bytes *members, size_t count, bs_error *err);
     /* May be NULL. */
@@ -79,6 +79,9 @@ bool bs_capture_sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error
 
 /* Discards the record of what has been drained. For a capture that stays open for long. */
 bool bs_capture_tidy(bs_capture *capture, bs_error *err);
+
+/* Keeps such a capture from holding up other sessions for good. Call it often, between drains. */
+bool bs_capture_renew(bs_capture *capture, bs_error *err);
 
 /* For the swap, which applies a journal's last entries itself. NULL for other methods. */
 bs_journal *bs_capture_journal(const bs_capture *capture);

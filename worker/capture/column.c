@@ -20,14 +20,15 @@ typedef struct {
 } column_kind;
 
 #define LARGEST "(SELECT max({column}) FROM {from} WHERE {where})"
+#define UTC_NOW "(pg_catalog.now() AT TIME ZONE 'UTC')"
 
 static const column_kind KINDS[] = {
     {"timestamp with time zone", true, "9999-01-01", "pg_catalog.now()"},
     /* The zone that the application writes in is unknown, so the clock serves only to overrule a
      * value that is in the future in every zone. */
     {"timestamp without time zone", true, "9999-01-01",
-     "CASE WHEN " LARGEST " > localtimestamp + interval '15 hours' "
-     "THEN localtimestamp - interval '12 hours' ELSE " LARGEST " END"},
+     "CASE WHEN " LARGEST " > " UTC_NOW " + interval '15 hours' "
+     "THEN " UTC_NOW " - interval '12 hours' ELSE " LARGEST " END"},
     {"bigint", false, "9223372036854775806", LARGEST},
     {"integer", false, "2147483646", LARGEST},
     {"smallint", false, "32766", LARGEST},

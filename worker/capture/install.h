@@ -8,8 +8,9 @@
 typedef struct {
     const char *name; /* the filter's */
     const bs_source_spec *source;
-    bool removals; /* as in bs_capture_setup */
-    bool execute;  /* else the database is only read */
+    int64_t max_pause_ms; /* the longest that one try may hold writers */
+    bool removals;        /* as in bs_capture_setup */
+    bool execute;         /* else the database is only read */
 } bs_installation;
 
 /* Each appends its SQL, which is one statement. */

@@ -12,34 +12,40 @@ static size_t likely_width(const bs_log_reader *log)
     return bs_min(LEAST_WIDTH + log->longest + log->longest / 2, MOST_WIDTH);
 }
 
-static void note_doubt(bs_log_reader *log, char kind, bs_bytes value)
+/* Where to describe a reason for doubt. Only the first is kept. */
+static bs_error *new_doubt(bs_log_reader *log, bs_error *spare)
 {
-    if (log->in_doubt)
-        return;
+    const bool first = !log->in_doubt;
+
     log->in_doubt = true;
-    if (kind == 'i')
-        bs_error_set(&log->doubt, BS_ERR_FAILED, "run again when that change is done",
-                     "the table or its trigger was altered, truncated or replaced, so the trigger "
-                     "may have missed members");
-    else
-        bs_error_set(&log->doubt, BS_ERR_FAILED,
-                     "mend the row, or make `member` and `where` fit the table",
-                     "the trigger could not compute a row's member (SQLSTATE %.*s)",
-                     (int)bs_min(value.size, 5), (const char *)value.data);
+    return first ? &log->doubt : spare;
 }
 
 static void take_row(bs_log_reader *log, char kind, bs_bytes value)
 {
+    bs_error spare;
+
     switch (kind) {
     case 's':
         bs_buffer_append(&log->next_snapshot, value.data, value.size);
         break;
     case 'i':
         if (value.size > 0 && !bs_bytes_equal(value, bs_buffer_bytes(&log->identity)))
-            note_doubt(log, kind, value);
+            bs_error_set(
+                new_doubt(log, &spare), BS_ERR_FAILED, "run again when that change is done",
+                "the table or its trigger was altered, truncated or replaced, so the trigger "
+                "may have missed members");
+        break;
+    case 'g':
+        if (value.size != 8 || bs_load_be(value.data, 8) != (uint64_t)log->gaps)
+            bs_error_set(new_doubt(log, &spare), BS_ERR_FAILED,
+                         "run again; if the log was altered, `bloomswap install` mends it",
+                         "the trigger could not write to its log, so it may have missed members");
         break;
     case '+':
     case '-':
+        if (log->sql->selection->fixed_width && !bs_decode_check_padding(value, &spare))
+            *new_doubt(log, &spare) = spare;
         bs_changes_note(&log->changes, kind == '+', value);
         log->rows++;
         if (value.size > log->longest)
@@ -49,7 +55,10 @@ static void take_row(bs_log_reader *log, char kind, bs_bytes value)
         log->too_wide = true;
         break;
     default:
-        note_doubt(log, kind, value);
+        bs_error_set(new_doubt(log, &spare), BS_ERR_FAILED,
+                     "mend the row, or make `member` and `where` fit the table",
+                     "the trigger could not compute a row's member (SQLSTATE %.*s)",
+                     (int)bs_min(value.size, 5), (const char *)value.data);
     }
 }
 
@@ -62,7 +71,8 @@ static bool fetch(bs_log_reader *log, const char *template, const char *fence, c
     /* The first fetch after a bulk load walks a large index. */
     if (!bs_pg_run_slow(log->pg, bs_pg_timeout_ms(log->pg), template,
                         BS_VALUES("fence", fence, "identity", identity, "log", log->sql->log.data,
-                                  "snapshot", bs_buffer_text(&log->snapshot), "widest",
+                                  "gaps", log->sql->gaps.data, "snapshot",
+                                  bs_buffer_text(&log->snapshot), "widest",
                                   bs_number(log->widest ? (int64_t)log->widest : INT32_MAX).text,
                                   "rows", bs_number((int64_t)asked).text),
                         err))
@@ -128,10 +138,6 @@ bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err)
 
 void bs_log_free(bs_log_reader *log)
 {
-    if (log->pg)
-        bs_pg_rollback(log->pg);
-    bs_pg_close(log->pg);
-    log->pg = NULL;
     bs_buffer_free(&log->identity);
     bs_buffer_free(&log->snapshot);
     bs_buffer_free(&log->pruned);

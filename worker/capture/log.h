@@ -15,6 +15,7 @@ typedef struct {
     bs_buffer identity; /* of the trigger and its tables, when they were checked */
     bs_buffer snapshot; /* every change that this sees has been read */
     bs_buffer pruned;   /* the snapshot of the last prune, if any */
+    int64_t gaps;       /* the trigger's count of what it could not log, when the capture began */
     bs_changes changes;
     size_t longest; /* member so far */
     bool in_doubt;  /* a change may have gone past the log, */
@@ -42,7 +43,6 @@ bool bs_log_close(bs_log_reader *log, bs_error *err);
  * would hold back vacuum. */
 bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err);
 
-/* Ends the transaction, and with it the logging. */
 void bs_log_free(bs_log_reader *log);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     /* NULL: a swap misses nothing, and needs no settling. */
     bool (*sweep)(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
     bool (*tidy)(bs_capture *capture, bs_error *err);
+    bool (*renew)(bs_capture *capture, bs_error *err);
     /* Called if there is a state. */
     void (*end)(bs_capture *capture);
 } bs_capture_method;

@@ -1,15 +1,17 @@
 /* Trigger capture: a row trigger logs changed members for as long as we hold an advisory lock. */
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "capture/control.h"
 #include "capture/fence.h"
-#include "capture/writers.h"
-#include "embedded/sql.h"
+#include "capture/trigger_check.h"
 
-enum { LONGEST_SILENCE_MS = 1000, BEATS_PER_STALL = 5, FEW_CHANGES = 200 };
+enum { LONGEST_SILENCE_MS = 1000, BEATS_PER_STALL = 5, FEW_CHANGES = 200, RENEW_EVERY_MS = 5000 };
 
 typedef struct {
     bs_trigger_sql sql;
     bs_log_reader log;
+    int64_t renewed_ms;
     bool logging; /* the lock is ours */
     bool read;    /* at least once */
 } trigger;
@@ -20,7 +22,7 @@ static bool check(bs_capture *capture, bs_error *err)
     const bs_selection *selection = bs_source_selection(setup->source);
     bs_pg *pg = bs_source_primary(setup->source);
     trigger *self = capture->state = bs_alloc(1, sizeof *self, err);
-    bs_buffer role = {0};
+    bs_trigger_source source = {0};
 
     if (!self)
         return false;
@@ -28,42 +30,20 @@ static bool check(bs_capture *capture, bs_error *err)
 
     bool ok = bs_trigger_sql_make(&self->sql, pg, selection, setup->name, setup->removals, err)
               && bs_selection_begin(selection, pg, false, 0, err)
-              && bs_trigger_check_source(&self->sql, pg, &role, err)
-              && bs_trigger_check_installed(&self->sql, pg, setup->name, &self->log.identity, err);
+              && bs_trigger_check_source(&self->sql, pg, &source, err)
+              && bs_trigger_check_installed(&self->sql, pg, &source, &self->log.identity, err);
     bs_pg_rollback(pg);
-    bs_buffer_free(&role);
+    bs_trigger_source_free(&source);
     return ok;
-}
-
-static bool blame_holder(const bs_capture *capture, bs_error *err)
-{
-    const trigger *self = capture->state;
-    bs_writers holders = {.pg = self->log.pg, .lock_key = self->sql.capture_key.text};
-
-    return bs_pg_run(self->log.pg, "ROLLBACK TO attempt", NULL, err)
-           && bs_writers_await(&holders, err)
-           && bs_writers_blame(holders.open[0] ? holders.open : "a transaction",
-                               capture->setup.spec->max_wait_ms, err);
 }
 
 static bool begin(bs_capture *capture, bs_error *err)
 {
-    const bs_capture_setup *setup = &capture->setup;
-    const int64_t wait_ms = (int64_t)bs_min((size_t)setup->spec->max_wait_ms + 1, INT32_MAX);
-    bs_pg *primary = bs_source_primary(setup->source);
     trigger *self = capture->state;
-    bs_log_reader *log = &self->log;
 
-    log->pg = capture->pg = bs_pg_connect_beside(primary, setup->watch, err);
-    if (!log->pg || !bs_selection_begin(self->sql.selection, log->pg, false, setup->stall_ms, err))
-        return false;
-    if (!bs_pg_run_slow(log->pg, wait_ms, bs_sql_log_begin,
-                        BS_VALUES("wait_ms", bs_number(wait_ms).text, "capture_key",
-                                  self->sql.capture_key.text),
-                        err))
-        return bs_pg_lock_was_denied(log->pg) && blame_holder(capture, err);
-    bs_buffer_printf(&log->snapshot, "%s", bs_pg_text(log->pg, 0, 0));
-    self->logging = bs_buffer_ok(&log->snapshot, err);
+    self->logging = bs_control_begin(capture, &self->log, err);
+    self->renewed_ms = bs_clock_ms();
+    capture->pg = self->log.pg;
 
     /* A transaction that logged for an earlier capture does not hold our lock. If it is prepared,
      * it outlives a crash or a failover, which its rows in the log do not. */
@@ -91,8 +71,10 @@ static bool read_log(bs_capture *capture, const bs_capture_sink *sink, bool veri
     bs_log_reader *log = &self->log;
     const char *scanned = bs_source_snapshot(capture->setup.source);
 
-    /* Starting from the scan's own snapshot, no change is both scanned and read. */
-    if (!self->read && scanned[0]) {
+    /* To count changes, start from the scan's own snapshot: none is then both scanned and read.
+     * Otherwise read them all, since the scan's now() is older than its snapshot, and may have left
+     * out a row that the snapshot sees. */
+    if (capture->setup.removals && !self->read && scanned[0]) {
         bs_buffer_clear(&log->snapshot);
         bs_buffer_printf(&log->snapshot, "%s", scanned);
     }
@@ -142,18 +124,23 @@ static bool tidy(bs_capture *capture, bs_error *err)
     return bs_log_prune(&self->log, bs_source_primary(capture->setup.source), err);
 }
 
+/* CREATE INDEX CONCURRENTLY, on any table, waits for the end of every transaction that it has seen
+ * holding a snapshot, as ours does during each read. */
+static bool renew(bs_capture *capture, bs_error *err)
+{
+    trigger *self = capture->state;
+
+    if (bs_clock_ms() - self->renewed_ms < RENEW_EVERY_MS)
+        return true;
+    self->renewed_ms = bs_clock_ms();
+    return bs_control_renew(capture, &self->log, err);
+}
+
 static void end(bs_capture *capture)
 {
     trigger *self = capture->state;
-    bs_error ignored;
 
-    /* The logging ends first: in a full pool, pruning needs the server that it frees. What stays
-     * in the log, the next capture prunes. */
-    if (self->logging) {
-        bs_pg_rollback(self->log.pg);
-        if (!bs_pg_is_unanswered(self->log.pg))
-            (void)tidy(capture, &ignored);
-    }
+    bs_control_end(capture, &self->log);
     bs_log_free(&self->log);
     bs_trigger_sql_free(&self->sql);
     free(self);
@@ -167,5 +154,6 @@ const bs_capture_method bs_capture_by_trigger = {
     .fence = fence,
     .sweep = sweep,
     .tidy = tidy,
+    .renew = renew,
     .end = end,
 };

@@ -9,7 +9,6 @@
 enum { LONGEST_PLAIN_NAME = 40, KEPT_OF_OTHER_NAMES = 30 };
 
 static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
-static const char USE_COLUMN[] = "capture: {column: NAME, overlap: 5m}";
 
 bs_trigger_name bs_trigger_name_of(const char *filter)
 {
@@ -35,121 +34,81 @@ static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
         [BS_VALUE_BYTES] = "{value}",
     };
     bs_buffer bytes = {0};
-    bs_buffer added = {0};
-    bs_buffer removed = {0};
+    struct {
+        const char *template, *row;
+        bs_buffer text;
+    } queries[] = {
+        {bs_sql_trigger_members, "NEW", {0}},
+        {bs_sql_trigger_members, "OLD", {0}},
+        {bs_sql_trigger_inputs, "NEW", {0}},
+        {bs_sql_trigger_inputs, "OLD", {0}},
+    };
 
     bs_pg_fill(pg, TO_BYTES[sql->selection->kind], BS_VALUES("value", sql->selection->value),
                &bytes);
-    bs_pg_fill(pg, bs_sql_trigger_members,
-               BS_VALUES(BS_TRIGGER_VALUES(sql), "bytes", bs_buffer_text(&bytes), "row", "NEW"),
-               &added);
-    bs_pg_fill(pg, bs_sql_trigger_members,
-               BS_VALUES(BS_TRIGGER_VALUES(sql), "bytes", bs_buffer_text(&bytes), "row", "OLD"),
-               &removed);
+    for (size_t i = 0; i < BS_COUNT(queries); i++)
+        bs_pg_fill(pg, queries[i].template,
+                   BS_VALUES(BS_TRIGGER_VALUES(sql), "bytes", bs_buffer_text(&bytes), "row",
+                             queries[i].row),
+                   &queries[i].text);
     bs_pg_fill(pg, bs_sql_trigger_body,
-               BS_VALUES(BS_TRIGGER_VALUES(sql), "new_members", bs_buffer_text(&added),
-                         "old_members", bs_buffer_text(&removed)),
+               BS_VALUES(BS_TRIGGER_VALUES(sql), "digest", sql->digest.text, "new_members",
+                         bs_buffer_text(&queries[0].text), "old_members",
+                         bs_buffer_text(&queries[1].text), "new_inputs",
+                         bs_buffer_text(&queries[2].text), "old_inputs",
+                         bs_buffer_text(&queries[3].text)),
                &sql->body);
-    sql->body.failed |= bytes.failed || added.failed || removed.failed;
+    for (size_t i = 0; i < BS_COUNT(queries); i++) {
+        sql->body.failed |= bytes.failed || queries[i].text.failed;
+        bs_buffer_free(&queries[i].text);
+    }
     bs_buffer_free(&bytes);
-    bs_buffer_free(&added);
-    bs_buffer_free(&removed);
+}
+
+static uint64_t hash_after(uint64_t seed, bs_bytes text)
+{
+    return XXH3_64bits_withSeed(text.data, text.size, seed);
 }
 
 bool bs_trigger_sql_make(bs_trigger_sql *sql, const bs_pg *pg, const bs_selection *selection,
                          const char *filter, bool removals, bs_error *err)
 {
-    const bs_bytes schema = bs_buffer_bytes(&selection->schema);
+    const uint64_t of_schema = hash_after(0, bs_buffer_bytes(&selection->schema));
+    const uint64_t of_member = hash_after(0, bs_buffer_bytes(&selection->member));
 
     sql->selection = selection;
+    sql->filter = filter;
     sql->removals = removals;
     sql->prefix = bs_trigger_name_of(filter);
+    sql->digest =
+        bs_number((int64_t)(hash_after(of_member, bs_buffer_bytes(&selection->where)) >> 1));
 
     /* Positive, and far from the small numbers that applications choose for their own locks. */
-    const uint64_t hash = XXH3_64bits_withSeed(sql->prefix.text, strlen(sql->prefix.text),
-                                               XXH3_64bits(schema.data, schema.size));
+    const uint64_t hash = hash_after(of_schema, bs_text(sql->prefix.text));
     const int64_t key = (int64_t)(hash >> 3 << 1 | UINT64_C(1) << 62);
     sql->capture_key = bs_number(key);
     sql->fence_key = bs_number(key + 1);
 
     bs_pg_fill(pg, "{\"schema\"}.{prefix}", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->function);
     bs_pg_fill(pg, "{function}_log", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->log);
+    bs_pg_fill(pg, "{function}_gaps", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->gaps);
     bs_pg_fill(pg, bs_sql_tree, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->tree);
     bs_pg_fill(pg, bs_sql_trigger_parts, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->parts);
     bs_pg_fill(pg, bs_sql_trigger_identity, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->identity);
     fill_body(sql, pg);
     return bs_buffer_ok(&sql->function, err) && bs_buffer_ok(&sql->log, err)
-           && bs_buffer_ok(&sql->tree, err) && bs_buffer_ok(&sql->parts, err)
-           && bs_buffer_ok(&sql->identity, err) && bs_buffer_ok(&sql->body, err);
+           && bs_buffer_ok(&sql->gaps, err) && bs_buffer_ok(&sql->tree, err)
+           && bs_buffer_ok(&sql->parts, err) && bs_buffer_ok(&sql->identity, err)
+           && bs_buffer_ok(&sql->body, err);
 }
 
 void bs_trigger_sql_free(bs_trigger_sql *sql)
 {
     bs_buffer_free(&sql->log);
     bs_buffer_free(&sql->function);
+    bs_buffer_free(&sql->gaps);
     bs_buffer_free(&sql->tree);
     bs_buffer_free(&sql->parts);
     bs_buffer_free(&sql->identity);
     bs_buffer_free(&sql->body);
-}
-
-static bool unsuitable(bs_error *err)
-{
-    err->kind = BS_ERR_CONFIG;
-    bs_error_remedy(err, "make `member` and `where` depend on one row of a table alone, or use %s",
-                    USE_COLUMN);
-    return false;
-}
-
-bool bs_trigger_check_source(const bs_trigger_sql *sql, bs_pg *pg, bs_buffer *role, bs_error *err)
-{
-    enum { COLUMNS, UNFIT_PART, ROLE };
-
-    if (!bs_pg_run(pg, bs_sql_trigger_table, BS_VALUES(BS_TRIGGER_VALUES(sql)), err))
-        return false;
-    if (bs_pg_bytes(pg, 0, UNFIT_PART).size > 0) {
-        bs_error_set(err, BS_ERR_CONFIG, "", "a trigger cannot see the changes of %s, %s",
-                     bs_pg_text(pg, 0, UNFIT_PART), "which is not a plain or partitioned table");
-        return unsuitable(err);
-    }
-    bs_buffer_printf(role, "%s", bs_pg_text(pg, 0, ROLE));
-    if (!bs_pg_run(pg, bs_sql_trigger_explain,
-                   BS_VALUES(BS_TRIGGER_VALUES(sql), "columns", bs_pg_text(pg, 0, COLUMNS)), err)) {
-        if (!bs_pg_failed_with(pg, "42703") && !bs_pg_failed_with(pg, "42P01"))
-            return false;
-        bs_error_prefix(err, "a trigger sees only a row's stored columns");
-        return unsuitable(err);
-    }
-    if (strstr(bs_pg_text(pg, 0, 0), "\"Subplan Name\":")) {
-        bs_error_set(err, BS_ERR_CONFIG, "",
-                     "`member` or `where` has a subquery, whose changes a trigger cannot see");
-        return unsuitable(err);
-    }
-    return bs_buffer_ok(role, err);
-}
-
-bool bs_trigger_check_installed(const bs_trigger_sql *sql, bs_pg *pg, const char *filter,
-                                bs_buffer *identity, bs_error *err)
-{
-    enum { PROBLEM, MAY_USE_LOG, ROLE, IDENTITY };
-
-    if (!bs_pg_run(pg, bs_sql_trigger_check,
-                   BS_VALUES(BS_TRIGGER_VALUES(sql), "identity", sql->identity.data), err))
-        return false;
-    if (bs_pg_bytes(pg, 0, PROBLEM).size > 0) {
-        bs_error_set(err, BS_ERR_FAILED, "", "the trigger %s", bs_pg_text(pg, 0, PROBLEM));
-        bs_error_remedy(err,
-                        "run `bloomswap install %s` as the table's owner, or give a DBA the "
-                        "SQL of `bloomswap install --print %s`",
-                        filter, filter);
-        return false;
-    }
-    if (!bs_pg_bool(pg, 0, MAY_USE_LOG)) {
-        bs_error_set(err, BS_ERR_FAILED, "", "permission denied for the trigger's log");
-        bs_error_remedy(err, "GRANT SELECT, DELETE ON %s TO \"%s\"", sql->log.data,
-                        bs_pg_text(pg, 0, ROLE));
-        return false;
-    }
-    bs_buffer_printf(identity, "%s", bs_pg_text(pg, 0, IDENTITY));
-    return bs_buffer_ok(identity, err);
 }

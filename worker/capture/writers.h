@@ -2,15 +2,13 @@
 #ifndef BS_CAPTURE_WRITERS_H
 #define BS_CAPTURE_WRITERS_H
 
-#include "source/pg.h"
+#include "source/source.h"
 
 typedef struct {
     bs_pg *pg;
     const char *lock_key; /* only the holders of this advisory lock; NULL: all in the database */
     int64_t patience_ms;
-    /* Work to do between two looks, which may use pg. It should take a moment, if only by sleeping.
-     * NULL: look once. */
-    bool (*meanwhile)(void *context, bs_error *err);
+    bs_meanwhile *meanwhile; /* which may use pg; NULL: look once */
     void *context;
     char open[128]; /* out: names one that outlasted the patience, or is empty */
 } bs_writers;

@@ -83,8 +83,10 @@ static bool check_postgres(const checker *self)
     bs_source *source =
         bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), self->watch, &err);
 
-    if (!report(self, "postgres", source != NULL, &err))
+    if (!report(self, "postgres", source && bs_source_await_replication(source, &err), &err)) {
+        bs_source_close(source);
         return false;
+    }
 
     const bs_capture_setup setup = {
         .name = spec->name,

@@ -173,7 +173,7 @@ static bool rest_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_run *run = self->run;
 
-    while (look_around(self, err)) {
+    while (look_around(self, err) && bs_capture_renew(run->capture, err)) {
         const int64_t now_ms = bs_clock_ms();
         const bool healing =
             run->unsettled && now_ms - self->cleared_ms < run->spec->capture.grace_ms;

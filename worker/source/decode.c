@@ -36,6 +36,15 @@ static inline bool take_number(bs_bytes *input, size_t size, uint64_t *number)
     return true;
 }
 
+bool bs_decode_check_padding(bs_bytes member, bs_error *err)
+{
+    return member.size == 0 || member.data[member.size - 1] != ' '
+           || bs_fail(err, BS_ERR_CONFIG,
+                      "write the member as NAME::text if the application adds it without the "
+                      "spaces, or as concat(NAME) if it adds it with them",
+                      "the member is a char(n), and a value is padded with spaces");
+}
+
 bool bs_decode_flush(bs_decoder *decoder, bs_error *err)
 {
     const bs_member_sink *sink = &decoder->sink;
@@ -46,6 +55,9 @@ bool bs_decode_flush(bs_decoder *decoder, bs_error *err)
     decoder->stored = 0;
     if (count == 0)
         return true;
+    for (size_t i = 0; decoder->fixed_width && i < count; i++)
+        if (!bs_decode_check_padding(decoder->members[i], err))
+            return false;
     if (decoder->integers && sink->take_integers)
         return sink->take_integers(sink->context, decoder->numbers, count, err);
     if (decoder->integers)

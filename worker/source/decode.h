@@ -14,10 +14,11 @@ typedef struct {
 
 enum { BS_DECODE_BATCH = 1024, BS_DECODE_SEPARATOR = 1 };
 
-/* Set the first two and leave the rest 0. */
+/* Set the first three and leave the rest 0. */
 typedef struct {
     bs_member_sink sink;
-    bool integers; /* values are binary bigints */
+    bool integers;    /* values are binary bigints */
+    bool fixed_width; /* values are char(n), and must not be padded */
     uint64_t rows, nulls;
     bool copy_started, copy_ended;
     size_t count, stored;
@@ -25,6 +26,9 @@ typedef struct {
     int64_t numbers[BS_DECODE_BATCH];
     uint8_t storage[64 * BS_DECODE_BATCH];
 } bs_decoder;
+
+/* Fails for a char(n) that is padded: drivers return the spaces, and SQL ignores them. */
+bool bs_decode_check_padding(bs_bytes member, bs_error *err);
 
 /* An empty or one-dimensional array in binary form. */
 bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err);

@@ -226,7 +226,7 @@ bool bs_pg_lock_was_denied(const bs_pg *pg)
 
 bool bs_pg_failed_with(const bs_pg *pg, const char *sqlstate)
 {
-    return strcmp(pg->sqlstate, sqlstate) == 0;
+    return strncmp(pg->sqlstate, sqlstate, strlen(sqlstate)) == 0;
 }
 
 int64_t bs_pg_idle_ms(const bs_pg *pg)
@@ -239,7 +239,12 @@ int64_t bs_pg_timeout_ms(const bs_pg *pg)
     return pg->timeout_ms;
 }
 
-bool bs_pg_is_unanswered(const bs_pg *pg)
+bool bs_pg_is_idle(const bs_pg *pg)
 {
-    return PQtransactionStatus(pg->connection) == PQTRANS_ACTIVE;
+    return PQtransactionStatus(pg->connection) == PQTRANS_IDLE;
+}
+
+void bs_pg_watch(bs_pg *pg, const bs_watch *watch)
+{
+    pg->watch = watch;
 }

@@ -29,6 +29,8 @@ bs_pg *bs_pg_connect_primary(const char *dsn, const bs_watch *watch, bs_error *e
 bs_pg *bs_pg_connect_beside(const bs_pg *other, const bs_watch *watch, bs_error *err);
 /* Cancels a statement that is still running. Accepts NULL. */
 void bs_pg_close(bs_pg *pg);
+/* Replaces its watch. */
+void bs_pg_watch(bs_pg *pg, const bs_watch *watch);
 
 /* Appends a template, filled in. */
 void bs_pg_fill(const bs_pg *pg, const char *template, bs_values values, bs_buffer *out);
@@ -43,6 +45,11 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
 /* For `extra_ms`: only the watch ends the wait. */
 #define BS_PG_NO_LIMIT (INT64_MAX / 2)
 
+/* Starts statements, and does not wait for them. */
+bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err);
+/* Collects the results of what was sent, until the end, a streamed row or the start of a COPY. */
+bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err);
+
 /* Ends the open transaction, if there is one and the connection still works. Does not tick. */
 void bs_pg_rollback(bs_pg *pg);
 
@@ -55,13 +62,13 @@ bool bs_pg_bool(const bs_pg *pg, size_t row, int column);
 
 /* Whether the last failure was a lock that was not granted in time. */
 bool bs_pg_lock_was_denied(const bs_pg *pg);
-/* Whether it had this SQLSTATE. */
+/* Whether it had this SQLSTATE, or one of this class. */
 bool bs_pg_failed_with(const bs_pg *pg, const char *sqlstate);
 /* How long ago the last statement ended; 0 while one runs. */
 int64_t bs_pg_idle_ms(const bs_pg *pg);
 /* The time that a quick statement gets. */
 int64_t bs_pg_timeout_ms(const bs_pg *pg);
-/* Whether a statement was given up on before its answer came. */
-bool bs_pg_is_unanswered(const bs_pg *pg);
+/* Whether it is connected, with no statement or transaction under way. */
+bool bs_pg_is_idle(const bs_pg *pg);
 
 #endif

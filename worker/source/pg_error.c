@@ -7,6 +7,8 @@
 static const char CHECK_SERVER[] =
     "check that PostgreSQL is up, and the address and credentials in `postgres`";
 static const char CHECK_SQL[] = "check `table`, `member`, `where` or `query`";
+/* Raised by our own statements, with the remedy as its hint. */
+static const char OUR_REFUSAL[] = "42BS0";
 
 /* The first row whose prefix fits the SQLSTATE applies. */
 static const struct {
@@ -80,6 +82,12 @@ bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err)
     if (!sqlstate) {
         one_line(bs_text(PQerrorMessage(pg->connection)), text, sizeof text);
         return bs_fail(err, BS_ERR_CONNECTION, CHECK_SERVER, "PostgreSQL: %s", text);
+    }
+    if (strcmp(sqlstate, OUR_REFUSAL) == 0) {
+        const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+
+        one_line(safe_message(result, sqlstate), text, sizeof text);
+        return bs_fail(err, BS_ERR_CONFIG, hint ? hint : CHECK_SQL, "%s", text);
     }
     while (strncmp(sqlstate, REMEDIES[row].prefix, strlen(REMEDIES[row].prefix)) != 0)
         row++;

@@ -1,4 +1,4 @@
-/* What PostgreSQL's planner makes of a selection. Private to worker/source. */
+/* What PostgreSQL's planner makes of a selection. */
 #ifndef BS_SOURCE_PLAN_H
 #define BS_SOURCE_PLAN_H
 
@@ -11,5 +11,10 @@ typedef struct {
 
 /* `values` give the member, from and where. Needs an open transaction. */
 bool bs_plan_explain(bs_pg *pg, bs_values values, bs_plan *plan, bs_error *err);
+/* Whether a table is read, and yet the member is computed from no column. */
+bool bs_plan_ignores_rows(bs_pg *pg, bs_values values, bool *ignores, bs_error *err);
+
+/* Appends what the plan of an EXPLAIN (VERBOSE, FORMAT JSON), in the last rows, computes first. */
+void bs_plan_output(const bs_pg *pg, bs_buffer *expression);
 
 #endif

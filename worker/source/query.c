@@ -44,7 +44,7 @@ static bool find_owner(bs_pg *pg, const char *paged, Oid *oid, bs_error *err)
         return true;
     }
     /* Class 42: the column spoils the query, or a grant on other columns leaves it out. */
-    if (strncmp(pg->sqlstate, "42", 2) == 0)
+    if (bs_pg_failed_with(pg, "42"))
         return true;
     *err = refusal;
     return false;

@@ -160,7 +160,7 @@ bool bs_ranges_scan(const bs_selection *selection, bs_pg *const *pgs, size_t cou
         .pages = pages > 0 ? pages : 1,
         .step = FIRST_STEP,
         .joined = selection->kind == BS_VALUE_TEXT,
-        .decoder = {.sink = sink, .integers = selection->kind == BS_VALUE_INTEGER},
+        .decoder = BS_SELECTION_DECODER(selection, sink),
     };
 
     /* Drawn after the snapshot was taken, so no row in it can equal the mark by design. */

@@ -62,6 +62,34 @@ static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error
                               self->scan->spec->scan_rate ? 0 : STALL_MS, err);
 }
 
+/* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table looks
+ * empty. What LOCK TABLE cannot lock is read in READ COMMITTED, where the COPY takes a new snapshot
+ * after the recheck has taken the locks. */
+static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
+{
+    const bs_buffer *table = &self->scan->selection->table;
+
+    return begin(self, pg, table->size > 0, err)
+           && (table->size == 0
+               || bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
+                                 BS_VALUES("from", table->data), err));
+}
+
+/* A pooler may give each transaction another standby, so the goal is tested in the scan's own. */
+static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
+{
+    bool met;
+
+    while (begin_and_lock(self, pg, err) && bs_replay_goal_test(self->scan->goal, pg, &met, err)) {
+        if (met)
+            return true;
+        bs_pg_rollback(pg);
+        if (!bs_watch_sleep(&self->watch, BS_REPLAY_POLL_MS, err))
+            return false;
+    }
+    return false;
+}
+
 static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
 {
     pg->timeout_ms = JOIN_MS;
@@ -69,6 +97,7 @@ static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
            && bs_pg_run(pg, bs_sql_join_snapshot,
                         BS_VALUES("from", self->scan->selection->table.data, "snapshot", snapshot),
                         err)
+           && bs_pg_run(pg, bs_sql_replaced, NULL, err)
            && bs_lookout_cover(&self->lookout, pg, err);
 }
 
@@ -108,13 +137,7 @@ static bool read_table(scanner *self, bs_error *err)
     bs_pg *pg = self->pgs[0];
     bs_plan plan;
 
-    /* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table
-     * looks empty. */
-    if (!begin(self, pg, true, err)
-        || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
-                           BS_VALUES("from", selection->table.data), err)
-        || !bs_lookout_cover(&self->lookout, pg, err) || !bs_selection_recheck(selection, pg, err)
-        || !bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
+    if (!bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
         || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->table.data), err))
         return false;
 
@@ -130,14 +153,30 @@ static bool read_table(scanner *self, bs_error *err)
                              &self->scan->tally, err);
 }
 
-/* For what LOCK TABLE cannot lock. In READ COMMITTED the COPY takes a new snapshot, after the
- * recheck has taken the locks. */
-static bool read_anything(scanner *self, bs_error *err)
+static bool check_not_replaced(bs_pg *pg, bs_error *err)
 {
+    if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "FETCH replaced", NULL, err))
+        return false;
+    return bs_pg_rows(pg) == 0
+           || bs_fail(
+               err, BS_ERR_FAILED, "run again when that change of the table is done",
+               "%s was truncated or replaced during the scan, which may have missed its rows",
+               bs_pg_text(pg, 0, 0));
+}
+
+static bool read_all(scanner *self, bs_error *err)
+{
+    const bs_selection *selection = self->scan->selection;
     bs_pg *pg = self->pgs[0];
 
-    return begin(self, pg, false, err) && bs_selection_recheck(self->scan->selection, pg, err)
-           && bs_lookout_cover(&self->lookout, pg, err) && read_by_copy(self, err);
+    if (!begin_caught_up(self, pg, err) || !bs_selection_recheck(selection, pg, err)
+        || !bs_pg_run(pg, bs_sql_replaced, NULL, err) || !bs_lookout_cover(&self->lookout, pg, err)
+        || !(selection->table.size > 0 ? read_table(self, err) : read_by_copy(self, err)))
+        return false;
+    for (size_t i = 0; i < self->jobs; i++)
+        if (!check_not_replaced(self->pgs[i], err))
+            return false;
+    return true;
 }
 
 static bool estimate(scanner *self, bs_error *err)
@@ -201,7 +240,7 @@ static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *er
 
 bool bs_scan_run(bs_scan *scan, bs_error *err)
 {
-    return run(scan, scan->selection->table.size > 0 ? read_table : read_anything, err);
+    return run(scan, read_all, err);
 }
 
 bool bs_scan_estimate(bs_scan *scan, bs_error *err)

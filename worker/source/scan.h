@@ -3,12 +3,14 @@
 #ifndef BS_SOURCE_SCAN_H
 #define BS_SOURCE_SCAN_H
 
+#include "source/replication.h"
 #include "source/selection.h"
 
 typedef struct {
     const bs_source_spec *spec;
     const bs_selection *selection;
     bs_pg *pg;
+    const bs_replay_goal *goal; /* which the server that gives the rows must meet */
     bs_member_sink sink;
     int64_t limit;       /* of a sample */
     bs_tally tally;      /* out */

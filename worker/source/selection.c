@@ -5,35 +5,32 @@
 #include <time.h>
 
 #include "embedded/sql.h"
+#include "source/member.h"
 #include "source/query.h"
 #include "source/wire.h"
 
 /* Fewer may be a catch-up, where every millisecond counts. */
 enum { MANY_ROWS = 100000 };
 
-/* The first row with the member's type OID applies, else the last. */
-static const struct {
-    unsigned oid;
-    bs_value_kind kind;
-    bs_type type;
-    const char *value;
-} TYPES[] = {
-    {17 /* bytea */, BS_VALUE_BYTES, BS_TYPE_STRING, "bloomswap_member::pg_catalog.bytea"},
-    {20 /* bigint */, BS_VALUE_INTEGER, BS_TYPE_LONG, "bloomswap_member::bigint"},
-    {21 /* smallint */, BS_VALUE_INTEGER, BS_TYPE_STRING, "bloomswap_member::bigint"},
-    {23 /* integer */, BS_VALUE_INTEGER, BS_TYPE_INTEGER, "bloomswap_member::bigint"},
-    {25 /* text */, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
-    {1042 /* char(n) */, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
-    {1043 /* varchar */, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
-    {2950 /* uuid */, BS_VALUE_TEXT, BS_TYPE_UUID, "bloomswap_member::pg_catalog.text"},
-    /* A cast is not always what applications read: it gives an inet a "/32". concat() is. */
-    {0, BS_VALUE_TEXT, BS_TYPE_STRING,
-     "CASE WHEN bloomswap_member IS DISTINCT FROM NULL THEN pg_catalog.concat(bloomswap_member) "
-     "END"},
+#define AT(field) offsetof(bs_selection, field)
+static const size_t BUFFERS[] = {
+    AT(from),          AT(member), AT(where), AT(session), AT(search_path), AT(materialized_view),
+    AT(subscriptions), AT(table),  AT(paged), AT(schema),  AT(name),
 };
 
+static bool learn_session(bs_selection *selection, bs_pg *pg, bs_error *err)
+{
+    enum { STATEMENTS, SEARCH_PATH };
+
+    if (!bs_pg_run(pg, bs_sql_session, NULL, err))
+        return false;
+    bs_buffer_printf(&selection->session, "%s", bs_pg_text(pg, 0, STATEMENTS));
+    bs_buffer_printf(&selection->search_path, "%s", bs_pg_text(pg, 0, SEARCH_PATH));
+    return true;
+}
+
 static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                       bool pin_path, bs_error *err)
+                       bs_error *err)
 {
     enum { SCHEMA, NAME, IS_TABLE, LOCKABLE, ANALYZED, MEMBER_IS_COLUMN };
 
@@ -52,9 +49,6 @@ static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec 
     bs_buffer_printf(&selection->name, "%s", name);
     bs_pg_fill(pg, "{\"schema\"}.{\"name\"}", BS_VALUES("schema", schema, "name", name),
                &selection->from);
-    if (pin_path)
-        bs_pg_fill(pg, "SET LOCAL search_path = pg_catalog, {\"schema\"}, public, pg_temp;",
-                   BS_VALUES("schema", schema), &selection->search_path);
     selection->is_table = bs_pg_bool(pg, 0, IS_TABLE);
     selection->analyzed = selection->is_table && bs_pg_bool(pg, 0, ANALYZED);
     if (selection->is_table && bs_pg_bool(pg, 0, LOCKABLE)) {
@@ -91,16 +85,14 @@ static bool probe(const bs_selection *selection, bs_pg *pg, unsigned *type_oid, 
 
 static bool is_whole(const bs_selection *selection, bs_error *err)
 {
-    return bs_buffer_ok(&selection->from, err) && bs_buffer_ok(&selection->member, err)
-           && bs_buffer_ok(&selection->where, err) && bs_buffer_ok(&selection->search_path, err)
-           && bs_buffer_ok(&selection->schema, err) && bs_buffer_ok(&selection->name, err)
-           && bs_buffer_ok(&selection->table, err) && bs_buffer_ok(&selection->paged, err);
+    for (size_t i = 0; i < BS_COUNT(BUFFERS); i++)
+        if (!bs_buffer_ok((const bs_buffer *)((const char *)selection + BUFFERS[i]), err))
+            return false;
+    return true;
 }
 
-static bool learn_type(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
+static bool learn_member(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
 {
-    size_t row = 0;
-
     if (!probe(selection, pg, &selection->type_oid, err))
         return false;
     if (is_query) {
@@ -109,42 +101,48 @@ static bool learn_type(bs_selection *selection, bs_pg *pg, bool is_query, bs_err
         bs_buffer_clear(&selection->member);
         bs_buffer_printf(&selection->member, "bloomswap_member");
     }
-    while (TYPES[row].oid != 0 && TYPES[row].oid != selection->type_oid)
-        row++;
-    selection->kind = TYPES[row].kind;
-    selection->type = TYPES[row].type;
-    selection->value = TYPES[row].value;
-    return is_whole(selection, err);
+    return is_whole(selection, err)
+           && bs_member_examine(selection, pg,
+                                is_query ? selection->name.data : selection->member.data, err);
+}
+
+/* Goes by the locks that the probe has taken. */
+static bool find_copies(bs_selection *selection, bs_pg *pg, bs_error *err)
+{
+    enum { MATERIALIZED_VIEW, SUBSCRIPTIONS };
+
+    if (!bs_pg_run(pg, bs_sql_copies, NULL, err))
+        return false;
+    bs_buffer_printf(&selection->materialized_view, "%s", bs_pg_text(pg, 0, MATERIALIZED_VIEW));
+    bs_buffer_printf(&selection->subscriptions, "%s", bs_pg_text(pg, 0, SUBSCRIPTIONS));
+    return true;
 }
 
 bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                          bool pin_path, bs_error *err)
+                          bs_error *err)
 {
+    const bool may_page_query = spec->query && spec->scan != BS_SCAN_SEQUENTIAL;
+
     bs_pg_enclose(spec->where ? spec->where : "true", &selection->where);
     if (spec->query)
         name_query(selection, spec->query);
-    else if (!name_table(selection, pg, spec, pin_path, err))
+    else if (!name_table(selection, pg, spec, err))
         return false;
 
-    bool ok =
-        is_whole(selection, err) && bs_selection_begin(selection, pg, false, 0, err)
-        && learn_type(selection, pg, spec->query != NULL, err)
-        && (!spec->query || spec->scan == BS_SCAN_SEQUENTIAL
-            || (bs_query_find_table(selection, pg, spec->query, err) && is_whole(selection, err)));
+    const bool ok = learn_session(selection, pg, err) && is_whole(selection, err)
+                    && bs_selection_begin(selection, pg, false, 0, err)
+                    && learn_member(selection, pg, spec->query != NULL, err)
+                    && find_copies(selection, pg, err)
+                    && (!may_page_query || bs_query_find_table(selection, pg, spec->query, err))
+                    && is_whole(selection, err);
     bs_pg_rollback(pg);
     return ok;
 }
 
 void bs_selection_free(bs_selection *selection)
 {
-    bs_buffer_free(&selection->from);
-    bs_buffer_free(&selection->member);
-    bs_buffer_free(&selection->where);
-    bs_buffer_free(&selection->search_path);
-    bs_buffer_free(&selection->schema);
-    bs_buffer_free(&selection->name);
-    bs_buffer_free(&selection->table);
-    bs_buffer_free(&selection->paged);
+    for (size_t i = 0; i < BS_COUNT(BUFFERS); i++)
+        bs_buffer_free((bs_buffer *)((char *)selection + BUFFERS[i]));
 }
 
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
@@ -154,8 +152,8 @@ bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatabl
 
     return bs_pg_run(pg, bs_sql_begin,
                      BS_VALUES("isolation", repeatable_read ? "REPEATABLE READ" : "READ COMMITTED",
-                               "stall_ms", bs_number(stall_ms).text, "search_path",
-                               bs_buffer_text(&selection->search_path), "newer",
+                               "stall_ms", bs_number(stall_ms).text, "session",
+                               selection->session.data, "newer",
                                has_transaction_timeout ? "SET LOCAL transaction_timeout = 0;" : ""),
                      err);
 }
@@ -209,7 +207,7 @@ static bool read_copy(bs_pg *pg, bs_decoder *decoder, bs_error *err)
 bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
                        bs_member_sink sink, bs_tally *tally, bs_error *err)
 {
-    bs_decoder decoder = {.sink = sink, .integers = selection->kind == BS_VALUE_INTEGER};
+    bs_decoder decoder = BS_SELECTION_DECODER(selection, sink);
 
     if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_copy,
                         BS_VALUES(BS_SELECTION_VALUES(selection), "condition", condition), err)

@@ -14,11 +14,19 @@ typedef struct {
     bs_buffer from;   /* the quoted table, or the query with an alias */
     bs_buffer member; /* in its own type */
     bs_buffer where;
-    bs_buffer search_path; /* a SET LOCAL statement if it is pinned, else empty */
-    const char *value;     /* turns a column called bloomswap_member into text, bigint or bytea */
+    const char *value; /* turns a column called bloomswap_member into text, bigint or bytea */
     bs_value_kind kind;
     bs_type type;
     unsigned type_oid;
+    bool fixed_width; /* a char(n) */
+
+    /* What gives that SQL its meaning for the role in `postgres`. */
+    bs_buffer session;     /* SET LOCAL statements */
+    bs_buffer search_path; /* as the first of them sets it */
+
+    /* Empty unless it reads copies, which may lack the application's latest writes. */
+    bs_buffer materialized_view; /* the name of one */
+    bs_buffer subscriptions;     /* their OIDs, comma-separated */
 
     /* Empty unless all rows come from one table, on which we may take a lock and read ctid. */
     bs_buffer table; /* quoted */
@@ -30,13 +38,12 @@ typedef struct {
     bool analyzed; /* its statistics are there */
 } bs_selection;
 
-/* Fills a zeroed selection, which must be freed even if this fails. With `pin_path`, names
- * resolve as they do inside a trigger, not by the role's search_path. */
+/* Fills a zeroed selection, which must be freed even if this fails. */
 bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                          bool pin_path, bs_error *err);
+                          bs_error *err);
 void bs_selection_free(bs_selection *selection);
 
-/* Begins a read-only transaction with the settings that decide a member's text. PostgreSQL ends
+/* Begins a read-only transaction with the selection's `session`. PostgreSQL ends
  * it if we stall for `stall_ms`, unless that is 0. */
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
                         int64_t stall_ms, bs_error *err);
@@ -51,6 +58,12 @@ typedef struct {
  * statement. Adds to `tally`. */
 bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
                        bs_member_sink sink, bs_tally *tally, bs_error *err);
+
+#define BS_SELECTION_DECODER(selection, to)                                                        \
+    {                                                                                              \
+        .sink = (to), .integers = (selection)->kind == BS_VALUE_INTEGER,                           \
+        .fixed_width = (selection)->fixed_width                                                    \
+    }
 
 /* The values that the templates in sql/source share. */
 #define BS_SELECTION_VALUES(selection)                                                             \

@@ -2,34 +2,34 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "source/replication.h"
 #include "source/scan.h"
-#include "source/standby.h"
 
 struct bs_source {
     const bs_source_spec *spec;
+    const bs_watch *watch;
     bs_pg *pg;
     bs_pg *replica; /* or NULL */
     bool standby;   /* pg is one */
     bs_selection selection;
+    bs_replay_goal goal; /* of the standby that is scanned, if any */
     bs_buffer snapshot;
 };
 
-static bool reach_postgres(bs_source *source, bool needs_primary, const bs_watch *watch,
-                           bs_error *err)
+static bool reach_postgres(bs_source *source, bool captured, bs_error *err)
 {
     const bs_source_spec *spec = source->spec;
 
-    source->pg = bs_pg_connect(spec->postgres, watch, err);
+    source->pg = bs_pg_connect(spec->postgres, source->watch, err);
     if (!source->pg || !bs_standby_ask(source->pg, &source->standby, err))
         return false;
-    if (!source->standby)
+    if (!source->standby || (!captured && !spec->replica))
         return true;
-    if (!needs_primary && !spec->replica)
-        return bs_standby_check_lag(source->pg, spec->max_lag_ms, err);
 
     bs_pg_close(source->pg);
     source->standby = false;
-    source->pg = bs_pg_connect_primary(spec->postgres, watch, err);
+    source->pg = bs_pg_connect_primary(spec->postgres, source->watch, err);
     if (source->pg || err->kind != BS_ERR_CONNECTION)
         return source->pg != NULL;
     return bs_fail(err, BS_ERR_FAILED,
@@ -37,13 +37,23 @@ static bool reach_postgres(bs_source *source, bool needs_primary, const bs_watch
                    "`postgres` is a standby, which cannot show the writes under way");
 }
 
-static bool reach_replica(bs_source *source, const bs_watch *watch, bs_error *err)
+static bool reach_replica(bs_source *source, bs_error *err)
 {
-    source->replica = bs_pg_connect(source->spec->replica, watch, err);
+    source->replica = bs_pg_connect(source->spec->replica, source->watch, err);
     if (source->replica && bs_standby_check_origin(source->replica, source->pg, err))
         return true;
     bs_error_prefix(err, "replica");
     return false;
+}
+
+static bool shows_writes(const bs_selection *selection, bs_error *err)
+{
+    return selection->materialized_view.size == 0
+           || bs_fail(err, BS_ERR_CONFIG,
+                      "give the view's own query as `query`; or, if the application adds no member "
+                      "before the view shows it, set `capture: none`",
+                      "%s is a materialized view, which lacks the members added since its refresh",
+                      selection->materialized_view.data);
 }
 
 bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
@@ -54,9 +64,11 @@ bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
     if (!source)
         return NULL;
     source->spec = spec;
-    if (reach_postgres(source, options.needs_primary, watch, err)
-        && bs_selection_resolve(&source->selection, source->pg, spec, options.pin_path, err)
-        && (!spec->replica || options.skip_replica || reach_replica(source, watch, err)))
+    source->watch = watch;
+    if (reach_postgres(source, options.captured, err)
+        && bs_selection_resolve(&source->selection, source->pg, spec, err)
+        && (!options.captured || shows_writes(&source->selection, err))
+        && (!spec->replica || options.skip_replica || reach_replica(source, err)))
         return source;
     bs_source_close(source);
     return NULL;
@@ -69,6 +81,7 @@ void bs_source_close(bs_source *source)
     bs_pg_close(source->pg);
     bs_pg_close(source->replica);
     bs_selection_free(&source->selection);
+    bs_replay_goal_free(&source->goal);
     bs_buffer_free(&source->snapshot);
     free(source);
 }
@@ -83,24 +96,72 @@ bs_pg *bs_source_primary(const bs_source *source)
     return source->pg;
 }
 
-/* Makes sure that the server about to be read is not behind. */
-static bool prepare_scan(bs_source *source, bs_scan *scan, bs_error *err)
+static bs_pg *scanned_server(const bs_source *source)
 {
-    const int64_t max_lag_ms = source->spec->max_lag_ms;
+    return source->replica ? source->replica : source->pg;
+}
 
-    scan->spec = source->spec;
-    scan->selection = &source->selection;
-    scan->pg = source->replica ? source->replica : source->pg;
-    scan->snapshot = &source->snapshot;
+static bool await(const bs_source *source, const bs_replay_goal *goal, bs_pg *pg,
+                  bs_meanwhile *meanwhile, void *context, bs_error *err)
+{
+    bool met;
+
+    while (bs_replay_goal_test(goal, pg, &met, err)) {
+        if (met)
+            return true;
+        if ((meanwhile && !meanwhile(context, err))
+            || !bs_watch_sleep(source->watch, BS_REPLAY_POLL_MS, err))
+            return false;
+    }
+    return false;
+}
+
+bool bs_source_await_publishers(bs_source *source, bs_meanwhile *meanwhile, void *context,
+                                bs_error *err)
+{
+    const char *subscriptions = bs_buffer_text(&source->selection.subscriptions);
+    bool ok = true;
+
+    /* A publisher also speaks as it starts on a backlog. It speaks next when that is done. */
+    for (int word = 0; ok && word < 2; word++) {
+        bs_replay_goal goal = {.max_lag_ms = source->spec->max_lag_ms};
+
+        ok = bs_replay_goal_of_subscriber(&goal, source->pg, subscriptions, err)
+             && await(source, &goal, source->pg, meanwhile, context, err);
+        bs_replay_goal_free(&goal);
+    }
+    return ok;
+}
+
+static bool set_goal(bs_source *source, bs_error *err)
+{
+    bs_replay_goal_free(&source->goal);
+    source->goal.max_lag_ms = source->spec->max_lag_ms;
     if (source->replica)
-        return bs_standby_await(source->replica, source->pg, max_lag_ms, err);
-    return !source->standby || bs_standby_check_lag(source->pg, max_lag_ms, err);
+        return bs_replay_goal_of_replica(&source->goal, source->pg, err);
+    return !source->standby || bs_replay_goal_of_standby(&source->goal, source->pg, err);
+}
+
+bool bs_source_await_replication(bs_source *source, bs_error *err)
+{
+    return bs_source_await_publishers(source, NULL, NULL, err) && set_goal(source, err)
+           && await(source, &source->goal, scanned_server(source), NULL, NULL, err);
+}
+
+static bs_scan new_scan(bs_source *source, bs_member_sink sink)
+{
+    return (bs_scan){.spec = source->spec,
+                     .selection = &source->selection,
+                     .pg = scanned_server(source),
+                     .goal = &source->goal,
+                     .sink = sink,
+                     .snapshot = &source->snapshot};
 }
 
 bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
 {
-    bs_scan scan = {0};
-    bool ok = prepare_scan(source, &scan, err) && bs_scan_estimate(&scan, err);
+    bs_scan scan = new_scan(source, (bs_member_sink){0});
+    const bool ok = bs_scan_estimate(&scan, err);
 
     *rows = scan.tally.rows;
     return ok;
@@ -108,15 +169,16 @@ bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
 
 bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err)
 {
-    bs_scan scan = {.sink = sink, .limit = limit};
+    bs_scan scan = new_scan(source, sink);
 
-    return prepare_scan(source, &scan, err) && bs_scan_sample(&scan, err);
+    scan.limit = limit;
+    return bs_scan_sample(&scan, err);
 }
 
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err)
 {
-    bs_scan scan = {.sink = sink};
-    bool ok = prepare_scan(source, &scan, err) && bs_scan_run(&scan, err);
+    bs_scan scan = new_scan(source, sink);
+    const bool ok = bs_source_await_replication(source, err) && bs_scan_run(&scan, err);
 
     *tally = scan.tally;
     return ok;

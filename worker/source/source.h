@@ -7,9 +7,8 @@
 typedef struct bs_source bs_source;
 
 typedef struct {
-    bool pin_path;      /* see bs_selection_resolve */
-    bool needs_primary; /* else `postgres` may be a standby that lags little */
-    bool skip_replica;  /* scan the primary, whatever the settings say */
+    bool captured;     /* the set is being written, so no standby or materialized view will do */
+    bool skip_replica; /* scan the primary, whatever the settings say */
 } bs_source_options;
 
 /* Connects and tries the selection. Borrows spec and watch. */
@@ -22,6 +21,16 @@ const bs_selection *bs_source_selection(const bs_source *source);
 
 /* The connection to the primary, free for short statements while no scan runs. */
 bs_pg *bs_source_primary(const bs_source *source);
+
+/* Work to do between two looks. It should take a moment, if only by sleeping. */
+typedef bool bs_meanwhile(void *context, bs_error *err);
+
+/* Waits until the subscriptions that fill the source, if any, have applied all that their
+ * publishers have committed by now. `meanwhile` may be NULL. */
+bool bs_source_await_publishers(bs_source *source, bs_meanwhile *meanwhile, void *context,
+                                bs_error *err);
+/* The same, and then for the standby that a scan would read. bs_source_scan does this itself. */
+bool bs_source_await_replication(bs_source *source, bs_error *err);
 
 /* About how many rows there are: from statistics where they can be trusted, else by counting. */
 bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err);

@@ -18,14 +18,10 @@ struct bs_pg {
     int64_t idle_since_ms; /* 0 while a statement runs */
 };
 
-/* Starts statements, and does not wait for them. */
-bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err);
 /* Starts a single statement whose rows come in binary: one with each bs_pg_finish, then none. */
 bool bs_pg_stream(bs_pg *pg, const char *template, bs_values values, bs_error *err);
 /* Ticks the first one's watch, then waits at most `ms` for input on any, and reads it. */
 bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err);
-/* Collects the results of what was sent, until the end, a streamed row or the start of a COPY. */
-bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err);
 
 /* Describes a failed result, or the connection's failure if `result` is NULL. Returns false. */
 bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err);

@@ -35,6 +35,7 @@ static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *wha
 {
     const bs_installation installation = {.name = spec->name,
                                           .source = &spec->source,
+                                          .max_pause_ms = spec->capture.max_pause_ms,
                                           .removals = spec->follow_ms > 0,
                                           .execute = !bs_args_has(args, BS_FLAG_PRINT)};
     bs_buffer statement = {0};
@@ -94,9 +95,10 @@ const bs_command bs_command_install = {
     .operands = "[NAME...]",
     .summary = "install the trigger of `capture: trigger`",
     .details = "Creates or updates the trigger, its function and its log table, for the named\n"
-               "filters or for all with `capture: trigger`. Needs the table's owner, and waits\n"
-               "at most 2 seconds for a lock. --print only reads, and prints SQL that also\n"
-               "grants the role in `postgres` what its rebuilds need.\n",
+               "filters or for all with `capture: trigger`. Needs the table's owner. It tries\n"
+               "for its lock for 10 seconds, and no try holds writers longer than `max_pause`.\n"
+               "--print only reads, and prints SQL for the role in `postgres`: with its\n"
+               "settings, and with the grants that its rebuilds need.\n",
     .flags = 1U << BS_FLAG_PRINT,
     .max_operands = SIZE_MAX,
     .run = install,
@@ -107,8 +109,8 @@ const bs_command bs_command_uninstall = {
     .operands = "[NAME...]",
     .summary = "remove what install created",
     .details = "Drops the trigger, its function and its log table, for the named filters or for\n"
-               "all with `capture: trigger`. Needs the table's owner, and waits at most 2\n"
-               "seconds for a lock. The filter in Redis stays.\n",
+               "all with `capture: trigger`. Needs the table's owner, and takes its lock as\n"
+               "install does. The filter in Redis stays.\n",
     .flags = 1U << BS_FLAG_PRINT,
     .max_operands = SIZE_MAX,
     .run = uninstall,

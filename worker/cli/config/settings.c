@@ -223,7 +223,7 @@ bs_draft bs_draft_defaults(void)
         .source = {.jobs = 2, .max_lag_ms = MINUTE},
         .capture.kind = BS_CAPTURE_JOURNAL,
         .capture.grace_ms = SECOND,
-        .capture.max_pause_ms = 250,
+        .capture.max_pause_ms = 40,
         .capture.max_wait_ms = INT64_C(5) * MINUTE,
         .format = bs_formats[0],
         .headroom = 0.2,

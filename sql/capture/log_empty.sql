@@ -1,0 +1,8 @@
+-- While we hold this lock no capture runs, and none can begin.
+BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
+SET LOCAL statement_timeout = 0;
+SET LOCAL lock_timeout = '1s';
+SET LOCAL row_security = off;
+SELECT pg_catalog.pg_advisory_xact_lock_shared({capture_key});
+DELETE FROM {log};
+COMMIT

@@ -1,0 +1,1 @@
+SELECT CASE WHEN extract(epoch FROM {clock}) > {goal} THEN 'caught up' ELSE 'behind' END

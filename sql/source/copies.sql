@@ -1,0 +1,6 @@
+-- Of what was read: a materialized view, and the subscriptions that fill any table.
+-- include: locked.sql
+SELECT (SELECT min(oid::pg_catalog.regclass::text)
+        FROM locked JOIN pg_catalog.pg_class ON oid = relation WHERE relkind = 'm'),
+       (SELECT pg_catalog.string_agg(DISTINCT srsubid::text, ',')
+        FROM locked JOIN pg_catalog.pg_subscription_rel ON srrelid = relation)
