@@ -9,7 +9,7 @@ import pytest
 from support.manual import blocks
 from support.worker import BUILD, ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "lib/python/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "lib/python/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture
