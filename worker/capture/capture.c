@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "capture/writers.h"
 
-enum { POLL_MS = 2, FIRST_BACKOFF_MS = 5, LONGEST_BACKOFF_MS = 2000 };
+enum { POLL_MS = 2, FIRST_BACKOFF_MS = 5, LONGEST_BACKOFF_MS = 2000, PAUSES_PER_BACKOFF = 8 };
 
 static const bs_capture_method BY_NOTHING = {0};
 
@@ -97,6 +97,9 @@ bool bs_capture_fence(bs_capture *capture, const bs_capture_sink *sink, const bs
                       bs_error *err)
 {
     const int64_t started_ms = bs_clock_ms();
+    /* A short try finds a moment less often, and costs the writers less. */
+    const int64_t longest_ms = (int64_t)bs_min(
+        PAUSES_PER_BACKOFF * (size_t)capture->setup.spec->max_pause_ms, LONGEST_BACKOFF_MS);
     bool done;
 
     for (unsigned tries = 0; bs_capture_try_fence(capture, sink, work, &done, err); tries++) {
@@ -111,7 +114,7 @@ bool bs_capture_fence(bs_capture *capture, const bs_capture_sink *sink, const bs
                            capture->blocker);
         bs_watch_log(capture->setup.watch, BS_DEBUG, "no swap yet: %s", capture->blocker);
         if (!bs_watch_sleep(capture->setup.watch,
-                            bs_backoff_ms(tries, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS), err))
+                            bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms), err))
             return false;
     }
     return false;
