@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.keys import dump_all, helper_keys
+from support.keys import helper_keys
 from support.sample import names
 from support.worker import ROOT
 
@@ -54,8 +54,13 @@ def answers(run, name):
     return [line.split("\t")[0] for line in result.stdout.splitlines()]
 
 
+def stored(redis):
+    read = {b"string": redis.get, b"hash": redis.hgetall}
+    return {key: read[redis.type(key)](key) for key in redis.scan_iter()}
+
+
 def test_upgrade_alone_makes_no_filter_due(run, redis):
-    before = dump_all(redis)
+    before = stored(redis)
 
     run("install", role="postgres").wait().expect(0)
 
@@ -67,7 +72,7 @@ def test_upgrade_alone_makes_no_filter_due(run, redis):
     run("check").wait().expect(0)
     for name in MEMBERS:
         assert answers(run, name) == ["maybe"] * 100 + ["absent"]
-    assert dump_all(redis) == before
+    assert stored(redis) == before
 
 
 def test_install_upgrades_the_trigger_in_place_without_stopping_a_writer(run, db):
