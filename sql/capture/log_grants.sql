@@ -12,7 +12,8 @@
                  UNION SELECT grantee FROM pg_catalog.aclexplode(l.relacl)
                  UNION SELECT oid FROM pg_catalog.pg_roles
                        WHERE t.relrowsecurity AND rolbypassrls AND NOT rolsuper) AS roles,
-        LATERAL (SELECT ARRAY(SELECT DISTINCT privilege_type FROM pg_catalog.aclexplode(l.relacl) AS a
+        LATERAL (SELECT ARRAY(SELECT DISTINCT privilege_type
+                              FROM pg_catalog.aclexplode(l.relacl) AS a
                               WHERE a.grantee = roles.grantee ORDER BY 1) AS held,
                         pg_catalog.has_table_privilege(grantee, t.oid, 'SELECT')
                         AND (NOT t.relrowsecurity

@@ -5,7 +5,8 @@
     DECLARE
         view text := {'function'} || '_view';
         definition text := format(
-            'CREATE VIEW %s AS SELECT %s AS bloomswap_bound, %s::boolean AS bloomswap_where FROM %s',
+            'CREATE VIEW %s AS SELECT %s AS bloomswap_bound, %s::boolean AS bloomswap_where '
+            'FROM %s',
             view, {'member'}, {'where'}, {'from'});
         culprit text;
         used record;
@@ -30,20 +31,24 @@
         SELECT jsonb_build_object('member', '(' || btrim(matched[1]) || ')',
                                   'where', '(' || btrim(matched[2], E' \n') || ')')
         INTO holes
-        FROM regexp_match(definition, 'SELECT(.*) AS bloomswap_bound,(.*) AS bloomswap_where') AS matched;
+        FROM regexp_match(definition,
+                          'SELECT(.*) AS bloomswap_bound,(.*) AS bloomswap_where') AS matched;
 
         SELECT matched[1] INTO culprit
-        FROM regexp_matches({'member'} || {'where'}, '''(now|today|tomorrow|yesterday)''', 'gi') AS matched
+        FROM regexp_matches({'member'} || {'where'},
+                            '''(now|today|tomorrow|yesterday)''', 'gi') AS matched
         WHERE strpos(definition, quote_literal(matched[1])) = 0;
         IF culprit IS NOT NULL THEN
             RAISE SQLSTATE '42BS0' USING HINT = 'write it with now() or current_date',
                 MESSAGE = format('in a trigger, %L would stay the time of the install', culprit);
         END IF;
         culprit := substring(regexp_replace(holes->>'member', '''[^'']*''|"[^"]*"', '', 'g') FROM
-            '[[:<:]](current_setting|current_schemas?|CURRENT_(?:ROLE|SCHEMA)|(?:[A-Z]+_)?USER)[[:>:]]');
+            '[[:<:]](current_setting|current_schemas?|CURRENT_(?:ROLE|SCHEMA)|(?:[A-Z]+_)?USER)'
+            '[[:>:]]');
         IF culprit IS NOT NULL THEN
             RAISE SQLSTATE '42BS0' USING HINT = 'write the value in its place',
-                MESSAGE = format('in a trigger, the member''s %s would be each writer''s own', culprit);
+                MESSAGE = format('in a trigger, the member''s %s would be each writer''s own',
+                                 culprit);
         END IF;
 
         WITH RECURSIVE objects (classid, objid) AS (
@@ -57,7 +62,8 @@
             SELECT f.* FROM objects JOIN pg_proc AS f ON (f.tableoid, f.oid) = (classid, objid)
             WHERE (classid, objid) NOT IN (SELECT classid, objid FROM pg_depend WHERE deptype = 'e')
         )
-        SELECT (SELECT min(pg_describe_object(classid, objid, 0) || ' belongs to ' || refobjid::regrole)
+        SELECT (SELECT min(pg_describe_object(classid, objid, 0)
+                           || ' belongs to ' || refobjid::regrole)
                 FROM objects JOIN pg_shdepend USING (classid, objid)
                 WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
                   AND deptype = 'o' AND refobjid IN (
@@ -67,7 +73,8 @@
                coalesce(
                    (SELECT min(oid::regprocedure::text) FROM own_functions
                     WHERE prosqlbody IS NULL
-                      AND prolang NOT IN (SELECT oid FROM pg_language WHERE NOT lanispl AND lanname <> 'sql')
+                      AND prolang NOT IN (SELECT oid FROM pg_language
+                                          WHERE NOT lanispl AND lanname <> 'sql')
                       AND NOT EXISTS (SELECT FROM unnest(proconfig) AS setting
                                       WHERE starts_with(setting, 'search_path='))),
                    /* These have no syntax for their operator's schema. */
@@ -89,7 +96,8 @@
             SET LOCAL search_path = pg_catalog, pg_temp;
             IF culprit IS NOT NULL THEN
                 RAISE SQLSTATE '42BS0' USING MESSAGE = format(
-                        '%s looks names up as it runs, and other roles can define them in schema %s',
+                        '%s looks names up as it runs, '
+                        'and other roles can define them in schema %s',
                         used.needs_path, culprit),
                     HINT = format('REVOKE CREATE ON SCHEMA %s from them, or give each function of '
                                   'your own a SET search_path', culprit);
@@ -100,7 +108,8 @@
         FOREACH expression IN ARRAY ARRAY[holes->>'member', holes->>'where'] LOOP
             BEGIN
                 definition := format(
-                    'CREATE TEMPORARY TABLE %1$I (LIKE %2$s); ALTER TABLE pg_temp.%1$I OWNER TO %3$s; '
+                    'CREATE TEMPORARY TABLE %1$I (LIKE %2$s); '
+                    'ALTER TABLE pg_temp.%1$I OWNER TO %3$s; '
                     'SET LOCAL search_path = %4$s; CREATE INDEX ON pg_temp.%1$I ((%5$s IS NULL)); '
                     'SET LOCAL search_path = pg_catalog, pg_temp; DROP TABLE pg_temp.%1$I',
                     {'name'}, {'from'}, owner, path, expression);
@@ -122,7 +131,8 @@
             'portable', immutable[1] AND NOT used.own_functions,
             'exact', immutable[2],
             'inputs', CASE
-                WHEN strpos(holes->>'member' || (holes->>'where'), quote_ident({'name'}) || '.*') > 0
+                WHEN strpos(holes->>'member' || (holes->>'where'),
+                            quote_ident({'name'}) || '.*') > 0
                 THEN quote_ident({'name'}) || '.*'
                 ELSE concat((SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum)
                              FROM pg_rewrite AS r

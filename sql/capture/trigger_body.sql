@@ -15,6 +15,13 @@ BEGIN
     LOOP
         -- Nothing in this block writes, or every row would use up a subtransaction id.
         BEGIN
+            -- A role with EXECUTE could put this function on a table whose types run its own code.
+            IF coalesce(pg_catalog.pg_partition_root(TG_RELID), TG_RELID)
+               <> {'from'}::pg_catalog.regclass THEN
+                IF TG_RELID NOT IN ({tree} TABLE tree) THEN
+                    RAISE insufficient_privilege;
+                END IF;
+            END IF;
             IF TG_OP = 'UPDATE' AND NOT bloomswap_exact THEN
                 IF ({new_inputs}) OPERATOR(pg_catalog.*=) ({old_inputs}) THEN
                     RETURN NULL;
@@ -26,7 +33,8 @@ BEGIN
             IF TG_OP <> 'INSERT' AND bloomswap_exact THEN
                 bloomswap_removed := ARRAY({old_members});
             END IF;
-            IF coalesce(bloomswap_added, '{}') OPERATOR(pg_catalog.=) coalesce(bloomswap_removed, '{}') THEN
+            IF coalesce(bloomswap_added, '{}')
+               OPERATOR(pg_catalog.=) coalesce(bloomswap_removed, '{}') THEN
                 RETURN NULL;
             END IF;
             EXIT;

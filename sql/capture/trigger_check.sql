@@ -37,7 +37,8 @@ SELECT CASE
            WHEN path NOT IN ('pg_catalog, pg_temp', {'search_path'})
                THEN 'was installed for another search_path than this role''s'
            WHEN path <> 'pg_catalog, pg_temp' AND open_schema IS NOT NULL
-               THEN 'looks names up in schema ' || open_schema || ', where other roles can define them'
+               THEN 'looks names up in schema ' || open_schema
+                    || ', where other roles can define them'
            WHEN l.relowner <> f.proowner THEN 'has a log and a function with different owners'
            WHEN l.relforcerowsecurity OR row_security_active(l.oid)
                 OR NOT has_table_privilege(f.proowner, l.oid, 'INSERT')
@@ -54,7 +55,8 @@ SELECT CASE
                 FROM settings WHERE matters AND value IS DISTINCT FROM current_setting(setting)),
                (SELECT 'would show its log to ' || min(role) || ', who cannot read the table' FROM (
 -- include: log_grants.sql
-                ) AS roles WHERE 'SELECT' = ANY (held) AND allowed IS NULL AND NOT l.relrowsecurity),
+                ) AS roles WHERE 'SELECT' = ANY (held) AND allowed IS NULL
+                                 AND NOT l.relrowsecurity),
                (SELECT min(CASE WHEN NOT wanted THEN 'is also on '
                                 WHEN NOT present THEN 'is missing on '
                                 WHEN NOT defined THEN 'has been altered on '

@@ -5,6 +5,7 @@ SET LOCAL search_path = {path};
 EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON)
 SELECT ROW({member}, {where})
 FROM (SELECT {columns}
-      FROM pg_catalog.unnest(CASE WHEN pg_catalog.set_config('search_path', 'pg_catalog', true) IS NULL
-                                  THEN NULL::{from}[] END) AS bloomswap_row) AS {"name"};
+      FROM pg_catalog.unnest(
+          CASE WHEN pg_catalog.set_config('search_path', 'pg_catalog', true) IS NULL
+               THEN NULL::{from}[] END) AS bloomswap_row) AS {"name"};
 SET LOCAL search_path = {search_path}

@@ -14,7 +14,8 @@ SELECT encode(sha256(pg_catalog.convert_to(concat_ws(
     (SELECT concat_ws(':', oid, xmin, has_schema_privilege(proowner, pronamespace, 'USAGE'),
                       has_sequence_privilege(proowner, to_regclass({'gaps'}), 'USAGE'))
      FROM pg_proc WHERE oid = to_regprocedure({'function'} || '()')),
-    (SELECT string_agg(concat_ws(':', oid, relfilenode, relowner, relforcerowsecurity), ',' ORDER BY oid)
+    (SELECT string_agg(concat_ws(':', oid, relfilenode, relowner, relforcerowsecurity),
+                       ',' ORDER BY oid)
      FROM pg_class WHERE oid IN (to_regclass({'log'}), to_regclass({'gaps'})))
 ), 'UTF8')), 'hex')
 )

@@ -23,13 +23,16 @@ DECLARE
         {'function'}, path,
         (SELECT string_agg(format('SET %s = %L', key, value), ' ') FROM jsonb_each_text(pinned)
          WHERE key <> 'timezone_abbreviations' OR NOT (holes->'portable')::boolean),
-        (SELECT string_agg(CASE place % 2 WHEN 0 THEN holes->>piece ELSE piece END, '/*$bloomswap*/' ORDER BY place)
-         FROM string_to_table($bloomswap_body${body}$bloomswap_body$, '/*$bloomswap*/') WITH ORDINALITY AS pieces (piece, place)));
+        (SELECT string_agg(CASE place % 2 WHEN 0 THEN holes->>piece ELSE piece END,
+                           '/*$bloomswap*/' ORDER BY place)
+         FROM string_to_table($bloomswap_body${body}$bloomswap_body$, '/*$bloomswap*/')
+             WITH ORDINALITY AS pieces (piece, place)));
     EXECUTE format('ALTER FUNCTION %s() OWNER TO %s', {'function'}, owner);
     REVOKE ALL ON FUNCTION {function}() FROM PUBLIC;
 
     /* The log is for workers, and for roles that can read every row of the table anyway. */
-    grants := (SELECT string_agg(format('GRANT %s ON %s TO %s;', allowed, {'log'}, role), ' ') FROM (
+    grants := (SELECT string_agg(format('GRANT %s ON %s TO %s;', allowed, {'log'}, role), ' ')
+               FROM (
 -- include: log_grants.sql
     ) AS roles WHERE allowed IS NOT NULL);
 

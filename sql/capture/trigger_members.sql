@@ -4,6 +4,7 @@
 SELECT {bytes}
                     FROM (SELECT /*$bloomswap*/member/*$bloomswap*/
                           FROM (SELECT {row}.*) AS {"name"}
-                          WHERE CASE WHEN bloomswap_exact THEN /*$bloomswap*/where/*$bloomswap*/ ELSE true END)
+                          WHERE CASE WHEN bloomswap_exact THEN /*$bloomswap*/where/*$bloomswap*/
+                                     ELSE true END)
                         AS members (bloomswap_member)
                     WHERE {'from'}::pg_catalog.regclass IS NOT NULL

@@ -1,6 +1,6 @@
--- {marks} are transactions that the primary has just committed or aborted, at random. A standby that
--- has replayed them has replayed every earlier commit. One on another timeline may have got further
--- than the primary, but has given those ids to other transactions.
+-- {marks} are transactions that the primary has just committed or aborted, at random. A standby
+-- that has replayed them has replayed every earlier commit. One on another timeline may have got
+-- further than the primary, but has given those ids to other transactions.
 SELECT CASE WHEN NOT pg_catalog.pg_is_in_recovery() THEN 'primary'
             WHEN bool_or(found = 'in progress') THEN 'behind'
             WHEN bool_and(found IS NOT DISTINCT FROM status) THEN 'caught up'

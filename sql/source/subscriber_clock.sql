@@ -1,5 +1,5 @@
--- The time in the publishers' last keepalives, which the {subscriptions} read in turn with the rows.
--- NULL while one is stopped, or is still copying a table.
+-- The time in the publishers' last keepalives, which the {subscriptions} read in turn with the
+-- rows. NULL while one is stopped, or is still copying a table.
 (SELECT CASE WHEN count(DISTINCT subid) = cardinality(ARRAY[{subscriptions}])
                   AND NOT EXISTS (SELECT FROM pg_catalog.pg_subscription_rel
                                   WHERE srsubid IN ({subscriptions}) AND srsubstate <> 'r')

@@ -267,3 +267,26 @@ def test_statement_that_outlasts_the_capture_logs_nothing(ids, db, worker):
         write.result()
 
     assert ids.logged == 0
+
+
+def test_function_serves_no_table_that_a_stranger_puts_it_on(app, db, worker):
+    app.configure("lower(name)", "app")
+    worker.run("install").expect(0)
+    db.execute(f"""
+        GRANT USAGE ON SCHEMA app TO {app.stranger};
+        GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA app TO {app.stranger}""")
+    app.run(app.stranger, "CREATE TYPE public.bait AS ENUM ('x')")
+    app.run(app.stranger, SPY.format("spell(public.bait)"))
+    rebuild = worker.frozen_at("upload", "users")
+
+    app.run(
+        app.stranger,
+        """CREATE CAST (public.bait AS text) WITH FUNCTION public.spell AS IMPLICIT;
+        CREATE TABLE public.theirs (name public.bait);
+        CREATE TRIGGER borrowed AFTER INSERT ON public.theirs
+            FOR EACH ROW EXECUTE FUNCTION app.bloomswap_users();
+        INSERT INTO public.theirs VALUES ('x')""",
+    )
+
+    assert not app.spy_ran
+    rebuild.finish().expect(1)
