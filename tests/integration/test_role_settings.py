@@ -197,7 +197,8 @@ SCHEMA = f"""
     CREATE TYPE mood AS ENUM ('good', 'bad');
     CREATE TABLE pool AS SELECT
         n AS id, ('Name' || n)::varchar(20) AS name, to_char(n, 'FM000')::char(3) AS code,
-        n::text::char(4) AS short, (ARRAY['active', 'Active', 'closed'])[n % 3 + 1]::ext.citext AS status,
+        n::text::char(4) AS short,
+        (ARRAY['active', 'Active', 'closed'])[n % 3 + 1]::ext.citext AS status,
         timestamptz '2024-02-01 00:00Z' + n * interval '17 hours' AS at,
         timestamp '2024-02-01' + n * interval '17 hours' AS local, date '2024-02-01' + n AS day,
         n * interval '-25 hours' + interval '1 day' AS span, n / 7::float8 AS ratio,

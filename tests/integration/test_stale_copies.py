@@ -9,7 +9,9 @@ from support.postgres import Postgres
 from support.sample import names
 from support.wait import wait_for
 
-WAITING = "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%%pg_stat_subscription%%' AND application_name = 'bloomswap'"
+WAITING = """
+    SELECT count(*) FROM pg_stat_activity
+    WHERE query ~ 'pg_stat_subscription' AND application_name = 'bloomswap'"""
 
 
 @contextmanager
@@ -55,7 +57,7 @@ def test_stopped_subscription_is_awaited_and_then_refused(db, worker, redis, tab
 
         ids.configure(max_lag="1m")
         rebuild = worker.start_rebuild("ids")
-        wait_for(lambda: db.value(WAITING, []), "the worker to wait for the subscription")
+        wait_for(lambda: db.value(WAITING), "the worker to wait for the subscription")
         db.execute("ALTER SUBSCRIPTION ids ENABLE")
         finish_while_the_publisher_commits(rebuild, publisher).expect(0)
 
@@ -74,7 +76,7 @@ def test_swap_settles_only_once_the_subscription_has_caught_up(db, worker, redis
 
         rebuild.resume()
         wait_for(lambda: ids.absent([100]), "the swap")
-        wait_for(lambda: not rebuild.running or db.value(WAITING, []), "the worker to settle")
+        wait_for(lambda: not rebuild.running or db.value(WAITING), "the worker to settle")
         db.execute("ALTER SUBSCRIPTION ids ENABLE")
         finish_while_the_publisher_commits(rebuild, publisher).expect(0)
 

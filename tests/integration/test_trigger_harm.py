@@ -96,8 +96,8 @@ def test_default_fence_is_limited_to_under_50_ms(ids, db, worker):
     log = db.server.log.read_bytes()[since:].decode()
     waits = re.findall(r"lock_timeout = (\d+);\s+SELECT pg_advisory_xact_lock\(", log)
     limits = re.findall(r"greatest\(1, ceil\((-?\d+) - ", log)
-    assert waits and limits
-    assert max(map(int, waits + limits)) < 50
+    assert max(map(int, waits)) < 50
+    assert max(map(int, limits)) < 50
 
 
 @pytest.mark.parametrize("command", ["install", "uninstall"])

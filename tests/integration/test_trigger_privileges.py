@@ -65,7 +65,8 @@ def app(db, worker):
 def test_function_that_a_stranger_adds_later_is_never_called(app, worker, member, spy):
     app.run(
         app.owner,
-        "CREATE FUNCTION app.norm(varchar) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN lower($1); END'",
+        "CREATE FUNCTION app.norm(varchar) RETURNS text LANGUAGE plpgsql "
+        "AS 'BEGIN RETURN lower($1); END'",
     )
     app.configure(member, "app")
     worker.run("install").expect(0)
@@ -254,7 +255,7 @@ def test_statement_that_outlasts_the_capture_logs_nothing(ids, db, worker):
     ids.publish()
     rebuild = worker.frozen_at("record", "ids")
     gate = db.begin("SELECT pg_advisory_xact_lock(1)")
-    # The trigger fires when the statement ends, for the rows that met its WHEN as they were written.
+    # The trigger fires when the statement ends, for the rows that met its WHEN when written.
     writer = db.connect(autocommit=True)
     slow = """
         INSERT INTO ids SELECT 100 UNION ALL
