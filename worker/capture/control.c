@@ -44,11 +44,12 @@ bool bs_control_begin(const bs_capture *capture, bs_log_reader *log, bs_error *e
     return bs_buffer_ok(&log->snapshot, err);
 }
 
-static bool await_next_in_line(const bs_capture *capture, bs_pg *holder, int64_t pid, bs_error *err)
+static bool await_next_in_line(const bs_capture *capture, bs_pg *holder, const char *pid,
+                               bs_error *err)
 {
     const int64_t deadline_ms = bs_clock_ms() + PASS_MS;
 
-    while (bs_pg_run(holder, bs_sql_next_in_line, BS_VALUES("pid", bs_number(pid).text), err)) {
+    while (bs_pg_run(holder, bs_sql_next_in_line, BS_VALUES("pid", pid), err)) {
         if (bs_pg_bool(holder, 0, 0))
             return true;
         if (bs_clock_ms() > deadline_ms)
@@ -64,12 +65,11 @@ static bool await_next_in_line(const bs_capture *capture, bs_pg *holder, int64_t
 static bool pass_lock(const bs_capture *capture, const bs_trigger_sql *sql, bs_pg *from, bs_pg *to,
                       bs_error *err)
 {
-    if (!begin_transaction(capture, to, err)
-        || !bs_pg_run(to, "SELECT pg_catalog.pg_backend_pid()", NULL, err))
-        return false;
+    bs_number_text pid;
 
-    const int64_t pid = bs_pg_int(to, 0, 0);
-    return ask_for_lock(sql, to, PASS_MS, err) && await_next_in_line(capture, from, pid, err)
+    return begin_transaction(capture, to, err) && bs_pg_backend_pid(to, &pid, err)
+           && ask_for_lock(sql, to, PASS_MS, err)
+           && await_next_in_line(capture, from, pid.text, err)
            && bs_pg_run(from, "ROLLBACK", NULL, err)
            && bs_pg_finish(to, bs_pg_timeout_ms(to) + PASS_MS, err);
 }

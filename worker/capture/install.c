@@ -63,7 +63,8 @@ static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_p
                     && bs_trigger_check_source(sql, pg, &source, err)
                     && compose(what, sql, pg, source.role.data, statement, err);
     /* To replace the function with its like would make a rebuild that is under way start again. */
-    const bool in_place = ok && bs_trigger_check_installed(sql, pg, &source, &identity, &trouble);
+    const bool in_place =
+        ok && what->execute && bs_trigger_check_installed(sql, pg, &source, &identity, &trouble);
 
     bs_pg_rollback(pg);
     bs_trigger_source_free(&source);

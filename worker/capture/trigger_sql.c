@@ -26,6 +26,19 @@ bs_trigger_name bs_trigger_name_of(const char *filter)
     return name;
 }
 
+static uint64_t hash_after(uint64_t seed, bs_bytes text)
+{
+    return XXH3_64bits_withSeed(text.data, text.size, seed);
+}
+
+/* Tells an edit of `member` or `where` from the text that was bound. */
+static bs_number_text config_digest(const bs_selection *selection)
+{
+    const uint64_t of_member = hash_after(0, bs_buffer_bytes(&selection->member));
+
+    return bs_number((int64_t)(hash_after(of_member, bs_buffer_bytes(&selection->where)) >> 1));
+}
+
 static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
 {
     static const char *const TO_BYTES[] = {
@@ -52,8 +65,8 @@ static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
                              queries[i].row),
                    &queries[i].text);
     bs_pg_fill(pg, bs_sql_trigger_body,
-               BS_VALUES(BS_TRIGGER_VALUES(sql), "digest", sql->digest.text, "new_members",
-                         bs_buffer_text(&queries[0].text), "old_members",
+               BS_VALUES(BS_TRIGGER_VALUES(sql), "digest", config_digest(sql->selection).text,
+                         "new_members", bs_buffer_text(&queries[0].text), "old_members",
                          bs_buffer_text(&queries[1].text), "new_inputs",
                          bs_buffer_text(&queries[2].text), "old_inputs",
                          bs_buffer_text(&queries[3].text)),
@@ -65,23 +78,15 @@ static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
     bs_buffer_free(&bytes);
 }
 
-static uint64_t hash_after(uint64_t seed, bs_bytes text)
-{
-    return XXH3_64bits_withSeed(text.data, text.size, seed);
-}
-
 bool bs_trigger_sql_make(bs_trigger_sql *sql, const bs_pg *pg, const bs_selection *selection,
                          const char *filter, bool removals, bs_error *err)
 {
     const uint64_t of_schema = hash_after(0, bs_buffer_bytes(&selection->schema));
-    const uint64_t of_member = hash_after(0, bs_buffer_bytes(&selection->member));
 
     sql->selection = selection;
     sql->filter = filter;
     sql->removals = removals;
     sql->prefix = bs_trigger_name_of(filter);
-    sql->digest =
-        bs_number((int64_t)(hash_after(of_member, bs_buffer_bytes(&selection->where)) >> 1));
 
     /* Positive, and far from the small numbers that applications choose for their own locks. */
     const uint64_t hash = hash_after(of_schema, bs_text(sql->prefix.text));

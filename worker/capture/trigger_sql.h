@@ -21,7 +21,6 @@ typedef struct {
     const char *filter;
     bool removals;
     bs_trigger_name prefix;
-    bs_number_text digest;                 /* of `member` and `where` */
     bs_number_text capture_key, fence_key; /* advisory locks */
     bs_buffer log, function, gaps;         /* quoted, with their schema */
     bs_buffer tree, parts, identity, body; /* filled in from the templates of those names */

@@ -8,10 +8,11 @@ enum { LOOK_EVERY_MS = 250 };
 
 bool bs_lookout_cover(bs_lookout *lookout, bs_pg *pg, bs_error *err)
 {
-    /* Behind a pooler, libpq's own idea of the backend's id is made up. */
-    if (!bs_pg_run(pg, "SELECT pg_catalog.pg_backend_pid()", NULL, err))
+    bs_number_text pid;
+
+    if (!bs_pg_backend_pid(pg, &pid, err))
         return false;
-    bs_buffer_printf(&lookout->pids, "%s%s", lookout->pids.size ? "," : "", bs_pg_text(pg, 0, 0));
+    bs_buffer_printf(&lookout->pids, "%s%s", lookout->pids.size ? "," : "", pid.text);
     lookout->next_look_ms = bs_clock_ms() + LOOK_EVERY_MS;
     return bs_buffer_ok(&lookout->pids, err);
 }

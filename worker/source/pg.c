@@ -177,6 +177,14 @@ bool bs_pg_run(bs_pg *pg, const char *template, bs_values values, bs_error *err)
     return bs_pg_run_slow(pg, 0, template, values, err);
 }
 
+bool bs_pg_backend_pid(bs_pg *pg, bs_number_text *pid, bs_error *err)
+{
+    if (!bs_pg_run(pg, "SELECT pg_catalog.pg_backend_pid()", NULL, err))
+        return false;
+    *pid = bs_number(bs_pg_int(pg, 0, 0));
+    return true;
+}
+
 void bs_pg_rollback(bs_pg *pg)
 {
     PGTransactionStatusType status = PQtransactionStatus(pg->connection);

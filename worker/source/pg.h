@@ -50,6 +50,10 @@ bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err
 /* Collects the results of what was sent, until the end, a streamed row or the start of a COPY. */
 bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err);
 
+/* Asks for the process that runs the open transaction. Behind a pooler, libpq's own idea of it is
+ * made up. */
+bool bs_pg_backend_pid(bs_pg *pg, bs_number_text *pid, bs_error *err);
+
 /* Ends the open transaction, if there is one and the connection still works. Does not tick. */
 void bs_pg_rollback(bs_pg *pg);
 

@@ -75,7 +75,8 @@ static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
                                  BS_VALUES("from", table->data), err));
 }
 
-/* A pooler may give each transaction another standby, so the goal is tested in the scan's own. */
+/* A pooler may give each transaction another standby, so the goal is tested in the scan's own.
+ * That test comes just after the snapshot, so it does not replace the caller's wait before it. */
 static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 {
     bool met;
@@ -225,9 +226,9 @@ static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *er
     };
 
     bs_buffer_clear(scan->snapshot);
-    scan->pg->watch = &self.watch;
+    bs_pg_watch(scan->pg, &self.watch);
     bool ok = read(&self, err) && bs_buffer_ok(scan->snapshot, err);
-    scan->pg->watch = self.outer;
+    bs_pg_watch(scan->pg, self.outer);
 
     bs_pg_rollback(scan->pg);
     for (size_t i = 1; i < self.jobs; i++) {

@@ -43,8 +43,8 @@ bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_sp
                           bs_error *err);
 void bs_selection_free(bs_selection *selection);
 
-/* Begins a read-only transaction with the selection's `session`. PostgreSQL ends
- * it if we stall for `stall_ms`, unless that is 0. */
+/* Begins a read-only transaction with the selection's `session`. PostgreSQL ends it if we stall
+ * for `stall_ms`, unless that is 0. */
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
                         int64_t stall_ms, bs_error *err);
 /* Locks what the selection reads, and fails if the member's type has changed. */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "source/replication.h"
 #include "source/scan.h"
 
