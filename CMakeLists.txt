@@ -26,7 +26,7 @@ if(BLOOMSWAP_SANITIZE)
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${BLOOMSWAP_SANITIZE})
 endif()
-include(cmake/harden.cmake)
+include(packaging/harden.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -39,8 +39,8 @@ function(embed name)
   set(output ${PROJECT_BINARY_DIR}/generated/embedded/${name})
   add_custom_command(OUTPUT ${output}.c BYPRODUCTS ${output}.h
     COMMAND ${CMAKE_COMMAND} -DPREFIX=bs_${name} "-DFILES=${files}" -DOUTPUT=${output}
-            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${files} cmake/embed.cmake VERBATIM)
+            -P ${PROJECT_SOURCE_DIR}/packaging/embed.cmake
+    DEPENDS ${files} packaging/embed.cmake VERBATIM)
   set(${name}_source ${output}.c PARENT_SCOPE)
 endfunction()
 embed(lua lib/store/lua/*.lua)
