@@ -43,12 +43,13 @@ function(embed name)
     DEPENDS ${files} packaging/embed.cmake VERBATIM)
   set(${name}_source ${output}.c PARENT_SCOPE)
 endfunction()
-embed(lua lib/store/lua/*.lua)
+embed(native_lua lib/native/*.lua)
+embed(lua worker/store/lua/*.lua)
 embed(sql sql/source/*.sql sql/capture/*.sql)
 
 # Everything under lib/. The shared library takes from it only what the public API needs.
 file(GLOB lib_sources CONFIGURE_DEPENDS lib/*/*.c)
-add_library(bs_lib STATIC ${lib_sources} ${lua_source})
+add_library(bs_lib STATIC ${lib_sources} ${native_lua_source})
 target_include_directories(bs_lib PUBLIC lib lib/include ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(bs_lib PUBLIC PkgConfig::LIB_DEPS Threads::Threads m)
 
@@ -60,11 +61,11 @@ set_target_properties(libbloomswap PROPERTIES OUTPUT_NAME bloomswap
 
 file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.c)
 list(FILTER worker_sources EXCLUDE REGEX "/main\\.c$")
-add_library(bs_worker STATIC ${worker_sources} ${sql_source})
+add_library(bs_worker STATIC ${worker_sources} ${lua_source} ${sql_source})
 target_include_directories(bs_worker PUBLIC worker)
 target_link_libraries(bs_worker PUBLIC bs_lib PkgConfig::WORKER_DEPS)
 
-add_executable(bloomswap worker/cli/main.c)
+add_executable(bloomswap worker/main.c)
 target_link_libraries(bloomswap PRIVATE bs_worker)
 
 add_subdirectory(packaging)

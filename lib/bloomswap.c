@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "store/client.h"
+#include "native/client.h"
 
 enum { DEFAULT_TIMEOUT_MS = 250, MESSAGE_BYTES = 2 * BS_ERROR_TEXT + 4 };
 

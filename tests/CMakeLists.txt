@@ -13,7 +13,7 @@ endforeach()
 # bloomswap-hooked is the program with support/*.c linked over it. To intercept a function that
 # one file of the product calls in another, define __wrap_<function> there; see support/hooks.h.
 file(GLOB hook_sources CONFIGURE_DEPENDS support/*.c)
-add_executable(bloomswap-hooked ${PROJECT_SOURCE_DIR}/worker/cli/main.c ${hook_sources})
+add_executable(bloomswap-hooked ${PROJECT_SOURCE_DIR}/worker/main.c ${hook_sources})
 target_link_libraries(bloomswap-hooked PRIVATE bs_worker)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${hook_sources})
 foreach(source IN LISTS hook_sources)

@@ -1,9 +1,9 @@
 /* Input: a config file. Loading one opens no file that it names, and no connection. */
 #include <stdlib.h>
 
-#include "cli/config.h"
+#include "config/config.h"
+#include "filter/due.h"
 #include "fuzz.h"
-#include "rebuild/due.h"
 
 static const char path[] = "fuzz.yaml";
 

@@ -1,7 +1,7 @@
 /* Input: the start of a native shard. */
 #include <xxhash.h>
 
-#include "format/native.h"
+#include "format/format.h"
 #include "fuzz.h"
 
 enum { SIZE = BS_NATIVE_HEADER_BYTES, VERSION_AT = 4, FLAG_AT = 5 };
@@ -54,7 +54,7 @@ static void check(bs_bytes input)
         return;
 
     const bs_shape shape = {.bits = header.bits, .hashes = header.hashes, .shards = header.shards};
-    bs_native_header_write(&shape, header.shard, written);
+    bs_native_header_write(&header, written);
     written[FLAG_AT] = input.data[FLAG_AT];
     REQUIRE(memcmp(written, input.data, SIZE) == 0);
     require_positions_inside(shape, bs_native_hash_read(input.data + input.size - 16));

@@ -3,9 +3,9 @@
 #include <time.h>
 
 #include "fuzz.h"
-#include "rebuild/cron.h"
-#include "rebuild/schedule.h"
-#include "rebuild/zone.h"
+#include "schedule/cron.h"
+#include "schedule/schedule.h"
+#include "schedule/zone.h"
 
 enum { MINUTE = 60, DAY = 86400 };
 

@@ -11,7 +11,7 @@ from support.vectors import native_vectors
 from support.worker import BUILD, ROOT
 
 LARGEST = 2**32 - 512
-LOCATE = (ROOT / "lib/store/lua/native_locate.lua").read_text()
+LOCATE = (ROOT / "worker/store/lua/native_locate.lua").read_text()
 
 SET_BITS = f"""{LOCATE}
 for i = 2, #ARGV do set_native_bits(KEYS[1], ARGV[1], ARGV[i]) end

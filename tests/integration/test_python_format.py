@@ -70,7 +70,7 @@ def test_impossible_header_of_shard_0_is_refused_despite_its_stamp(fields):
 def test_add_script_is_the_one_in_libbloomswap():
     script = resources.files("bloomswap").joinpath("add.lua").read_text()
 
-    assert script == (ROOT / "lib/store/lua/native_add.lua").read_text()
+    assert script == (ROOT / "lib/native/add.lua").read_text()
 
 
 def test_members_are_hashed_as_postgresql_prints_them():

@@ -1,11 +1,11 @@
 /* Stop points around the fence, and capture's protections. */
-#include "capture/log.h"
+#include "capture/trigger/log.h"
 #include "capture/writers.h"
 #include "hooks.h"
-#include "store/stage.h"
+#include "store/shadow.h"
 
 HOOK(bs_log_open);
-HOOK(bs_stage_set_deadline);
+HOOK(bs_shadow_set_deadline);
 HOOK(bs_capture_settle);
 HOOK(bs_writers_await);
 
@@ -38,9 +38,9 @@ bool __wrap_bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_e
                               verify && !hook_is_off("trigger_identity"), err);
 }
 
-bool __wrap_bs_stage_set_deadline(bs_stage *stage, int64_t ms, bs_error *err)
+bool __wrap_bs_shadow_set_deadline(bs_shadow *stage, int64_t ms, bs_error *err)
 {
-    return hook_is_off("swap_deadline") || __real_bs_stage_set_deadline(stage, ms, err);
+    return hook_is_off("swap_deadline") || __real_bs_shadow_set_deadline(stage, ms, err);
 }
 
 bool __wrap_bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)

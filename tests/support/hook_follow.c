@@ -1,12 +1,12 @@
 /* A stop point behind a follower's fence. */
 #include "hooks.h"
-#include "store/stage.h"
+#include "store/shadow.h"
 
-HOOK(bs_stage_clear);
+HOOK(bs_shadow_clear);
 
-bool __wrap_bs_stage_clear(bs_stage *stage, const uint64_t *indexes, size_t count, bool *done,
-                           bs_error *err)
+bool __wrap_bs_shadow_clear(bs_shadow *stage, const uint64_t *indexes, size_t count, bool *done,
+                            bs_error *err)
 {
     hook_stop_at("clear");
-    return __real_bs_stage_clear(stage, indexes, count, done, err);
+    return __real_bs_shadow_clear(stage, indexes, count, done, err);
 }

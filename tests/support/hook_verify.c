@@ -1,7 +1,7 @@
 /* Stop points in `verify`, and its protections against false alarms. */
 #include "hooks.h"
-#include "rebuild/mirror.h"
-#include "rebuild/suspects.h"
+#include "inspect/bulk_lookup.h"
+#include "inspect/suspects.h"
 
 HOOK(bs_image_load);
 HOOK(bs_mirror_test);

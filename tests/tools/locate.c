@@ -4,24 +4,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "format/native.h"
+#include "native/layout.h"
 
 int main(void)
 {
     char line[128];
 
     while (fgets(line, sizeof line, stdin)) {
-        bs_layout layout = {.format = &bs_format_native};
         uint64_t positions[BS_MAX_HASHES];
         bs_hash hash;
         char *rest = line;
 
-        layout.shape.bits = strtoull(rest, &rest, 10);
-        layout.shape.hashes = (uint32_t)bs_min(strtoul(rest, &rest, 10), BS_MAX_HASHES);
+        const uint64_t bits = strtoull(rest, &rest, 10);
+        const uint32_t hashes = (uint32_t)bs_min(strtoul(rest, &rest, 10), BS_MAX_HASHES);
         hash.high = strtoull(rest, &rest, 10);
         hash.low = strtoull(rest, &rest, 10);
-        bs_format_native.locate(&layout, &hash, 1, positions);
-        for (uint32_t i = 0; i < layout.shape.hashes; i++)
+        bs_native_locate(hash, bits, hashes, 0, positions);
+        for (uint32_t i = 0; i < hashes; i++)
             printf("%" PRIu64 " ", positions[i]);
         putchar('\n');
     }

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "cli/config.h"
+#include "config/config.h"
 
 /* Lines 1 and 2. */
 #define SERVERS "postgres: postgresql://db/app\nredis: redis://cache\n"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/decimal.h"
-#include "format/highway.h"
-#include "format/java.h"
+#include "format/hash/highway.h"
+#include "format/java/value.h"
 #include "format/remainder.h"
 
 /* The keys end where readable memory does, so that reading past one is a crash. */

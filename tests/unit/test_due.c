@@ -1,5 +1,5 @@
 #include "config_support.h"
-#include "rebuild/due.h"
+#include "filter/due.h"
 
 enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, SETTINGS = 7, SERVERS_THEN = 9 };
 

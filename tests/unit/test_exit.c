@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "cli/exit.h"
+#include "output/exit.h"
 
 static void usage_beats_failed_beats_refused_beats_busy(void **state)
 {

@@ -3,8 +3,7 @@
 
 #include <inttypes.h>
 
-#include "format/guava.h"
-#include "format/highway.h"
+#include "format/hash/highway.h"
 #include "format/image.h"
 #include "format/redisbloom.h"
 #include "format/redisson.h"

@@ -4,9 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "format/bitmap.h"
-#include "format/guava.h"
-#include "format/highway.h"
+#include "format/hash/highway.h"
 #include "format/image.h"
 #include "format/redisson.h"
 

@@ -9,8 +9,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "format/format.h"
 #include "format/image.h"
-#include "format/native.h"
 
 enum { BATCH = 1000 };
 
@@ -222,7 +222,11 @@ static void bits_leave_header_and_end_mark_alone(void **state)
         bs_bytes shard = bs_image_shard(image, i);
         uint8_t header[BS_NATIVE_HEADER_BYTES];
 
-        bs_native_header_write(&layout.shape, i, header);
+        bs_native_header_write(&(bs_native_header){.bits = layout.shape.bits,
+                                                   .hashes = layout.shape.hashes,
+                                                   .shard = i,
+                                                   .shards = layout.shape.shards},
+                               header);
         assert_int_equal(shard.size, sizeof header + layout.shape.bits / 8 + 1);
         assert_memory_equal(shard.data, header, sizeof header);
         for (size_t at = sizeof header; at < shard.size - 1; at++)

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
+#include "native/keys.h"
 #include "redis/redis.h"
-#include "store/keys.h"
 
 static void first_shard_lives_at_the_key_itself(void **state)
 {

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "rebuild/ledger.h"
+#include "format/counting_filter.h"
 
 static bs_error err;
 
@@ -14,18 +14,18 @@ static int new_bitmap_ledger(void **state)
 {
     bs_layout layout = {.format = bs_format_find("bitmap")};
 
-    *state = layout.format->plan(&layout, &err) ? bs_ledger_new(&layout, &err) : NULL;
+    *state = layout.format->plan(&layout, &err) ? bs_counting_filter_new(&layout, &err) : NULL;
     return *state == NULL;
 }
 
 static int free_ledger(void **state)
 {
-    bs_ledger_free(*state);
+    bs_counting_filter_free(*state);
     return 0;
 }
 
 /* Returns how many of the adds had a bit to set. */
-static size_t add(bs_ledger *ledger, const char *member, int times)
+static size_t add(bs_counting_filter *ledger, const char *member, int times)
 {
     const bs_bytes bytes = bs_text(member);
     bs_hash hash;
@@ -35,26 +35,26 @@ static size_t add(bs_ledger *ledger, const char *member, int times)
     while (times-- > 0) {
         bool is_fresh;
 
-        bs_ledger_add(ledger, &hash, 1, &is_fresh);
+        bs_counting_filter_add(ledger, &hash, 1, &is_fresh);
         fresh += is_fresh;
     }
     return fresh;
 }
 
-static void take_out(bs_ledger *ledger, const char *member, int times)
+static void take_out(bs_counting_filter *ledger, const char *member, int times)
 {
     const bs_bytes bytes = bs_text(member);
 
     while (times-- > 0)
-        assert_true(bs_ledger_remove(ledger, &bytes, 1, &err));
+        assert_true(bs_counting_filter_remove(ledger, &bytes, 1, &err));
 }
 
-static size_t vacant_bits(bs_ledger *ledger)
+static size_t vacant_bits(bs_counting_filter *ledger)
 {
     const uint64_t *indexes;
 
-    assert_true(bs_ledger_balance(ledger, &err));
-    return bs_ledger_vacant(ledger, SIZE_MAX, &indexes);
+    assert_true(bs_counting_filter_balance(ledger, &err));
+    return bs_counting_filter_vacant(ledger, SIZE_MAX, &indexes);
 }
 
 static void bit_is_vacant_only_when_its_last_member_has_gone(void **state)
@@ -66,7 +66,7 @@ static void bit_is_vacant_only_when_its_last_member_has_gone(void **state)
     assert_int_equal(vacant_bits(*state), 0);
     take_out(*state, "7", 1);
     assert_int_equal(vacant_bits(*state), 1);
-    assert_int_equal(bs_ledger_members(*state), 1);
+    assert_int_equal(bs_counting_filter_members(*state), 1);
 }
 
 static void saturated_counter_never_falls_nor_spills_into_its_neighbour(void **state)
@@ -92,15 +92,15 @@ static void witnesses_are_chosen_anew_when_half_are_vacant(void **state)
     const uint64_t *indexes;
     size_t count;
 
-    assert_false(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    assert_false(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
     add(*state, "7", 1);
     add(*state, "40000000", 1);
-    assert_true(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    assert_true(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
     assert_int_equal(count, 2);
-    assert_false(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    assert_false(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
 
     take_out(*state, "7", 1);
-    assert_true(bs_ledger_renew_witnesses(*state, &indexes, &count));
+    assert_true(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
     assert_int_equal(count, 1);
     assert_int_equal(indexes[0], 40000000);
 }
@@ -125,10 +125,10 @@ static void bit_taken_again_is_struck_off_and_the_others_wait_until_cleared(void
     assert_int_equal(vacant_bits(*state), 4);
     assert_int_equal(add(*state, "3", 1), 1);
 
-    assert_int_equal(bs_ledger_vacant(*state, 2, &indexes), 2);
+    assert_int_equal(bs_counting_filter_vacant(*state, 2, &indexes), 2);
     assert_int_equal(indexes[0] + indexes[1], 2 + 4);
-    bs_ledger_cleared(*state, 2);
-    assert_int_equal(bs_ledger_vacant(*state, 2, &indexes), 1);
+    bs_counting_filter_cleared(*state, 2);
+    assert_int_equal(bs_counting_filter_vacant(*state, 2, &indexes), 1);
     assert_int_equal(indexes[0], 1);
 }
 
@@ -141,40 +141,40 @@ static void one_bit_of_each_member_is_cleared_before_the_rest(void **state)
 
     (void)state;
     assert_true(layout.format->plan(&layout, &err));
-    bs_ledger *ledger = bs_ledger_new(&layout, &err);
+    bs_counting_filter *ledger = bs_counting_filter_new(&layout, &err);
     for (size_t i = 0; i < MEMBERS; i++) {
         const bs_bytes member = {(const uint8_t *)&i, sizeof i};
         bs_hash hash;
 
         assert_true(layout.format->hash(&layout.encoding, &member, 1, &hash, &err));
         layout.format->locate(&layout, &hash, 1, positions[i]);
-        bs_ledger_add(ledger, &hash, 1, NULL);
-        assert_true(bs_ledger_remove(ledger, &member, 1, &err));
+        bs_counting_filter_add(ledger, &hash, 1, NULL);
+        assert_true(bs_counting_filter_remove(ledger, &member, 1, &err));
     }
 
-    assert_int_equal(bs_ledger_vacant(ledger, MEMBERS, &indexes), MEMBERS);
+    assert_int_equal(bs_counting_filter_vacant(ledger, MEMBERS, &indexes), MEMBERS);
     for (size_t i = 0; i < MEMBERS; i++)
         assert_non_null(memmem(positions[i], layout.shape.hashes * sizeof *indexes, &indexes[i],
                                sizeof *indexes));
-    bs_ledger_cleared(ledger, MEMBERS);
+    bs_counting_filter_cleared(ledger, MEMBERS);
     assert_int_equal(vacant_bits(ledger), MEMBERS * (layout.shape.hashes - 1));
-    bs_ledger_free(ledger);
+    bs_counting_filter_free(ledger);
 }
 
 static void removal_of_a_stranger_is_an_error(void **state)
 {
     take_out(*state, "7", 1);
 
-    assert_false(bs_ledger_balance(*state, &err));
+    assert_false(bs_counting_filter_balance(*state, &err));
     assert_non_null(strstr(err.cause, "never been counted"));
 }
 
 static void too_many_removals_call_for_a_rebuild(void **state)
 {
     add(*state, "7", 15);
-    take_out(*state, "7", BS_LEDGER_MOST_REMOVALS + 1);
+    take_out(*state, "7", BS_COUNTING_MOST_REMOVALS + 1);
 
-    assert_false(bs_ledger_balance(*state, &err));
+    assert_false(bs_counting_filter_balance(*state, &err));
     assert_non_null(strstr(err.cause, "too many"));
 }
 

@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "format/format.h"
 #include "format/image.h"
-#include "format/native.h"
-#include "store/keys.h"
+#include "native/keys.h"
 
 #define VECTORS VECTORS_IN("native")
-#define SCRIPT BS_TESTS_DIR "/../lib/store/lua/native_add.lua"
+#define SCRIPT BS_TESTS_DIR "/../lib/native/add.lua"
 #define PAGE BS_TESTS_DIR "/../docs/native-format.md"
 
 static uint32_t small_number(const char *field)
@@ -81,7 +81,11 @@ static void check_header(char *const *fields)
     uint8_t bytes[BS_NATIVE_HEADER_BYTES];
     bs_native_header header;
 
-    bs_native_header_write(&shape, small_number(fields[2]), bytes);
+    bs_native_header_write(&(bs_native_header){.bits = shape.bits,
+                                               .hashes = shape.hashes,
+                                               .shard = small_number(fields[2]),
+                                               .shards = shape.shards},
+                           bytes);
     assert_hex(bytes, sizeof bytes, fields[4]);
     assert_int_equal(bs_native_header_read((bs_bytes){bytes, sizeof bytes}, &header),
                      BS_NATIVE_VALID);
@@ -168,7 +172,8 @@ static void any_damage_outside_the_flag_is_noticed(void **state)
     (void)state;
     uint8_t bytes[BS_NATIVE_HEADER_BYTES];
 
-    bs_native_header_write(&(bs_shape){.bits = 9600, .hashes = 7, .shards = 4}, 2, bytes);
+    bs_native_header_write(&(bs_native_header){.bits = 9600, .hashes = 7, .shard = 2, .shards = 4},
+                           bytes);
     for (size_t bit = 0; bit < 8 * sizeof bytes; bit++) {
         bytes[bit / 8] ^= (uint8_t)(1U << bit % 8);
         assert_int_equal(verdict_on(bytes, sizeof bytes) == BS_NATIVE_VALID, bit / 8 == 5);
@@ -183,7 +188,7 @@ static void any_damage_outside_the_flag_is_noticed(void **state)
 static void impossible_shapes_are_foreign_despite_their_stamp(void **state)
 {
     (void)state;
-    static const bs_shape shapes[] = {
+    static const bs_native_header shapes[] = {
         {.bits = 64, .hashes = 1, .shards = 0},
         {.bits = 64, .hashes = 1, .shards = BS_MAX_SHARDS + 1},
         {.bits = 64, .hashes = 0, .shards = 1},
@@ -194,7 +199,7 @@ static void impossible_shapes_are_foreign_despite_their_stamp(void **state)
     uint8_t bytes[BS_NATIVE_HEADER_BYTES];
 
     for (size_t i = 0; i < BS_COUNT(shapes); i++) {
-        bs_native_header_write(&shapes[i], 0, bytes);
+        bs_native_header_write(&shapes[i], bytes);
         assert_int_equal(verdict_on(bytes, sizeof bytes), BS_NATIVE_FOREIGN);
     }
 }

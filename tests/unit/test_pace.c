@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "cli/run/pace.h"
+#include "daemon/polling.h"
 
 enum { NOW = 1000 * 1000 };
 

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-#include "cli/run/report.h"
-#include "cli/text.h"
+#include "output/report.h"
+#include "output/text.h"
 
 static const bs_report built = {
     .outcome = BS_OUTCOME_REBUILT,

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "rebuild/schedule.h"
+#include "schedule/schedule.h"
 
 enum { HOUR = 3600, DAY = 24 * HOUR };
 

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "rebuild/sizing.h"
+#include "filter/sizing.h"
 #include "store/witness.h"
 
 static const bs_shape NONE = {0};

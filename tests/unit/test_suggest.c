@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "cli/suggest.h"
+#include "output/suggest.h"
 
 static const char *const words[] = {"check", "rebuild", "rebuild-all", "run", NULL};
 

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "cli/text.h"
+#include "output/text.h"
 
 static void assert_printable(const char *text, const char *expected)
 {

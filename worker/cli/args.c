@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/suggest.h"
+#include "output/suggest.h"
 
 const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
     [BS_FLAG_REBUILD] = {"--rebuild", NULL, "NAME", "this filter now, due or not; repeatable"},

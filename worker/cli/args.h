@@ -2,7 +2,7 @@
 #ifndef BS_CLI_ARGS_H
 #define BS_CLI_ARGS_H
 
-#include "rebuild/guard.h"
+#include "filter/guard.h"
 
 typedef enum {
     BS_FLAG_REBUILD,

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "cli/output.h"
+#include "output/output.h"
 
 const bs_command *const bs_commands[] = {
     &bs_command_run,       &bs_command_check,

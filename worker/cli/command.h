@@ -3,8 +3,8 @@
 #define BS_CLI_COMMAND_H
 
 #include "cli/args.h"
-#include "cli/config.h"
-#include "cli/exit.h"
+#include "config/config.h"
+#include "output/exit.h"
 
 struct bs_command {
     const char *name;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "filter/sizing.h"
 #include "rebuild/run.h"
-#include "rebuild/sizing.h"
 
 static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_error *err)
 {
@@ -12,7 +12,7 @@ static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_e
 
     bs_image_add_in_bulk(run->image, hashes, count);
     if (run->ledger)
-        bs_ledger_add(run->ledger, hashes, count, NULL);
+        bs_counting_filter_add(run->ledger, hashes, count, NULL);
     run->report.rows += count;
     return bs_watch_tick(&run->watch, err);
 }
@@ -39,7 +39,7 @@ static bool feed_rows(void *context, const bs_bytes *members, size_t count, bs_e
     bs_run *run = context;
 
     run->report.rows += count;
-    return (!run->stage || bs_stage_feed(run->stage, members, count, err))
+    return (!run->stage || bs_shadow_feed(run->stage, members, count, err))
            && bs_watch_tick(&run->watch, err);
 }
 
@@ -50,13 +50,13 @@ static bool start_filter(bs_run *run, bs_error *err)
     if (run->feeds)
         return bs_run_check_memory(run, run->report.bytes, err)
                && (run->options->dry_run
-                   || (bs_run_new_stage(run, err) && bs_stage_reserve(run->stage, err)));
+                   || (bs_run_new_stage(run, err) && bs_shadow_reserve(run->stage, err)));
     bs_image_free(run->image);
     run->image = bs_image_new(&run->layout, err);
     if (!run->image || !bs_run_follows(run))
         return run->image != NULL;
-    bs_ledger_free(run->ledger);
-    run->ledger = bs_ledger_new(&run->layout, err);
+    bs_counting_filter_free(run->ledger);
+    run->ledger = bs_counting_filter_new(&run->layout, err);
     return run->ledger != NULL;
 }
 
@@ -74,7 +74,7 @@ static bool scan_once(bs_run *run, bs_error *err)
     run->report.nulls = tally.nulls;
     if (run->image)
         run->report.bytes = bs_image_shard(run->image, 0).size * run->layout.shape.shards;
-    return !run->stage || bs_stage_flush(run->stage, &run->report.bytes, err);
+    return !run->stage || bs_shadow_flush(run->stage, &run->report.bytes, err);
 }
 
 /* A filter's size must be chosen before its first member, from an estimate. */

@@ -1,7 +1,7 @@
 /* Before the scan: decide the new filter's layout, and ask the guards that need no rows. */
+#include "filter/sizing.h"
+#include "native/keys.h"
 #include "rebuild/run.h"
-#include "rebuild/sizing.h"
-#include "store/keys.h"
 
 static bool estimate_rows(bs_run *run, bs_error *err)
 {

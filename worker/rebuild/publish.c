@@ -12,7 +12,7 @@ static bool limit_swap(void *context, int64_t ms, bs_error *err)
 {
     bs_run *run = context;
 
-    return bs_stage_set_deadline(run->stage, ms, err);
+    return bs_shadow_set_deadline(run->stage, ms, err);
 }
 
 static bool swap(void *context, bool *done, bs_error *err)
@@ -22,10 +22,10 @@ static bool swap(void *context, bool *done, bs_error *err)
 
     /* If this fails, it may have happened all the same. */
     run->unsettled = needs_settling;
-    if (!bs_stage_swap(run->stage, bs_capture_journal(run->capture), err))
+    if (!bs_shadow_swap(run->stage, bs_capture_journal(run->capture), err))
         return false;
 
-    const uint32_t swapped = bs_stage_swapped_shards(run->stage);
+    const uint32_t swapped = bs_shadow_swapped_shards(run->stage);
     run->unsettled = needs_settling && swapped > 0;
     *done = swapped == run->layout.shape.shards;
     return true;

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/watch.h"
-#include "rebuild/spec.h"
+#include "filter/spec.h"
 
 typedef enum {
     BS_PHASE_LEASE,

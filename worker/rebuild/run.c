@@ -22,7 +22,7 @@ static void show_progress(bs_run *run, uint64_t done)
 static uint64_t work_done(const bs_run *run)
 {
     if (run->phase == BS_PHASE_UPLOAD && run->stage)
-        return bs_stage_uploaded(run->stage);
+        return bs_shadow_uploaded(run->stage);
     return run->phase == BS_PHASE_SCAN ? run->report.rows : 0;
 }
 
@@ -113,9 +113,9 @@ void bs_run_free(bs_run *run)
     bs_capture_free(run->capture);
     run->capture = NULL;
     bs_source_close(run->source);
-    bs_stage_free(run->stage);
+    bs_shadow_free(run->stage);
     bs_image_free(run->image);
-    bs_ledger_free(run->ledger);
+    bs_counting_filter_free(run->ledger);
     bs_lease_release(run->lease);
     bs_redis_free(run->redis);
     free(run);

@@ -3,10 +3,10 @@
 #define BS_REBUILD_RUN_H
 
 #include "capture/capture.h"
-#include "rebuild/ledger.h"
+#include "format/counting_filter.h"
 #include "rebuild/rebuild.h"
 #include "rebuild/survey.h"
-#include "store/stage.h"
+#include "store/shadow.h"
 
 typedef struct bs_run bs_run;
 
@@ -33,8 +33,8 @@ struct bs_run {
     bs_layout layout;
     bool feeds;      /* the server builds the filter, from members sent during the scan */
     bs_image *image; /* NULL if it feeds */
-    bs_stage *stage;
-    bs_ledger *ledger; /* NULL unless the run will go on to follow */
+    bs_shadow *stage;
+    bs_counting_filter *ledger; /* NULL unless the run will go on to follow */
 };
 
 /* Borrows both. Connects to nothing yet. */

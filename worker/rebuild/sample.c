@@ -2,9 +2,9 @@
  * an application hashes, and a filter built from other bytes would lack every member. */
 #include <stdio.h>
 
+#include "filter/sizing.h"
+#include "native/client.h"
 #include "rebuild/run.h"
-#include "rebuild/sizing.h"
-#include "store/client.h"
 #include "store/member_list.h"
 
 enum { SAMPLE = 1000 };

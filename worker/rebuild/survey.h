@@ -2,7 +2,7 @@
 #ifndef BS_REBUILD_SURVEY_H
 #define BS_REBUILD_SURVEY_H
 
-#include "rebuild/due.h"
+#include "filter/due.h"
 
 typedef struct {
     bs_state state;

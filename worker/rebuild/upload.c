@@ -18,7 +18,7 @@ static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_e
                 missing[new_members++] = hashes[done + i];
         bs_image_add(run->image, missing, new_members);
         run->report.caught_up += new_members;
-        if (run->stage && !bs_stage_add(run->stage, missing, new_members, err))
+        if (run->stage && !bs_shadow_add(run->stage, missing, new_members, err))
             return false;
     }
     return true;
@@ -29,7 +29,7 @@ static bool count_and_take(void *context, const bs_hash *hashes, size_t count, b
     const bs_run *run = context;
 
     if (run->ledger)
-        bs_ledger_add(run->ledger, hashes, count, NULL);
+        bs_counting_filter_add(run->ledger, hashes, count, NULL);
     return take_hashes(context, hashes, count, err);
 }
 
@@ -40,7 +40,7 @@ static bool take_members(void *context, const bs_bytes *members, size_t count, b
     /* The image cannot vouch for a BF.* filter that takes adds: they may go to a new sub-filter. */
     if (run->layout.format->storage == BS_STORAGE_MODULE && run->stage) {
         run->report.caught_up += count;
-        return bs_stage_insert(run->stage, members, count, err);
+        return bs_shadow_insert(run->stage, members, count, err);
     }
     return bs_layout_hash(&run->layout, members, count, (bs_hash_sink){count_and_take, run}, err);
 }
@@ -49,7 +49,7 @@ static bool take_removed(void *context, const bs_bytes *members, size_t count, b
 {
     const bs_run *run = context;
 
-    return !run->ledger || bs_ledger_remove(run->ledger, members, count, err);
+    return !run->ledger || bs_counting_filter_remove(run->ledger, members, count, err);
 }
 
 bs_capture_sink bs_run_sink(bs_run *run)
@@ -65,8 +65,8 @@ bool bs_run_new_stage(bs_run *run, bs_error *err)
                           .nodes = &run->survey.nodes,
                           .rate = run->spec->upload_rate};
 
-    bs_stage_free(run->stage);
-    run->stage = bs_stage_new(&run->layout, &run->survey.live, &pace, err);
+    bs_shadow_free(run->stage);
+    run->stage = bs_shadow_new(&run->layout, &run->survey.live, &pace, err);
     return run->stage != NULL;
 }
 
@@ -81,5 +81,5 @@ bool bs_run_upload(bs_run *run, bs_error *err)
         return false;
     return run->feeds
            || (bs_run_new_stage(run, err)
-               && bs_stage_upload(run->stage, run->image, report->rows + report->caught_up, err));
+               && bs_shadow_upload(run->stage, run->image, report->rows + report->caught_up, err));
 }

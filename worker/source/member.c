@@ -1,7 +1,7 @@
 #include "source/member.h"
 
 #include "embedded/sql.h"
-#include "source/plan.h"
+#include "source/explain.h"
 
 /* OIDs, from pg_type. */
 enum {
@@ -103,7 +103,7 @@ static bool check_reads_rows(const bs_selection *selection, bs_pg *pg, bs_error 
 {
     bool ignores_rows;
 
-    if (!bs_plan_ignores_rows(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &ignores_rows, err))
+    if (!bs_explain_ignores_rows(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &ignores_rows, err))
         return false;
     return !ignores_rows
            || bs_fail(err, BS_ERR_CONFIG,

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "embedded/sql.h"
-#include "source/plan.h"
-#include "source/wire.h"
+#include "postgres/wire.h"
+#include "source/explain.h"
 
 /* What follows the query's SELECT, or NULL if a ctid could not go there. A query that names ctid
  * itself could make it mean something else. */
@@ -53,17 +53,17 @@ static bool find_owner(bs_pg *pg, const char *paged, Oid *oid, bs_error *err)
 static bool try_pages(bs_selection *selection, bs_pg *pg, const char *paged, bs_error *err)
 {
     Oid oid = InvalidOid;
-    bs_plan plan;
+    bs_query_plan plan;
 
     if (!find_owner(pg, paged, &oid, err))
         return false;
     if (oid == InvalidOid)
         return true;
     /* If a range cannot get inside the query, as with OFFSET 0, each slice would run all of it. */
-    if (!bs_plan_explain(pg,
-                         BS_VALUES("from", paged, "member", selection->member.data, "where",
-                                   "ctid >= '(0,0)' AND ctid < '(1,0)'"),
-                         &plan, err)
+    if (!bs_explain_query(pg,
+                          BS_VALUES("from", paged, "member", selection->member.data, "where",
+                                    "ctid >= '(0,0)' AND ctid < '(1,0)'"),
+                          &plan, err)
         || !bs_pg_run(pg, bs_sql_query_table, BS_VALUES("oid", bs_number(oid).text), err))
         return false;
     if (plan.row_by_row && bs_pg_rows(pg) == 1) {
@@ -77,11 +77,11 @@ bool bs_query_find_table(bs_selection *selection, bs_pg *pg, const char *query, 
 {
     const char *columns = list_of_columns(query);
     bs_buffer paged = {0};
-    bs_plan plan;
+    bs_query_plan plan;
 
     if (!columns)
         return true;
-    if (!bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err))
+    if (!bs_explain_query(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err))
         return false;
 
     const bool ok =

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "embedded/sql.h"
-#include "source/wire.h"
+#include "postgres/wire.h"
 
 /* A statement reads a range, and sends a row for each slice of it. Slices grow or shrink toward a
  * size that stays in the processor's cache at both ends, and in memory that the server reuses. */

@@ -3,7 +3,7 @@
 #ifndef BS_SOURCE_REPLICATION_H
 #define BS_SOURCE_REPLICATION_H
 
-#include "source/pg.h"
+#include "postgres/pg.h"
 
 bool bs_standby_ask(bs_pg *pg, bool *is_standby, bs_error *err);
 /* Fails unless it is a copy of that primary, in the same database. */

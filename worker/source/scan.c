@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "embedded/sql.h"
-#include "source/lookout.h"
-#include "source/plan.h"
+#include "postgres/wire.h"
+#include "source/explain.h"
+#include "source/lock_monitor.h"
 #include "source/ranges.h"
-#include "source/wire.h"
 
 enum {
     STALL_MS = 60000,
@@ -21,7 +21,7 @@ typedef struct {
     bs_scan *scan;
     const bs_watch *outer;
     bs_watch watch; /* the outer one and the lookout */
-    bs_lookout lookout;
+    bs_lock_monitor lookout;
     bs_pg *pgs[BS_MAX_JOBS];
     size_t jobs;
     int64_t started_ms;
@@ -32,7 +32,7 @@ static bool tick(void *context, bs_error *err)
 {
     scanner *self = context;
 
-    return bs_watch_tick(self->outer, err) && bs_lookout_tick(&self->lookout, err);
+    return bs_watch_tick(self->outer, err) && bs_lock_monitor_tick(&self->lookout, err);
 }
 
 static bool take_at_pace(void *context, const bs_bytes *members, size_t count, bs_error *err)
@@ -99,7 +99,7 @@ static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
                         BS_VALUES("from", self->scan->selection->table.data, "snapshot", snapshot),
                         err)
            && bs_pg_run(pg, bs_sql_replaced, NULL, err)
-           && bs_lookout_cover(&self->lookout, pg, err);
+           && bs_lock_monitor_cover(&self->lookout, pg, err);
 }
 
 /* Opens what further connections it can: fewer only make the scan slower. */
@@ -136,9 +136,9 @@ static bool read_table(scanner *self, bs_error *err)
     enum { SNAPSHOT, PAGES, ALL_HEAPS };
     const bs_selection *selection = self->scan->selection;
     bs_pg *pg = self->pgs[0];
-    bs_plan plan;
+    bs_query_plan plan;
 
-    if (!bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
+    if (!bs_explain_query(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
         || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->table.data), err))
         return false;
 
@@ -171,7 +171,8 @@ static bool read_all(scanner *self, bs_error *err)
     bs_pg *pg = self->pgs[0];
 
     if (!begin_caught_up(self, pg, err) || !bs_selection_recheck(selection, pg, err)
-        || !bs_pg_run(pg, bs_sql_replaced, NULL, err) || !bs_lookout_cover(&self->lookout, pg, err)
+        || !bs_pg_run(pg, bs_sql_replaced, NULL, err)
+        || !bs_lock_monitor_cover(&self->lookout, pg, err)
         || !(selection->table.size > 0 ? read_table(self, err) : read_by_copy(self, err)))
         return false;
     for (size_t i = 0; i < self->jobs; i++)
@@ -184,17 +185,17 @@ static bool estimate(scanner *self, bs_error *err)
 {
     const bs_selection *selection = self->scan->selection;
     bs_pg *pg = self->pgs[0];
-    bs_plan plan;
+    bs_query_plan plan;
 
     if (!begin(self, pg, false, err))
         return false;
     if (selection->analyzed && !self->scan->spec->where) {
-        if (!bs_plan_explain(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err))
+        if (!bs_explain_query(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err))
             return false;
         self->scan->tally.rows = (uint64_t)plan.rows;
         return true;
     }
-    if (!bs_lookout_cover(&self->lookout, pg, err)
+    if (!bs_lock_monitor_cover(&self->lookout, pg, err)
         || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_count,
                            BS_VALUES(BS_SELECTION_VALUES(selection)), err))
         return false;
@@ -208,7 +209,7 @@ static bool sample(scanner *self, bs_error *err)
     char condition[48];
 
     (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(scan->limit).text);
-    return begin(self, scan->pg, false, err) && bs_lookout_cover(&self->lookout, scan->pg, err)
+    return begin(self, scan->pg, false, err) && bs_lock_monitor_cover(&self->lookout, scan->pg, err)
            && bs_selection_copy(scan->selection, scan->pg, condition, scan->sink, &scan->tally,
                                 err);
 }
@@ -235,7 +236,7 @@ static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *er
         bs_pg_rollback(self.pgs[i]);
         bs_pg_close(self.pgs[i]);
     }
-    bs_lookout_end(&self.lookout);
+    bs_lock_monitor_end(&self.lookout);
     return ok;
 }
 

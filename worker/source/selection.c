@@ -5,9 +5,9 @@
 #include <time.h>
 
 #include "embedded/sql.h"
+#include "postgres/wire.h"
 #include "source/member.h"
 #include "source/query.h"
-#include "source/wire.h"
 
 /* Fewer may be a catch-up, where every millisecond counts. */
 enum { MANY_ROWS = 100000 };

@@ -3,8 +3,8 @@
 #define BS_SOURCE_SELECTION_H
 
 #include "format/encoding.h"
+#include "postgres/pg.h"
 #include "source/decode.h"
-#include "source/pg.h"
 #include "source/spec.h"
 
 typedef enum { BS_VALUE_TEXT, BS_VALUE_INTEGER, BS_VALUE_BYTES } bs_value_kind;

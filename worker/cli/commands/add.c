@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/members.h"
-#include "rebuild/lookup.h"
+#include "inspect/lookup.h"
 
 static bool add_all(bs_lookup *lookup, bs_members *members, bs_error *err)
 {

@@ -1,8 +1,8 @@
-#include "rebuild/check.h"
+#include "inspect/check.h"
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/text.h"
+#include "output/output.h"
+#include "output/text.h"
 
 enum { RUNS_SHOWN = 3 };
 

@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/members.h"
-#include "cli/output.h"
-#include "rebuild/lookup.h"
+#include "inspect/lookup.h"
+#include "output/output.h"
 
 typedef struct {
     const bs_spec *spec;

@@ -3,9 +3,9 @@
 
 #include "cli/command.h"
 #include "cli/members.h"
-#include "cli/output.h"
-#include "cli/text.h"
-#include "rebuild/explain.h"
+#include "inspect/explain.h"
+#include "output/output.h"
+#include "output/text.h"
 
 typedef struct {
     const char *name, *value; /* the value is empty where the format has no such setting */

@@ -1,7 +1,7 @@
-#include "capture/install.h"
+#include "capture/trigger/install.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/text.h"
+#include "output/output.h"
+#include "output/text.h"
 
 typedef struct {
     bool (*apply)(const bs_installation *what, bs_buffer *statement, bs_error *err);

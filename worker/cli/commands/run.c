@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/run/events.h"
-#include "cli/run/job.h"
-#include "cli/run/monitor.h"
+#include "daemon/job.h"
+#include "daemon/metrics_port.h"
+#include "daemon/signals.h"
+#include "output/output.h"
 
 enum {
     IDLE_WAIT_MS = 60 * 1000,

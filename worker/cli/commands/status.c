@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/status/views.h"
+#include "output/output.h"
+#include "output/status/views.h"
 
 static bs_status_view *choose_view(const bs_args *args)
 {

@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/text.h"
-#include "rebuild/verify.h"
+#include "inspect/verify.h"
+#include "output/output.h"
+#include "output/progress.h"
+#include "output/text.h"
 
 static void on_progress(void *bar, const char *phase, uint64_t done, uint64_t total)
 {

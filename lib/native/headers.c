@@ -1,0 +1,168 @@
+#include "native/headers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "native/keys.h"
+
+/* Any header gives the shard count, so it outlives the eviction of all but one of these. */
+enum { PROBED_SHARDS = 8 };
+/* A search asks for every possible shard, which is too much for each add to a missing filter. */
+enum { SEARCH_EVERY_MS = 1000 };
+
+static void request(bs_redis *redis, const char *key)
+{
+    bs_redis_command(redis, key, "GETRANGE");
+    bs_redis_text(redis, key);
+    bs_redis_int(redis, 0);
+    bs_redis_int(redis, BS_NATIVE_HEADER_BYTES - 1);
+}
+
+static bs_header_result misfit(const char *key, const bs_native_header *header, bs_error *err)
+{
+    bs_error_set(err, BS_ERR_FAILED, "delete all of the filter's keys, then rebuild it",
+                 "%s holds shard %" PRIu32 " of %" PRIu32 ", which does not belong there", key,
+                 header->shard, header->shards);
+    return BS_HEADER_MISFIT;
+}
+
+static bs_header_result parse(const bs_reply *reply, const char *key, uint32_t shard,
+                              bs_native_header *header, bs_error *err)
+{
+    if (!bs_reply_ok(reply, err)) {
+        bs_error_prefix(err, "cannot read %s", key);
+        return strncmp(bs_reply_text(reply), "WRONGTYPE ", 10) == 0 ? BS_HEADER_FOREIGN
+                                                                    : BS_HEADER_FAILED;
+    }
+    if (bs_reply_bytes(reply).size == 0) {
+        bs_error_set(err, BS_ERR_FAILED, "check the key, or build the filter with `bloomswap run`",
+                     "there is no filter at %s", key);
+        return BS_HEADER_MISSING;
+    }
+    switch (bs_native_header_read(bs_reply_bytes(reply), header)) {
+    case BS_NATIVE_VALID:
+        return header->shard == shard ? BS_HEADER_FOUND : misfit(key, header, err);
+    case BS_NATIVE_NEWER:
+        bs_error_set(err, BS_ERR_FAILED, "upgrade this client",
+                     "%s holds a newer version of the native format", key);
+        return BS_HEADER_FAILED;
+    default:
+        bs_error_set(err, BS_ERR_FAILED, "check the key and the filter's `format`",
+                     "%s does not hold a native filter", key);
+        return BS_HEADER_FOREIGN;
+    }
+}
+
+void bs_headers_free(bs_headers *headers)
+{
+    for (uint32_t i = 0; i < headers->count; i++) {
+        bs_buffer_free(&headers->shards[i].key);
+        bs_buffer_free(&headers->shards[i].journal);
+    }
+    free(headers->shards);
+    headers->shards = NULL;
+    headers->count = 0;
+}
+
+static bool resize(bs_headers *headers, uint32_t count, bs_error *err)
+{
+    if (count == headers->count)
+        return true;
+    bs_headers_free(headers);
+    headers->shards = bs_alloc(count, sizeof *headers->shards, err);
+    if (!headers->shards)
+        return false;
+    headers->count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        bs_key_shard(headers->key, i, &headers->shards[i].key);
+        if (!bs_buffer_ok(&headers->shards[i].key, err)) {
+            bs_headers_free(headers);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Takes the count from the first valid header among shards `first` to `end` - 1. Only shard 0's key
+ * is certain to be ours, so any other that holds something else counts as missing. */
+static bs_header_result probe(bs_headers *headers, const bs_buffer *keys, uint32_t first,
+                              uint32_t end, bs_error *err)
+{
+    bs_header_result result = BS_HEADER_MISSING;
+    bs_native_header header;
+    bs_error lost;
+    bs_error problem;
+
+    for (uint32_t i = first; i < end; i++)
+        request(headers->redis, keys[i].data);
+    bool sent = bs_redis_send(headers->redis, &lost);
+
+    for (uint32_t i = first; i < end; i++) {
+        const bs_reply *reply = bs_redis_reply(headers->redis, i - first);
+        bs_header_result found =
+            reply || sent ? parse(reply, keys[i].data, i, &header, &problem) : BS_HEADER_FAILED;
+
+        if (found == BS_HEADER_FOUND)
+            return resize(headers, header.shards, err) ? bs_headers_accept(headers, i, reply, err)
+                                                       : BS_HEADER_FAILED;
+        if (i == 0 || (found == BS_HEADER_FAILED && result != BS_HEADER_FAILED)) {
+            result = found;
+            *err = reply || sent ? problem : lost;
+        }
+    }
+    return result;
+}
+
+static bs_header_result probe_range(bs_headers *headers, uint32_t first, uint32_t end,
+                                    bs_error *err)
+{
+    bs_buffer *keys = bs_alloc(end, sizeof *keys, err);
+    bool named = keys != NULL;
+
+    for (uint32_t i = first; named && i < end; i++) {
+        bs_key_shard(headers->key, i, &keys[i]);
+        named = bs_buffer_ok(&keys[i], err);
+    }
+
+    bs_header_result result = named ? probe(headers, keys, first, end, err) : BS_HEADER_FAILED;
+    for (uint32_t i = first; keys && i < end; i++)
+        bs_buffer_free(&keys[i]);
+    free(keys);
+    return result;
+}
+
+bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err)
+{
+    bs_header_result result = probe_range(headers, 0, 1, err);
+
+    if (result == BS_HEADER_MISSING)
+        result = probe_range(headers, 1, PROBED_SHARDS, err);
+    /* Clients that knew the count before these were evicted still read the shards that are left. */
+    if (result == BS_HEADER_MISSING && adding && headers->count == 0
+        && bs_clock_ms() >= headers->next_search_ms) {
+        result = probe_range(headers, PROBED_SHARDS, BS_MAX_SHARDS, err);
+        if (result == BS_HEADER_MISSING)
+            headers->next_search_ms = bs_clock_ms() + SEARCH_EVERY_MS;
+    }
+    return result;
+}
+
+void bs_headers_request(bs_headers *headers, uint32_t shard)
+{
+    request(headers->redis, headers->shards[shard].key.data);
+}
+
+bs_header_result bs_headers_accept(bs_headers *headers, uint32_t shard, const bs_reply *reply,
+                                   bs_error *err)
+{
+    bs_known_shard *known = &headers->shards[shard];
+    bs_header_result result = parse(reply, known->key.data, shard, &known->header, err);
+
+    if (result == BS_HEADER_FOUND && known->header.shards != headers->count)
+        result = misfit(known->key.data, &known->header, err);
+    known->known = result == BS_HEADER_FOUND;
+    if (known->known)
+        memcpy(known->bytes, bs_reply_bytes(reply).data, sizeof known->bytes);
+    return result;
+}

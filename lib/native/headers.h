@@ -1,0 +1,45 @@
+/* What the native client remembers of a filter: how many shards it has, and each one's header.
+ * Shards are swapped one by one, so two of them may differ in size for a while. */
+#ifndef BS_NATIVE_HEADERS_H
+#define BS_NATIVE_HEADERS_H
+
+#include "native/layout.h"
+#include "redis/redis.h"
+
+typedef struct {
+    bs_buffer key;
+    bs_buffer journal; /* empty until an add first needs it */
+    bool known;        /* the rest is valid, though Redis may have moved on */
+    bs_native_header header;
+    uint8_t bytes[BS_NATIVE_HEADER_BYTES];
+} bs_known_shard;
+
+/* Set `redis` and `key`, both borrowed, and zero the rest. */
+typedef struct {
+    bs_redis *redis;
+    const char *key;
+    bs_known_shard *shards;
+    uint32_t count; /* 0 until learned */
+    int64_t next_search_ms;
+} bs_headers;
+
+/* Any but the first comes with an error that explains it. */
+typedef enum {
+    BS_HEADER_FOUND,
+    BS_HEADER_MISSING,
+    BS_HEADER_MISFIT,  /* a native header, but of another shard or shard count */
+    BS_HEADER_FOREIGN, /* the key holds something else */
+    BS_HEADER_FAILED,  /* Redis failed, or the format is too new */
+} bs_header_result;
+
+/* Asks Redis how many shards there are. Keeps the known headers if that has not changed. For an
+ * add, it looks harder before it calls the filter missing. */
+bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err);
+void bs_headers_free(bs_headers *headers);
+
+/* Queues the command that reads a shard's header, and takes its reply. */
+void bs_headers_request(bs_headers *headers, uint32_t shard);
+bs_header_result bs_headers_accept(bs_headers *headers, uint32_t shard, const bs_reply *reply,
+                                   bs_error *err);
+
+#endif

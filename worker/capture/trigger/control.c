@@ -1,0 +1,141 @@
+#include "capture/trigger/control.h"
+
+#include "base/clock.h"
+#include "capture/writers.h"
+#include "embedded/sql.h"
+
+enum { POLL_MS = 2, PASS_MS = 5000, LAST_WRITERS_MS = 3000, REPRIEVE_MS = 8000 };
+
+static bool begin_transaction(const bs_capture *capture, bs_pg *pg, bs_error *err)
+{
+    return bs_selection_begin(bs_source_selection(capture->setup.source), pg, false,
+                              capture->setup.stall_ms, err);
+}
+
+static bool ask_for_lock(const bs_trigger_sql *sql, bs_pg *pg, int64_t wait_ms, bs_error *err)
+{
+    return bs_pg_send(pg, bs_sql_log_begin,
+                      BS_VALUES(BS_TRIGGER_VALUES(sql), "wait_ms", bs_number(wait_ms).text), err);
+}
+
+static bool blame_holder(const bs_capture *capture, const bs_log_reader *log, bs_error *err)
+{
+    bs_writers holders = {.pg = log->pg, .lock_key = log->sql->capture_key.text};
+
+    return bs_pg_run(log->pg, "ROLLBACK TO attempt", NULL, err) && bs_writers_await(&holders, err)
+           && bs_writers_blame(holders.open[0] ? holders.open : "a transaction",
+                               capture->setup.spec->max_wait_ms, err);
+}
+
+bool bs_control_begin(const bs_capture *capture, bs_log_reader *log, bs_error *err)
+{
+    enum { SNAPSHOT, GAPS };
+    const bs_capture_setup *setup = &capture->setup;
+    const int64_t wait_ms = (int64_t)bs_min((size_t)setup->spec->max_wait_ms + 1, INT32_MAX);
+
+    log->pg = bs_pg_connect_beside(bs_source_primary(setup->source), setup->watch, err);
+    if (!log->pg || !begin_transaction(capture, log->pg, err)
+        || !ask_for_lock(log->sql, log->pg, wait_ms, err))
+        return false;
+    if (!bs_pg_finish(log->pg, bs_pg_timeout_ms(log->pg) + wait_ms, err))
+        return bs_pg_lock_was_denied(log->pg) && blame_holder(capture, log, err);
+    log->gaps = bs_pg_int(log->pg, 0, GAPS);
+    bs_buffer_printf(&log->snapshot, "%s", bs_pg_text(log->pg, 0, SNAPSHOT));
+    return bs_buffer_ok(&log->snapshot, err);
+}
+
+static bool await_next_in_line(const bs_capture *capture, bs_pg *holder, const char *pid,
+                               bs_error *err)
+{
+    const int64_t deadline_ms = bs_clock_ms() + PASS_MS;
+
+    while (bs_pg_run(holder, bs_sql_next_in_line, BS_VALUES("pid", pid), err)) {
+        if (bs_pg_bool(holder, 0, 0))
+            return true;
+        if (bs_clock_ms() > deadline_ms)
+            return bs_fail(err, BS_ERR_FAILED, "give each filter a trigger of its own",
+                           "another worker waits for the trigger");
+        if (!bs_watch_sleep(capture->setup.watch, POLL_MS, err))
+            return false;
+    }
+    return false;
+}
+
+/* PostgreSQL grants a lock to the first in its queue as it releases it, so it is never free. */
+static bool pass_lock(const bs_capture *capture, const bs_trigger_sql *sql, bs_pg *from, bs_pg *to,
+                      bs_error *err)
+{
+    bs_number_text pid;
+
+    return begin_transaction(capture, to, err) && bs_pg_backend_pid(to, &pid, err)
+           && ask_for_lock(sql, to, PASS_MS, err)
+           && await_next_in_line(capture, from, pid.text, err)
+           && bs_pg_run(from, "ROLLBACK", NULL, err)
+           && bs_pg_finish(to, bs_pg_timeout_ms(to) + PASS_MS, err);
+}
+
+bool bs_control_renew(const bs_capture *capture, bs_log_reader *log, bs_error *err)
+{
+    bs_pg *other = bs_source_primary(capture->setup.source);
+    const bool ok = pass_lock(capture, log->sql, log->pg, other, err)
+                    && pass_lock(capture, log->sql, other, log->pg, err);
+
+    bs_pg_rollback(other);
+    return ok;
+}
+
+/* Lets work go on for a while whatever the run's own watch says, and then for as long as that
+ * allows. */
+typedef struct {
+    const bs_watch *outer;
+    int64_t until_ms;
+} reprieve;
+
+static bool tick_with_reprieve(void *context, bs_error *err)
+{
+    const reprieve *self = context;
+
+    return bs_clock_ms() < self->until_ms || bs_watch_tick(self->outer, err);
+}
+
+static bool rest(void *watch, bs_error *err)
+{
+    return bs_watch_sleep(watch, POLL_MS, err);
+}
+
+/* A transaction's entries cannot be deleted before it has ended. */
+static bool empty_log(const bs_log_reader *log, bs_watch *watch, bs_error *err)
+{
+    bs_writers loggers = {.pg = log->pg,
+                          .lock_key = log->sql->fence_key.text,
+                          .patience_ms = LAST_WRITERS_MS,
+                          .meanwhile = rest,
+                          .context = watch};
+
+    return bs_writers_await(&loggers, err)
+           && bs_pg_run_slow(log->pg, 9 * bs_pg_timeout_ms(log->pg), bs_sql_log_empty,
+                             BS_VALUES(BS_TRIGGER_VALUES(log->sql)), err)
+           && (!loggers.open[0]
+               || bs_fail(err, BS_ERR_TIMEOUT, "", "%s is still open", loggers.open));
+}
+
+void bs_control_end(const bs_capture *capture, bs_log_reader *log)
+{
+    bs_watch watch = {.tick = tick_with_reprieve,
+                      .context = &(reprieve){capture->setup.watch, bs_clock_ms() + REPRIEVE_MS}};
+    bs_error err;
+
+    if (!log->pg)
+        return;
+    bs_pg_watch(log->pg, &watch);
+    bs_pg_rollback(log->pg);
+    if (!bs_pg_is_idle(log->pg)) {
+        bs_pg_close(log->pg);
+        log->pg = bs_pg_connect_beside(bs_source_primary(capture->setup.source), &watch, &err);
+    }
+    if (!log->pg || !empty_log(log, &watch, &err))
+        bs_watch_log(capture->setup.watch, BS_WARNING,
+                     "members may stay in the trigger's log until the next rebuild: %s", err.cause);
+    bs_pg_close(log->pg);
+    log->pg = NULL;
+}

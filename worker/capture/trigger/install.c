@@ -1,0 +1,112 @@
+#include "capture/trigger/install.h"
+
+#include "capture/trigger/check.h"
+#include "embedded/sql.h"
+#include "source/source.h"
+
+enum { PATIENCE_MS = 10000, LONGEST_TRY_MS = 2000 };
+
+/* For try_declare.sql and lock_tables.sql. Half of the pause is left for the work itself. */
+#define TRY_VALUES(what)                                                                           \
+    "patience_ms", bs_number(PATIENCE_MS).text, "wait_ms",                                         \
+        bs_number((int64_t)bs_min((size_t)(what)->max_pause_ms / 2, LONGEST_TRY_MS)).text
+
+/* The statements are dollar-quoted, with tags that start so. */
+static bool can_be_quoted(const char *text, bs_error *err)
+{
+    return !strstr(text, "$bloomswap")
+           || bs_fail(err, BS_ERR_CONFIG, "spell it another way",
+                      "a trigger's `table`, `member` and `where` cannot contain $bloomswap");
+}
+
+static bool finish(const bs_installation *what, bs_pg *pg, const bs_buffer *statement,
+                   bs_error *err)
+{
+    if (!what->execute
+        || bs_pg_run_slow(pg, PATIENCE_MS, "SET LOCAL statement_timeout = 0; {statement}",
+                          BS_VALUES("statement", statement->data), err))
+        return true;
+    if (bs_pg_failed_with(pg, "42501"))
+        bs_error_remedy(err, "connect as the table's owner, with CREATE on its schema; or add "
+                             "--print, and give the SQL to a DBA");
+    if (bs_pg_lock_was_denied(pg))
+        bs_error_remedy(err, "run it again when no transaction stays open on the table, or raise "
+                             "`max_pause`, which is how long each try may hold writers");
+    return false;
+}
+
+static bool compose(const bs_installation *what, const bs_trigger_sql *sql, const bs_pg *pg,
+                    const char *role, bs_buffer *statement, bs_error *err)
+{
+    const bs_selection *selection = sql->selection;
+    const char *const texts[] = {selection->from.data, selection->member.data,
+                                 selection->where.data, selection->session.data, role};
+
+    for (size_t i = 0; i < BS_COUNT(texts); i++)
+        if (!can_be_quoted(texts[i], err))
+            return false;
+    bs_pg_fill(pg, bs_sql_trigger_install,
+               BS_VALUES(BS_TRIGGER_VALUES(sql), TRY_VALUES(what), "session",
+                         selection->session.data, "role", role, "events",
+                         sql->removals ? "INSERT OR UPDATE OR DELETE" : "INSERT OR UPDATE"),
+               statement);
+    return bs_buffer_ok(statement, err);
+}
+
+static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_pg *pg,
+                    bs_buffer *statement, bs_error *err)
+{
+    bs_trigger_source source = {0};
+    bs_buffer identity = {0};
+    bs_error trouble;
+    const bool ok = bs_selection_begin(sql->selection, pg, false, 0, err)
+                    && bs_trigger_check_source(sql, pg, &source, err)
+                    && compose(what, sql, pg, source.role.data, statement, err);
+    /* To replace the function with its like would make a rebuild that is under way start again. */
+    const bool in_place =
+        ok && what->execute && bs_trigger_check_installed(sql, pg, &source, &identity, &trouble);
+
+    bs_pg_rollback(pg);
+    bs_trigger_source_free(&source);
+    bs_buffer_free(&identity);
+    return ok && (in_place || finish(what, pg, statement, err));
+}
+
+bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_error *err)
+{
+    const bs_source_options options = {.captured = true, .skip_replica = true};
+    bs_source *source = bs_source_open(what->source, options, NULL, err);
+    bs_trigger_sql sql = {0};
+
+    if (!source)
+        return false;
+
+    bs_pg *pg = bs_source_primary(source);
+    bool ok =
+        bs_trigger_sql_make(&sql, pg, bs_source_selection(source), what->name, what->removals, err)
+        && install(what, &sql, pg, statement, err);
+    bs_trigger_sql_free(&sql);
+    bs_source_close(source);
+    return ok;
+}
+
+/* Does not try the selection: by now its table or its columns may be gone. */
+bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_error *err)
+{
+    const char *table = what->source->table;
+
+    if (!can_be_quoted(table, err))
+        return false;
+
+    bs_pg *pg = bs_pg_connect_primary(what->source->postgres, NULL, err);
+    if (!pg)
+        return false;
+    bs_pg_fill(
+        pg, bs_sql_trigger_uninstall,
+        BS_VALUES(TRY_VALUES(what), "from", table, "prefix", bs_trigger_name_of(what->name).text),
+        statement);
+
+    bool ok = bs_buffer_ok(statement, err) && finish(what, pg, statement, err);
+    bs_pg_close(pg);
+    return ok;
+}

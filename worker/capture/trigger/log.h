@@ -1,0 +1,48 @@
+/* The trigger's log, as the control connection reads it. Private to worker/capture.
+ *
+ * That connection keeps one READ COMMITTED transaction open, and the trigger logs for as long as it
+ * lasts. Each read is a cursor in a savepoint, so no snapshot or table lock outlives the read. */
+#ifndef BS_CAPTURE_TRIGGER_LOG_H
+#define BS_CAPTURE_TRIGGER_LOG_H
+
+#include "capture/trigger/changes.h"
+#include "capture/trigger/sql.h"
+
+/* Set the first two and leave the rest 0. */
+typedef struct {
+    const bs_trigger_sql *sql;
+    bs_pg *pg;
+    bs_buffer identity; /* of the trigger and its tables, when they were checked */
+    bs_buffer snapshot; /* every change that this sees has been read */
+    bs_buffer pruned;   /* the snapshot of the last prune, if any */
+    int64_t gaps;       /* the trigger's count of what it could not log, when the capture began */
+    bs_changes changes;
+    size_t longest; /* member so far */
+    bool in_doubt;  /* a change may have gone past the log, */
+    bs_error doubt; /* and why */
+
+    /* Of the read under way. */
+    bs_buffer next_snapshot;
+    uint64_t rows;
+    size_t widest; /* member that it may fetch, or 0 for any */
+    bool too_wide; /* it met a longer one, and cannot be completed */
+    bool complete;
+} bs_log_reader;
+
+/* Starts a read and fetches its first rows into `changes`. `fence` is SQL to run in the savepoint
+ * before that, or "". With `verify`, it also looks for changes that went past the trigger. */
+bool bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_error *err);
+/* Fetches more, while the read is not complete. */
+bool bs_log_fetch(bs_log_reader *log, const char *fence, bs_error *err);
+/* Fails once a read has found reason to doubt that the log has every change. */
+bool bs_log_is_whole(const bs_log_reader *log, bs_error *err);
+/* Rolls the savepoint back, after a failure too. A read that is not complete has not happened. */
+bool bs_log_close(bs_log_reader *log, bs_error *err);
+
+/* Deletes the rows that have been read, on another connection: a write in the control transaction
+ * would hold back vacuum. */
+bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err);
+
+void bs_log_free(bs_log_reader *log);
+
+#endif

@@ -1,0 +1,119 @@
+#include "capture/trigger/sql.h"
+
+#include <stdio.h>
+
+#include <xxhash.h>
+
+#include "embedded/sql.h"
+
+enum { LONGEST_PLAIN_NAME = 40, KEPT_OF_OTHER_NAMES = 30 };
+
+static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+
+bs_trigger_name bs_trigger_name_of(const char *filter)
+{
+    const size_t size = strlen(filter);
+    bs_trigger_name name;
+
+    if (size <= LONGEST_PLAIN_NAME && strspn(filter, PLAIN) == size)
+        (void)snprintf(name.text, sizeof name.text, "bloomswap_%s", filter);
+    else
+        (void)snprintf(name.text, sizeof name.text, "bloomswap_%.*s_%08x", KEPT_OF_OTHER_NAMES,
+                       filter, (unsigned)XXH3_64bits(filter, size));
+    for (char *at = name.text; *at; at++)
+        if (!strchr(PLAIN, *at))
+            *at = '_';
+    return name;
+}
+
+static uint64_t hash_after(uint64_t seed, bs_bytes text)
+{
+    return XXH3_64bits_withSeed(text.data, text.size, seed);
+}
+
+/* Tells an edit of `member` or `where` from the text that was bound. */
+static bs_number_text config_digest(const bs_selection *selection)
+{
+    const uint64_t of_member = hash_after(0, bs_buffer_bytes(&selection->member));
+
+    return bs_number((int64_t)(hash_after(of_member, bs_buffer_bytes(&selection->where)) >> 1));
+}
+
+static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
+{
+    static const char *const TO_BYTES[] = {
+        [BS_VALUE_TEXT] = "pg_catalog.convert_to({value}, 'UTF8')",
+        [BS_VALUE_INTEGER] = "pg_catalog.convert_to({value}::text, 'UTF8')",
+        [BS_VALUE_BYTES] = "{value}",
+    };
+    bs_buffer bytes = {0};
+    struct {
+        const char *template, *row;
+        bs_buffer text;
+    } queries[] = {
+        {bs_sql_trigger_members, "NEW", {0}},
+        {bs_sql_trigger_members, "OLD", {0}},
+        {bs_sql_trigger_inputs, "NEW", {0}},
+        {bs_sql_trigger_inputs, "OLD", {0}},
+    };
+
+    bs_pg_fill(pg, TO_BYTES[sql->selection->kind], BS_VALUES("value", sql->selection->value),
+               &bytes);
+    for (size_t i = 0; i < BS_COUNT(queries); i++)
+        bs_pg_fill(pg, queries[i].template,
+                   BS_VALUES(BS_TRIGGER_VALUES(sql), "bytes", bs_buffer_text(&bytes), "row",
+                             queries[i].row),
+                   &queries[i].text);
+    bs_pg_fill(pg, bs_sql_trigger_body,
+               BS_VALUES(BS_TRIGGER_VALUES(sql), "digest", config_digest(sql->selection).text,
+                         "new_members", bs_buffer_text(&queries[0].text), "old_members",
+                         bs_buffer_text(&queries[1].text), "new_inputs",
+                         bs_buffer_text(&queries[2].text), "old_inputs",
+                         bs_buffer_text(&queries[3].text)),
+               &sql->body);
+    for (size_t i = 0; i < BS_COUNT(queries); i++) {
+        sql->body.failed |= bytes.failed || queries[i].text.failed;
+        bs_buffer_free(&queries[i].text);
+    }
+    bs_buffer_free(&bytes);
+}
+
+bool bs_trigger_sql_make(bs_trigger_sql *sql, const bs_pg *pg, const bs_selection *selection,
+                         const char *filter, bool removals, bs_error *err)
+{
+    const uint64_t of_schema = hash_after(0, bs_buffer_bytes(&selection->schema));
+
+    sql->selection = selection;
+    sql->filter = filter;
+    sql->removals = removals;
+    sql->prefix = bs_trigger_name_of(filter);
+
+    /* Positive, and far from the small numbers that applications choose for their own locks. */
+    const uint64_t hash = hash_after(of_schema, bs_text(sql->prefix.text));
+    const int64_t key = (int64_t)(hash >> 3 << 1 | UINT64_C(1) << 62);
+    sql->capture_key = bs_number(key);
+    sql->fence_key = bs_number(key + 1);
+
+    bs_pg_fill(pg, "{\"schema\"}.{prefix}", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->function);
+    bs_pg_fill(pg, "{function}_log", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->log);
+    bs_pg_fill(pg, "{function}_gaps", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->gaps);
+    bs_pg_fill(pg, bs_sql_tree, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->tree);
+    bs_pg_fill(pg, bs_sql_trigger_parts, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->parts);
+    bs_pg_fill(pg, bs_sql_trigger_identity, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->identity);
+    fill_body(sql, pg);
+    return bs_buffer_ok(&sql->function, err) && bs_buffer_ok(&sql->log, err)
+           && bs_buffer_ok(&sql->gaps, err) && bs_buffer_ok(&sql->tree, err)
+           && bs_buffer_ok(&sql->parts, err) && bs_buffer_ok(&sql->identity, err)
+           && bs_buffer_ok(&sql->body, err);
+}
+
+void bs_trigger_sql_free(bs_trigger_sql *sql)
+{
+    bs_buffer_free(&sql->log);
+    bs_buffer_free(&sql->function);
+    bs_buffer_free(&sql->gaps);
+    bs_buffer_free(&sql->tree);
+    bs_buffer_free(&sql->parts);
+    bs_buffer_free(&sql->identity);
+    bs_buffer_free(&sql->body);
+}

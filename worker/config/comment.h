@@ -1,0 +1,23 @@
+/* YAML starts a comment at " #", even in the middle of SQL or of a password. libyaml drops
+ * comments, so these look at the file itself. */
+#ifndef BS_CONFIG_COMMENT_H
+#define BS_CONFIG_COMMENT_H
+
+#include "config/loader.h"
+
+/* The file with one byte for each character, which is what libyaml's marks count. Every line break
+ * becomes \n, and other characters beyond ASCII become ?. It lives in the loader's memory. */
+bool bs_comment_view(bs_loader *loader, bs_bytes text, bs_bytes *view);
+
+/* In these two, `after` is the view from the end of a scalar, and `plain` means unquoted. */
+
+/* If the scalar were SQL, the line of a comment that is really more of it; otherwise 0. `line` is
+ * where the scalar ends. */
+size_t bs_comment_cuts_sql(const char *scalar, bool plain, const char *after, size_t line);
+/* Whether the scalar is the start of a URL, and the comment has the rest of its password. */
+bool bs_comment_cuts_url(const char *scalar, const char *after);
+
+/* Fills the error for a line from bs_comment_cuts_sql, and returns false. */
+bool bs_comment_reject_sql(bs_loader *loader, size_t line);
+
+#endif

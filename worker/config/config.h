@@ -1,0 +1,29 @@
+/* The YAML file, loaded and checked. docs/configuration.md lists every setting. */
+#ifndef BS_CONFIG_CONFIG_H
+#define BS_CONFIG_CONFIG_H
+
+#include "filter/spec.h"
+
+typedef struct bs_config_memory bs_config_memory;
+
+typedef struct {
+    const char *path;
+    const bs_spec *filters; /* in the file's order */
+    size_t count;
+    uint32_t concurrency; /* the most rebuilds that run at once */
+    const char *listen;   /* the daemon's HOST:PORT for metrics, or NULL */
+    bs_config_memory *memory;
+} bs_config;
+
+/* A NULL path means $BLOOMSWAP_CONFIG, else ./bloomswap.yaml, else /etc/bloomswap/bloomswap.yaml.
+ * Errors are BS_ERR_CONFIG, and their cause starts with "file:line: " where there is one. */
+bs_config *bs_config_load(const char *path, bs_error *err);
+/* The same from memory; `path` only names the text in errors. */
+bs_config *bs_config_parse(const char *path, bs_bytes text, bs_error *err);
+/* Frees every spec too. Accepts NULL. */
+void bs_config_free(bs_config *config);
+
+/* Fails for an unknown name, suggesting the nearest. */
+const bs_spec *bs_config_find(const bs_config *config, const char *name, bs_error *err);
+
+#endif

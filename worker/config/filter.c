@@ -1,0 +1,246 @@
+#include "config/filter.h"
+
+#include <ctype.h>
+
+typedef struct {
+    bs_loader *loader;
+    const bs_node *own, *inherited; /* its own mapping, and `defaults` */
+    bs_draft draft;
+} filter;
+
+static bool is_native(const bs_format *format)
+{
+    return format->storage == BS_STORAGE_NATIVE;
+}
+
+static bool is_redisson(const bs_format *format)
+{
+    return strcmp(format->name, "redisson") == 0;
+}
+
+static bool is_guava(const bs_format *format)
+{
+    return strcmp(format->name, "guava") == 0;
+}
+
+static bool is_typed(const bs_format *format)
+{
+    return format->typed;
+}
+
+static bool is_sized(const bs_format *format)
+{
+    return !format->exact;
+}
+
+/* The settings that only some formats have. */
+static const struct {
+    const char *name;
+    bool (*applies)(const bs_format *format);
+    const char *formats;
+} particular[] = {
+    {"codec", is_redisson, "redisson"},
+    {"type", is_typed, "redisson or guava"},
+    {"strategy", is_guava, "guava"},
+    {"funnel", is_guava, "guava"},
+    {"shards", is_native, "native"},
+    {"capacity", is_sized, "a Bloom format, such as native"},
+    {"error_rate", is_sized, "a Bloom format, such as native"},
+    {"headroom", is_sized, "a Bloom format, such as native"},
+};
+
+/* 0 if the setting is not written, which leaves the blame with the filter's name. */
+static size_t line_of(const filter *f, const char *setting)
+{
+    const bs_entry *entry = bs_node_find(f->own, setting);
+
+    if (!entry)
+        entry = bs_node_find(f->inherited, setting);
+    return entry ? entry->line : 0;
+}
+
+bool bs_draft_read(bs_loader *loader, const bs_node *mapping, bs_draft *draft)
+{
+    bs_source_spec *source = &draft->spec.source;
+
+    /* An inherited replica is a copy of some other database. */
+    if (bs_node_find(mapping, "postgres"))
+        source->replica = NULL;
+    if (bs_node_find(mapping, "query"))
+        source->table = source->member = source->where = NULL;
+    if (bs_node_find(mapping, "table"))
+        source->query = NULL;
+    return bs_table_read(loader, bs_filter_settings, mapping, draft);
+}
+
+static bool check_name(bs_loader *loader, const bs_entry *entry)
+{
+    const char *name = entry->key;
+    size_t size = 0;
+
+    while (name[size] && !iscntrl((unsigned char)name[size]))
+        size++;
+    if (size == 0 || name[size] || size > BS_CONFIG_MAX_NAME || name[0] == '-')
+        return bs_reject(loader, entry->line, "choose a short name that does not start with -",
+                         "a filter's name must be 1 to %d bytes on one line, and not look like an "
+                         "option",
+                         BS_CONFIG_MAX_NAME);
+    if (!bs_loader_check_public(loader, entry->line, name))
+        return false;
+    if (strstr(name, "${"))
+        return bs_reject(loader, entry->line, "put the variable in the filter's key: setting",
+                         "variables are not expanded in a filter's name");
+    if (entry->value->kind == BS_NODE_SCALAR && bs_table_find(bs_filter_settings, name))
+        return bs_reject(loader, entry->line, "indent it under a filter's name",
+                         "the setting \"%s\" stands where a filter's name should", name);
+    return true;
+}
+
+static bool check_servers(const filter *f)
+{
+    const bs_spec *spec = &f->draft.spec;
+
+    if (!spec->source.postgres)
+        return bs_reject(f->loader, 0,
+                         "add postgres: postgresql://USER@HOST/DATABASE at the top of the file, or "
+                         "postgres: \"\" to use the PG* variables",
+                         "postgres is missing");
+    if (!spec->redis.url && !spec->redis.sentinel.master)
+        return bs_reject(f->loader, 0, "add redis: redis://HOST:6379 at the top of the file",
+                         "redis is missing");
+    return true;
+}
+
+static bool check_source(const filter *f)
+{
+    const bs_source_spec *source = &f->draft.spec.source;
+
+    if (source->query) {
+        const char *extra = source->table    ? "table"
+                            : source->member ? "member"
+                            : source->where  ? "where"
+                                             : NULL;
+
+        return !extra
+               || bs_reject(f->loader, line_of(f, extra),
+                            "keep either query, or table with member and where",
+                            "%s cannot be combined with query", extra);
+    }
+    if (!source->table)
+        return bs_reject(f->loader, 0, "add table and member, or a query",
+                         "neither table nor query is given");
+    if (!source->member)
+        return bs_reject(f->loader, 0,
+                         "add member: with the column or expression to put in the filter",
+                         "member is missing");
+    return true;
+}
+
+/* On the filter itself such a setting suggests a forgotten `format`, and a filter in the wrong
+ * format is useless to its readers. In `defaults` it is simply meant for other filters. */
+static bool drop_other_formats_settings(filter *f)
+{
+    const bs_format *format = f->draft.spec.format;
+
+    for (size_t i = 0; i < BS_COUNT(particular); i++) {
+        const char *name = particular[i].name;
+        const bs_entry *own = bs_node_find(f->own, name);
+        const bs_setting *setting = bs_table_find(bs_filter_settings, name);
+
+        if (particular[i].applies(format))
+            continue;
+        if (own) {
+            (void)bs_reject(f->loader, own->line, "", "%s does not apply to format %s", name,
+                            format->name);
+            bs_error_remedy(f->loader->err, "remove it, or set format to %s",
+                            particular[i].formats);
+            return false;
+        }
+        memset((char *)&f->draft + setting->offset, 0, setting->size);
+    }
+    return true;
+}
+
+static bool check_format(const filter *f)
+{
+    const bs_spec *spec = &f->draft.spec;
+
+    if (is_redisson(spec->format) && spec->encoding.codec == BS_CODEC_UNSET)
+        return bs_reject(f->loader, 0,
+                         "add the application's codec; Redisson's own default is codec: kryo5",
+                         "format redisson needs codec, which Redis does not record");
+    if (is_guava(spec->format) && (spec->capacity == 0 || spec->error_rate == 0))
+        return bs_reject(f->loader, 0, "copy both numbers from the application's code",
+                         "format guava needs capacity and error_rate, which Redis does not record");
+    return true;
+}
+
+static bool check_capture(const filter *f)
+{
+    static const char choices[] =
+        "set capture to trigger, to {column: NAME, overlap: 5m}, or to none for a set that stands "
+        "still during a rebuild";
+    const bs_spec *spec = &f->draft.spec;
+    size_t line = line_of(f, "capture");
+
+    if (spec->capture.kind == BS_CAPTURE_JOURNAL && !is_native(spec->format))
+        return bs_reject(
+            f->loader, line, choices,
+            line ? "capture: journal needs format native: %s clients keep no journal"
+                 : "format %s needs capture, or members added during a rebuild are lost",
+            spec->format->name);
+    if (spec->capture.kind == BS_CAPTURE_TRIGGER && !spec->source.table)
+        return bs_reject(f->loader, line,
+                         "use table, member and where, or capture: {column: NAME, overlap: 5m}",
+                         "capture: trigger needs a table to put the trigger on, not a query");
+    return true;
+}
+
+static bool check_follow(const filter *f)
+{
+    const bs_spec *spec = &f->draft.spec;
+
+    if (spec->follow_ms == 0)
+        return true;
+    if (spec->format->storage == BS_STORAGE_MODULE)
+        return bs_reject(f->loader, line_of(f, "follow"), "set follow: off, and use a schedule",
+                         "follow clears single bits, which format %s has no command for",
+                         spec->format->name);
+    if (spec->capture.kind != BS_CAPTURE_TRIGGER)
+        return bs_reject(f->loader, line_of(f, "follow"), "set capture: trigger, or follow: off",
+                         "follow needs capture: trigger, since no other capture sees deletes");
+    return true;
+}
+
+static bool make_schedule(filter *f)
+{
+    bs_draft *draft = &f->draft;
+
+    if (!draft->schedule)
+        return true;
+    draft->spec.schedule = bs_loader_schedule(f->loader, draft->schedule, draft->timezone);
+    return draft->spec.schedule != NULL;
+}
+
+bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_entry *entry,
+                    bs_spec *spec)
+{
+    filter f = {loader, entry->value, defaults->node, defaults->draft};
+
+    if (!check_name(loader, entry))
+        return false;
+
+    bool ok = bs_draft_read(loader, f.own, &f.draft) && check_servers(&f) && check_source(&f)
+              && drop_other_formats_settings(&f) && check_format(&f) && check_capture(&f)
+              && check_follow(&f) && make_schedule(&f);
+    if (!ok) {
+        bs_loader_blame(loader, entry->line);
+        bs_error_prefix(loader->err, "filter %s", entry->key);
+        return false;
+    }
+    *spec = f.draft.spec;
+    spec->name = entry->key;
+    if (!spec->key)
+        spec->key = spec->name;
+    return true;
+}

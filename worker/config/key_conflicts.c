@@ -1,0 +1,99 @@
+#include "config/key_conflicts.h"
+
+#include "base/decimal.h"
+#include "config/index.h"
+
+static const char shard_infix[] = ":shard:";
+
+typedef struct {
+    bs_loader *loader;
+    bs_index owners; /* from a place to its bs_spec */
+} claims;
+
+/* A key together with its server and database. */
+static const char *place_of(bs_loader *loader, const bs_spec *spec, size_t key_size)
+{
+    bs_buffer text = {0};
+    const char *place = NULL;
+
+    bs_redis_config_describe(&spec->redis, &text);
+    bs_buffer_printf(&text, "\n%.*s", (int)key_size, spec->key);
+    if (bs_buffer_ok(&text, loader->err))
+        place = bs_loader_copy(loader, text.data, text.size);
+    bs_buffer_free(&text);
+    return place;
+}
+
+static size_t key_line(const bs_entry *filter)
+{
+    const bs_entry *key = bs_node_find(filter->value, "key");
+
+    /* A merged key's line is above the filter, and is shared with whatever else merged it. */
+    return key && key->line > filter->line ? key->line : filter->line;
+}
+
+static bool claim_key(claims *c, const bs_entry *filter, const bs_spec *spec)
+{
+    const char *place = place_of(c->loader, spec, strlen(spec->key));
+
+    if (!place)
+        return false;
+
+    const bs_spec *owner = bs_index_get(&c->owners, place);
+    if (owner)
+        return bs_reject(c->loader, key_line(filter), "give each filter a key of its own",
+                         "filters %s and %s both use the Redis key \"%s\"", owner->name, spec->name,
+                         spec->key);
+    return bs_index_put(&c->owners, place, spec, c->loader->err);
+}
+
+/* The size of KEY in "KEY:shard:N", or 0 for a key of any other form. */
+static size_t shard_base_size(const char *key)
+{
+    const char *colon = strrchr(key, ':');
+    size_t infix = strlen(shard_infix);
+    int64_t shard = 0;
+
+    if (!colon || !bs_decimal_read(bs_text(colon + 1), &shard) || shard < 1
+        || shard >= BS_MAX_SHARDS)
+        return 0;
+
+    size_t end = (size_t)(colon + 1 - key);
+    return end > infix && memcmp(key + end - infix, shard_infix, infix) == 0 ? end - infix : 0;
+}
+
+/* The live filter decides how many shards there are, whatever `shards` says, so all are reserved.
+ */
+static bool check_not_a_shard(claims *c, const bs_entry *filter, const bs_spec *spec)
+{
+    size_t size = shard_base_size(spec->key);
+
+    if (size == 0)
+        return true;
+
+    const char *place = place_of(c->loader, spec, size);
+    if (!place)
+        return false;
+
+    const bs_spec *owner = bs_index_get(&c->owners, place);
+    if (owner && owner->format->storage == BS_STORAGE_NATIVE)
+        return bs_reject(c->loader, key_line(filter), "choose a key that does not end in :shard:N",
+                         "filter %s: the Redis key \"%s\" is where filter %s keeps a shard",
+                         spec->name, spec->key, owner->name);
+    return true;
+}
+
+bool bs_clash_check(bs_loader *loader, const bs_node *filters, const bs_spec *specs)
+{
+    claims c = {.loader = loader};
+    const bs_spec *spec = specs;
+    bool ok = true;
+
+    for (const bs_entry *filter = filters->entries; filter && ok; filter = filter->next)
+        ok = claim_key(&c, filter, spec++);
+    spec = specs;
+    for (const bs_entry *filter = filters->entries; filter && ok; filter = filter->next)
+        ok = check_not_a_shard(&c, filter, spec++);
+    bs_index_free(&c.owners);
+    return ok;
+}

@@ -1,0 +1,53 @@
+/* What every stage of loading a config shares: its memory, and the place of its first error. */
+#ifndef BS_CONFIG_LOADER_H
+#define BS_CONFIG_LOADER_H
+
+#include "config/config.h"
+
+/* docs/configuration.md states these. */
+enum {
+    BS_CONFIG_MAX_FILE_MIB = 4,
+    BS_CONFIG_MAX_DEPTH = 32,
+    BS_CONFIG_MAX_NODES = 1000000, /* with every alias written out */
+    BS_CONFIG_MAX_TEXT_MIB = 32,   /* likewise, and with every variable */
+    BS_CONFIG_MAX_VALUE_KIB = 16,  /* one value, unless it is SQL */
+    BS_CONFIG_MAX_FILTERS = 10000,
+    BS_CONFIG_MAX_NAME = 200,
+};
+
+/* An error gathers its context on the way up: "file:line: filter users: redis: timeout: ...". */
+typedef struct {
+    bs_config_memory *memory;
+    size_t text_bytes; /* counted towards BS_CONFIG_MAX_TEXT_MIB */
+    bs_error *err;
+    size_t error_line; /* from 1; 0 until one is blamed */
+} bs_loader;
+
+/* Zeroed, and freed with the config. On failure these return NULL and fill the error. */
+void *bs_loader_alloc(bs_loader *loader, size_t count, size_t size);
+char *bs_loader_copy(bs_loader *loader, const char *text, size_t size);
+const bs_schedule *bs_loader_schedule(bs_loader *loader, const char *text, const char *zone);
+/* Accepts NULL. */
+void bs_config_memory_free(bs_config_memory *memory);
+
+/* Places the error on this line, unless a more exact one is known. */
+void bs_loader_blame(bs_loader *loader, size_t line);
+
+/* As bs_fail. A line of 0 leaves the caller to say where. */
+#define bs_reject(loader, line, remedy, ...)                                                       \
+    (bs_loader_blame(loader, line), bs_fail((loader)->err, BS_ERR_CONFIG, remedy, __VA_ARGS__))
+
+/* The user's text as an error may quote it: one short line, cut off before anything that could be
+ * a password. A slip of the hand can put a URL under any key. */
+typedef struct {
+    char text[80];
+} bs_excerpt;
+
+bs_excerpt bs_excerpt_of(const char *text);
+
+/* Whether the text is a URL of PostgreSQL or Redis, or a connection string with a password. */
+bool bs_is_address(bs_bytes text);
+/* For a name, a path or SQL, which logs show whole: refuses a URL that may hold a password. */
+bool bs_loader_check_public(bs_loader *loader, size_t line, const char *text);
+
+#endif

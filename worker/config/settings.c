@@ -1,0 +1,236 @@
+#include "config/settings.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <strings.h>
+
+#include "config/comment.h"
+#include "config/servers.h"
+#include "config/sql.h"
+#include "config/value.h"
+#include "output/suggest.h"
+#include "schedule/zone.h"
+
+_Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an unsigned");
+
+/* Large enough for any use, and exact in a double. */
+#define MOST_COUNT 1e15
+#define MOST_MS (30.0 * BS_DAY_MS)
+
+static const char *const SCAN_WAYS[] = {
+    [BS_SCAN_PAGES] = "pages", [BS_SCAN_SEQUENTIAL] = "sequential", NULL};
+
+/* SQL is often pasted with its semicolon, but here it becomes part of a larger statement. */
+static bool parse_sql(const bs_value *value, void *field)
+{
+    const char *sql = value->text;
+    size_t size = strlen(sql);
+
+    if (!bs_loader_check_public(value->loader, 0, sql))
+        return false;
+    /* What remained could well be valid, and select the wrong members. */
+    if (value->node->sql_cut_at)
+        return bs_comment_reject_sql(value->loader, value->node->sql_cut_at);
+    if (value->node->folded && bs_sql_outline_of(value->written).has_line_comment)
+        return bs_reject(value->loader, 0, "start the value with |, which keeps line breaks",
+                         "YAML joins these lines, so the -- comment would hide the SQL after it");
+    while (size > 0 && (sql[size - 1] == ';' || isspace((unsigned char)sql[size - 1])))
+        size--;
+    if (size == 0)
+        return bs_value_reject(value, "not SQL", "give it a value, or remove the line");
+    if (sql[size])
+        sql = bs_loader_copy(value->loader, sql, size);
+    *(const char **)field = sql;
+    return sql != NULL;
+}
+
+static bool parse_key(const bs_value *value, void *field)
+{
+    if (strpbrk(value->text, "\r\n"))
+        return bs_reject(value->loader, 0, "write it on one line, and check any variable in it",
+                         "the key holds a line break");
+    return bs_parse_text(value, field);
+}
+
+static bool parse_format(const bs_value *value, void *field)
+{
+    size_t count = 0;
+    unsigned chosen = 0;
+
+    while (bs_formats[count])
+        count++;
+
+    const char **names = bs_loader_alloc(value->loader, count + 1, sizeof *names);
+    if (!names)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        names[i] = bs_formats[i]->name;
+
+    bs_value choice = *value;
+    choice.setting = &(bs_setting){.words = names};
+    if (!bs_parse_choice(&choice, &chosen))
+        return false;
+    *(const bs_format **)field = bs_formats[chosen];
+    return true;
+}
+
+/* Tried in UTC, so that a mistake is reported on its own line even if every filter overrides it. */
+static bool parse_schedule(const bs_value *value, void *field)
+{
+    bs_schedule *trial = bs_schedule_parse(value->text, NULL, value->loader->err);
+
+    if (!trial)
+        return false;
+    bs_schedule_free(trial);
+    return bs_parse_text(value, field);
+}
+
+static bool parse_timezone(const bs_value *value, void *field)
+{
+    return bs_zone_check(value->text, value->loader->err) && bs_parse_text(value, field);
+}
+
+/* A bare number counts ids, and one with a unit is a time. */
+static bool parse_overlap(const bs_value *value, void *field)
+{
+    static const bs_setting ids = {.size = sizeof(int64_t), .least = 1, .most = MOST_COUNT};
+    bs_capture_spec *capture = field;
+    bs_value count = *value;
+
+    if (!isdigit((unsigned char)value->text[strlen(value->text) - 1]))
+        return bs_parse_duration(value, &capture->overlap_ms);
+    count.setting = &ids;
+    return bs_parse_count(&count, &capture->overlap_ids);
+}
+
+static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
+{
+    static const char *const kinds[] = {
+        [BS_CAPTURE_NONE] = "none",
+        [BS_CAPTURE_JOURNAL] = "journal",
+        [BS_CAPTURE_TRIGGER] = "trigger",
+        [BS_CAPTURE_COLUMN] = "column",
+        NULL,
+    };
+    static const bs_setting kind = {"capture", .parse = bs_parse_choice, .words = kinds};
+    static const bs_setting settings[] = {
+        {"column", BS_FIELD(bs_capture_spec, column), .parse = bs_parse_text},
+        {"overlap", .parse = parse_overlap, .least = 1, .most = MOST_MS},
+        {0},
+    };
+    bs_capture_spec *capture = field;
+
+    capture->kind = BS_CAPTURE_COLUMN;
+    capture->column = NULL;
+    capture->overlap_ms = capture->overlap_ids = 0;
+    if (!(node->kind == BS_NODE_SCALAR ? bs_setting_read(loader, &kind, node, &capture->kind)
+                                       : bs_table_read(loader, settings, node, capture)))
+        return false;
+
+    bool has_overlap = capture->overlap_ms || capture->overlap_ids;
+    if (capture->kind == BS_CAPTURE_COLUMN && !(capture->column && has_overlap))
+        return bs_reject(loader, 0,
+                         "write {column: updated_at, overlap: 5m} or {column: id, overlap: 10000}, "
+                         "with an overlap that no write transaction outlasts",
+                         "%s is missing", capture->column ? "overlap" : "column");
+    return true;
+}
+
+static bool allow_guard(bs_loader *loader, const bs_node *node, bs_guard_set *set)
+{
+    static const bs_setting name = {"allow", .parse = bs_parse_choice, .words = bs_guard_names};
+    unsigned guard = 0;
+
+    if (!bs_setting_read(loader, &name, node, &guard))
+        return false;
+    *set |= 1U << guard;
+    return true;
+}
+
+static bool read_allow(bs_loader *loader, const bs_node *node, void *field)
+{
+    bs_guard_set *set = field;
+
+    *set = 0;
+    if (node->kind == BS_NODE_SCALAR && strchr(node->text, ','))
+        return bs_reject(loader, 0, "write it as in [empty, shrink]", "a list needs brackets");
+    if (node->kind != BS_NODE_LIST)
+        return allow_guard(loader, node, set);
+    for (const bs_entry *item = node->entries; item; item = item->next) {
+        if (!allow_guard(loader, item->value, set)) {
+            bs_loader_blame(loader, item->line);
+            return false;
+        }
+    }
+    return true;
+}
+
+#define SPEC(member) BS_FIELD(bs_draft, spec.member)
+#define CHOICE(names) .parse = bs_parse_choice, .words = (names)
+#define COUNT(from, to) .parse = bs_parse_count, .least = (from), .most = (to)
+#define FRACTION(from, to) .parse = bs_parse_fraction, .least = (from), .most = (to)
+#define DURATION(from_ms) .parse = bs_parse_duration, .least = (from_ms), .most = MOST_MS
+
+const bs_setting bs_filter_settings[] = {
+    {"postgres", SPEC(source.postgres), .parse = bs_parse_postgres, .flags = BS_SETTING_EMPTY},
+    {"replica", SPEC(source.replica), .parse = bs_parse_postgres, .flags = BS_SETTING_OFF},
+    {"redis", SPEC(redis), .read = bs_read_redis},
+
+    {"table", SPEC(source.table), .parse = parse_sql},
+    {"member", SPEC(source.member), .parse = parse_sql, .flags = BS_SETTING_LONG},
+    {"where", SPEC(source.where), .parse = parse_sql, .flags = BS_SETTING_LONG | BS_SETTING_NULL},
+    {"query", SPEC(source.query), .parse = parse_sql, .flags = BS_SETTING_LONG},
+
+    {"key", SPEC(key), .parse = parse_key, .flags = BS_SETTING_VERBATIM},
+    {"format", SPEC(format), .parse = parse_format},
+    {"codec", SPEC(encoding.codec), CHOICE(bs_codec_names)},
+    {"type", SPEC(encoding.type), CHOICE(bs_type_names), .flags = BS_SETTING_AUTO},
+    {"strategy", SPEC(encoding.strategy), CHOICE(bs_strategy_names)},
+    {"funnel", SPEC(encoding.funnel), CHOICE(bs_funnel_names), .flags = BS_SETTING_AUTO},
+    {"capacity", SPEC(capacity), COUNT(1, MOST_COUNT), .flags = BS_SETTING_AUTO},
+    {"error_rate", SPEC(error_rate), FRACTION(1e-15, 1 - DBL_EPSILON), .flags = BS_SETTING_AUTO},
+    {"headroom", SPEC(headroom), FRACTION(0, 100)},
+    {"shards", SPEC(shards), COUNT(1, BS_MAX_SHARDS), .flags = BS_SETTING_AUTO},
+
+    {"schedule", BS_FIELD(bs_draft, schedule), .parse = parse_schedule, .flags = BS_SETTING_OFF},
+    {"timezone", BS_FIELD(bs_draft, timezone), .parse = parse_timezone},
+    {"timeout", SPEC(timeout_ms), DURATION(1)},
+    {"lease", SPEC(lease_ms), DURATION(500)},
+
+    {"capture", SPEC(capture), .read = read_capture},
+    {"grace", SPEC(capture.grace_ms), DURATION(0)},
+    {"max_pause", SPEC(capture.max_pause_ms), .parse = bs_parse_duration, .least = 10,
+     .most = BS_DAY_MS},
+    {"max_wait", SPEC(capture.max_wait_ms), DURATION(1)},
+    {"follow", SPEC(follow_ms), DURATION(1), .flags = BS_SETTING_OFF},
+
+    {"max_shrink", SPEC(max_shrink), FRACTION(0, 1)},
+    {"allow", SPEC(allow), .read = read_allow, .flags = BS_SETTING_NULL},
+
+    {"scan", SPEC(source.scan), CHOICE(SCAN_WAYS)},
+    {"jobs", SPEC(source.jobs), COUNT(1, 16)},
+    {"scan_rate", SPEC(source.scan_rate), COUNT(0, MOST_COUNT), .flags = BS_SETTING_OFF},
+    {"upload_rate", SPEC(upload_rate), .parse = bs_parse_byte_rate, .least = 0x1p10, .most = 0x1p40,
+     .flags = BS_SETTING_OFF},
+    {"max_lag", SPEC(source.max_lag_ms), DURATION(1)},
+    {0},
+};
+
+bs_draft bs_draft_defaults(void)
+{
+    enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE };
+    bs_spec spec = {
+        .source = {.jobs = 2, .max_lag_ms = MINUTE},
+        .capture.kind = BS_CAPTURE_JOURNAL,
+        .capture.grace_ms = SECOND,
+        .capture.max_pause_ms = 40,
+        .capture.max_wait_ms = INT64_C(5) * MINUTE,
+        .format = bs_formats[0],
+        .headroom = 0.2,
+        .timeout_ms = HOUR,
+        .lease_ms = INT64_C(15) * SECOND,
+        .max_shrink = 0.5,
+    };
+
+    return (bs_draft){.spec = spec};
+}

@@ -1,0 +1,56 @@
+/* Settings are rows of a table. A row says how to read a value, and which field receives it. */
+#ifndef BS_CONFIG_TABLE_H
+#define BS_CONFIG_TABLE_H
+
+#include "config/tree.h"
+
+enum {
+    BS_SETTING_AUTO = 1 << 0,     /* "auto" zeroes the field */
+    BS_SETTING_OFF = 1 << 1,      /* so do "none", "off" and null */
+    BS_SETTING_NULL = 1 << 2,     /* so does null alone */
+    BS_SETTING_EMPTY = 1 << 3,    /* may be "" */
+    BS_SETTING_VERBATIM = 1 << 4, /* white space at the ends is kept */
+    BS_SETTING_LONG = 1 << 5,     /* may exceed BS_CONFIG_MAX_VALUE_KIB */
+};
+
+typedef struct bs_setting bs_setting;
+
+/* A scalar on its way to a field. */
+typedef struct {
+    bs_loader *loader;
+    const bs_setting *setting;
+    const char *text;    /* expanded and trimmed; lives as long as the config */
+    const char *written; /* as the file has it, which is what errors quote */
+    const bs_node *node;
+} bs_value;
+
+struct bs_setting {
+    const char *name; /* NULL ends a table */
+    size_t offset, size;
+
+    /* One of the two is set: the first for a scalar, the second for any other shape. */
+    bool (*parse)(const bs_value *value, void *field);
+    bool (*read)(bs_loader *loader, const bs_node *node, void *field);
+
+    unsigned flags;
+    double least, most;       /* numbers; durations in milliseconds */
+    const char *const *words; /* choices */
+};
+
+/* Fills a row's offset and size. */
+#define BS_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
+
+/* Reads every key of a mapping into `target`. A null counts as an empty mapping. */
+bool bs_table_read(bs_loader *loader, const bs_setting *table, const bs_node *mapping,
+                   void *target);
+/* The same for one key. */
+bool bs_table_read_entry(bs_loader *loader, const bs_setting *table, const bs_entry *entry,
+                         void *target);
+/* NULL for an unknown name. */
+const bs_setting *bs_table_find(const bs_setting *table, const char *name);
+
+/* Reads one value by one row's rules. `field` is the field itself, so the offset is not used. */
+bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_node *node,
+                     void *field);
+
+#endif

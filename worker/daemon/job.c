@@ -1,0 +1,158 @@
+#include "daemon/job.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "daemon/polling.h"
+#include "output/output.h"
+#include "output/progress.h"
+#include "output/report.h"
+#include "output/text.h"
+
+typedef struct {
+    bs_job *job;
+    bool daemon;
+    bs_pace pace;
+
+    /* Of the present attempt. */
+    bool asked_for;
+    bool began;
+    int phase; /* the last one logged, or -1 */
+    bs_progress bar;
+    bs_report report;
+} filter_run;
+
+/* Cron mails whatever a job prints, so having nothing to do is told only to someone watching. */
+static bool is_watched(const filter_run *run)
+{
+    return run->daemon || bs_args_has(run->job->args, BS_FLAG_VERBOSE) || isatty(STDOUT_FILENO);
+}
+
+static bool deserves_a_line(const filter_run *run, bs_exit status)
+{
+    bs_outcome outcome = run->report.outcome;
+    bool idle =
+        status == BS_EXIT_OK && (outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_BUSY);
+
+    return !bs_args_has(run->job->args, BS_FLAG_QUIET) && (!idle || is_watched(run));
+}
+
+static void show(const filter_run *run)
+{
+    const char *name = run->job->spec->name;
+    bs_exit status = bs_exit_of_report(&run->report, run->asked_for);
+    bs_buffer text = {0};
+
+    if (bs_args_has(run->job->args, BS_FLAG_JSON)) {
+        bs_text_json_line(&text, bs_report_json(&run->report, name));
+        (void)bs_output_write(&text);
+    } else if (deserves_a_line(run, status)) {
+        bs_report_describe(&run->report, &text);
+        (void)bs_output_result(name, &text);
+    }
+    if (status != BS_EXIT_OK)
+        bs_log_error(name, &run->report.error);
+    bs_buffer_free(&text);
+}
+
+static bool is_news(filter_run *run)
+{
+    /* A poll that a reload or a shutdown cut short is no failure of the filter's. */
+    if (run->job->stop && !run->began)
+        return false;
+    return bs_pace_is_news(&run->pace, &run->report, bs_clock_ms());
+}
+
+/* A follower stays in bs_rebuild long after this, so all that ends an attempt happens here. */
+static void on_report(void *context, const bs_report *report)
+{
+    filter_run *run = context;
+
+    bs_progress_end(&run->bar);
+    run->report = *report;
+    /* A forced rebuild stays owed while it cannot reach the filter. */
+    if (report->outcome != BS_OUTCOME_BUSY && report->error.kind != BS_ERR_CONNECTION)
+        run->job->forced = false;
+    if (!run->daemon || is_news(run))
+        show(run);
+    bs_job_release_slot(run->job);
+}
+
+static void on_progress(void *context, bs_phase phase, uint64_t done, uint64_t total)
+{
+    filter_run *run = context;
+
+    bs_progress_show(&run->bar, bs_phase_names[phase], phase == BS_PHASE_UPLOAD, done, total);
+    if (run->phase != (int)phase)
+        bs_log(BS_DEBUG, run->job->spec->name, "phase %s", bs_phase_names[phase]);
+    run->phase = (int)phase;
+}
+
+static void on_log(void *context, bs_level level, const char *message)
+{
+    const filter_run *run = context;
+
+    /* Until the lease is won, the run may yet turn out to be idle. */
+    if (level == BS_INFO && run->phase <= BS_PHASE_LEASE && !is_watched(run))
+        return;
+    bs_log(level, run->job->spec->name, "%s", message);
+}
+
+static void report_never_began(filter_run *run)
+{
+    bs_report report = {.outcome = BS_OUTCOME_FAILED};
+
+    bs_error_set(&report.error, BS_ERR_CANCELLED, "run it again",
+                 "asked to stop before the rebuild began");
+    on_report(run, &report);
+}
+
+/* Always ends with a report. */
+static void attempt(filter_run *run)
+{
+    bs_job *job = run->job;
+    const bs_rebuild_options options = {
+        .forced = job->forced,
+        .dry_run = bs_args_has(job->args, BS_FLAG_DRY_RUN),
+        .follow = run->daemon,
+        .allow = job->args->allow,
+        .stop = &job->stop,
+        .observer = {.progress = on_progress, .log = on_log, .report = on_report, .context = run},
+    };
+
+    run->asked_for = options.forced;
+    run->began = false;
+    run->phase = -1;
+    run->bar.name = job->spec->name;
+    if (!options.forced && !options.dry_run && !bs_rebuild_is_due(job->spec, &options))
+        return;
+    run->began = bs_job_take_slot(job);
+    if (run->began)
+        bs_rebuild(job->spec, &options);
+    else
+        report_never_began(run);
+}
+
+bs_exit bs_job_run_once(bs_job *job)
+{
+    filter_run run = {.job = job};
+
+    attempt(&run);
+    return bs_exit_of_report(&run.report, run.asked_for);
+}
+
+bs_exit bs_job_run_forever(bs_job *job)
+{
+    filter_run run = {.job = job, .daemon = true};
+    int64_t wait_ms;
+
+    do {
+        attempt(&run);
+        wait_ms = bs_pace_wait_ms(&run.pace, &run.report, bs_clock_wall_ms());
+        if (!job->stop)
+            bs_log(BS_DEBUG, job->spec->name, "%s; asking again in %s",
+                   bs_outcome_names[run.report.outcome],
+                   bs_label_seconds((double)wait_ms / 1000).text);
+    } while (bs_job_sleep(job, wait_ms));
+    return BS_EXIT_OK;
+}

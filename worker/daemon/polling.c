@@ -1,0 +1,61 @@
+#include "daemon/polling.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+enum { OVERDUE_POLL_MS = 250, SAME_TIME_MS = 1000 };
+
+static int64_t until_due_ms(const bs_report *report, int64_t wall_ms)
+{
+    int64_t left = report->next_due_ms - wall_ms;
+
+    if (report->next_due_ms == 0 || left > BS_POLL_MS)
+        return BS_POLL_MS;
+    /* Due by our clock and not yet by Redis's: asking again at once would spin. */
+    return left > 0 ? left : OVERDUE_POLL_MS;
+}
+
+int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms)
+{
+    if (report->outcome == BS_OUTCOME_FAILED || report->outcome == BS_OUTCOME_REFUSED)
+        return bs_backoff_ms(pace->failures++, BS_FIRST_RETRY_MS, BS_LAST_RETRY_MS);
+
+    pace->failures = 0;
+    if (report->outcome == BS_OUTCOME_NOT_DUE)
+        return until_due_ms(report, wall_ms);
+    if (report->outcome == BS_OUTCOME_BUSY)
+        return bs_backoff_ms(0, BS_BUSY_POLL_MS, BS_BUSY_POLL_MS);
+    return 0;
+}
+
+static bool repeats(const bs_pace *pace, const bs_report *report, int64_t now_ms)
+{
+    const bs_report *shown = &pace->shown;
+
+    if (report->outcome != shown->outcome)
+        return false;
+    switch (report->outcome) {
+    case BS_OUTCOME_NOT_DUE:
+        return llabs(report->next_due_ms - shown->next_due_ms) < SAME_TIME_MS;
+    case BS_OUTCOME_BUSY:
+        return true;
+    case BS_OUTCOME_REFUSED:
+    case BS_OUTCOME_FAILED:
+        return strcmp(report->error.cause, shown->error.cause) == 0
+               && now_ms - pace->shown_ms < BS_REMINDER_MS;
+    case BS_OUTCOME_REBUILT:
+    case BS_OUTCOME_DRY_RUN:
+        break;
+    }
+    return false;
+}
+
+bool bs_pace_is_news(bs_pace *pace, const bs_report *report, int64_t now_ms)
+{
+    if (repeats(pace, report, now_ms))
+        return false;
+    pace->shown = *report;
+    pace->shown_ms = now_ms;
+    return true;
+}

@@ -1,0 +1,31 @@
+/* When the daemon next asks about a filter, and which answers are worth a line. Time is passed
+ * in, so tests need no clock. */
+#ifndef BS_DAEMON_POLLING_H
+#define BS_DAEMON_POLLING_H
+
+#include "rebuild/rebuild.h"
+
+enum {
+    /* The state is in Redis, where another worker or a restart can change it at any time. */
+    BS_POLL_MS = 10 * 1000,
+    BS_BUSY_POLL_MS = 2 * 1000,
+    BS_FIRST_RETRY_MS = 2 * 1000,
+    BS_LAST_RETRY_MS = 30 * 1000,
+    /* An error that lasts is logged this often, so that a recent log always shows it. */
+    BS_REMINDER_MS = 15 * 60 * 1000,
+};
+
+/* Starts as {0}. */
+typedef struct {
+    unsigned failures; /* in a row */
+    bs_report shown;   /* the last that was news */
+    int64_t shown_ms;
+} bs_pace;
+
+/* How long to wait after this report. `wall_ms` is the time since the epoch. */
+int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms);
+
+/* Whether the report says more than the last one shown. `now_ms` is monotonic. */
+bool bs_pace_is_news(bs_pace *pace, const bs_report *report, int64_t now_ms);
+
+#endif

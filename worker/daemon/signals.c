@@ -1,0 +1,64 @@
+#include "daemon/signals.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define WAKE_SIGNAL SIGUSR1
+
+static sigset_t awaited;
+static bs_event on_hangup;
+static volatile sig_atomic_t alarm_status;
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void bs_events_open(bool daemon)
+{
+    on_hangup = daemon ? BS_EVENT_RELOAD : BS_EVENT_STOP;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, WAKE_SIGNAL);
+    /* A blocked signal arrives even if it is ignored, which would defeat nohup. */
+    if (daemon || !is_ignored(SIGHUP))
+        sigaddset(&awaited, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
+}
+
+bs_event bs_events_wait(int64_t timeout_ms)
+{
+    struct timespec timeout = {.tv_sec = timeout_ms / 1000, .tv_nsec = timeout_ms % 1000 * 1000000};
+
+    switch (sigtimedwait(&awaited, NULL, &timeout)) {
+    case SIGTERM:
+    case SIGINT:
+        return BS_EVENT_STOP;
+    case SIGHUP:
+        return on_hangup;
+    default:
+        return BS_EVENT_NONE;
+    }
+}
+
+void bs_events_wake(void)
+{
+    (void)kill(getpid(), WAKE_SIGNAL);
+}
+
+static void on_alarm(int number)
+{
+    (void)number;
+    _exit(alarm_status);
+}
+
+void bs_events_exit_after(unsigned seconds, int status)
+{
+    alarm_status = status;
+    (void)signal(SIGALRM, on_alarm);
+    alarm(seconds);
+}

@@ -1,0 +1,82 @@
+#include "filter/sizing.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const double USUAL_ERROR_RATE = 0.01;
+/* A share of a tiny set is no room to grow in. */
+static const double LEAST_CAPACITY = 1000;
+
+static bool is_adoptable(const bs_format *format, const bs_shape *live)
+{
+    return format->storage == BS_STORAGE_REDISSON && live->bits > 0;
+}
+
+bool bs_sizing_needs_rows(const bs_spec *spec, const bs_shape *live)
+{
+    return spec->capacity == 0 && !spec->format->exact && !is_adoptable(spec->format, live);
+}
+
+static uint64_t choose_capacity(const bs_spec *spec, const bs_shape *live, uint64_t rows)
+{
+    const double roomy = fmax(ceil((double)rows * (1 + spec->headroom)), LEAST_CAPACITY);
+
+    if (spec->capacity > 0 || spec->format->exact)
+        return spec->capacity;
+    if (is_adoptable(spec->format, live) && live->capacity > 0)
+        return live->capacity;
+    /* The application keeps the room that it reserved for its own adds. */
+    return (uint64_t)fmax(roomy, (double)live->capacity);
+}
+
+static double choose_error_rate(const bs_spec *spec, const bs_shape *live)
+{
+    if (spec->error_rate > 0 || spec->format->exact)
+        return spec->error_rate;
+    return live->error_rate > 0 ? live->error_rate : USUAL_ERROR_RATE;
+}
+
+bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs_layout *layout,
+                    bs_error *err)
+{
+    bs_shape *shape = &layout->shape;
+
+    /* Shards swap one by one, so a member must belong to the same shard before and after. */
+    if (spec->shards != 0 && live->shards != 0 && spec->shards != live->shards)
+        return bs_fail(
+            err, BS_ERR_CONFIG, "remove `shards` to keep that number, or build under a new `key`",
+            "`shards` is %" PRIu32 ", but the filter has had %" PRIu32 " since its first build",
+            spec->shards, live->shards);
+    *shape = (bs_shape){
+        .capacity = choose_capacity(spec, live, rows),
+        .error_rate = choose_error_rate(spec, live),
+        .shards = live->shards ? live->shards : spec->shards,
+    };
+    /* Clients go by the stored size, whatever formula it came from. */
+    if (is_adoptable(spec->format, live)
+        && (spec->capacity == 0 || spec->capacity == live->capacity)
+        && (spec->error_rate == 0 || spec->error_rate == live->error_rate)) {
+        shape->bits = live->bits;
+        shape->hashes = live->hashes;
+        return true;
+    }
+    return layout->format->plan(layout, err);
+}
+
+bool bs_sizing_suits(const bs_spec *spec, const bs_shape *planned, const bs_shape *ideal,
+                     uint64_t rows)
+{
+    /* A second scan is worth it when most of the headroom is gone, or a third of the filter is
+     * waste. */
+    return planned->capacity == ideal->capacity
+           || ((double)rows * (1 + spec->headroom / 4) <= (double)planned->capacity
+               && 2 * planned->capacity <= 3 * ideal->capacity);
+}
+
+bool bs_sizing_live(const bs_spec *spec, const bs_live *live, bs_layout *layout, bs_error *err)
+{
+    if (live->shape.bits == 0)
+        return bs_sizing_plan(spec, &live->shape, 0, layout, err);
+    layout->shape = live->shape;
+    return true;
+}

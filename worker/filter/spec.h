@@ -1,0 +1,36 @@
+/* One filter's settings, with every default applied. Texts are borrowed from the config. */
+#ifndef BS_FILTER_SPEC_H
+#define BS_FILTER_SPEC_H
+
+#include "capture/spec.h"
+#include "filter/guard.h"
+#include "format/format.h"
+#include "redis/redis.h"
+#include "schedule/schedule.h"
+#include "source/spec.h"
+
+typedef struct {
+    const char *name;
+    bs_source_spec source;
+    bs_capture_spec capture;
+
+    bs_redis_config redis;
+    const char *key;
+    const bs_format *format;
+    bs_encoding encoding;
+    uint64_t capacity; /* 0: auto */
+    double error_rate; /* 0: auto */
+    double headroom;   /* auto capacity is the rows times 1 + this */
+    uint32_t shards;   /* 0: auto */
+
+    const bs_schedule *schedule; /* NULL: on demand only */
+    int64_t follow_ms;           /* 0: rebuilds only */
+    int64_t timeout_ms;
+    int64_t lease_ms;     /* how long a dead worker's claim and helper keys last */
+    uint64_t upload_rate; /* bytes a second; 0: no limit */
+
+    double max_shrink; /* a fraction of the last success's rows */
+    bs_guard_set allow;
+} bs_spec;
+
+#endif

@@ -1,0 +1,66 @@
+#include "format/format.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+const bs_format *const bs_formats[] = {
+    &bs_format_native, &bs_format_redisson, &bs_format_redisbloom,
+    &bs_format_guava,  &bs_format_bitmap,   NULL,
+};
+
+const bs_format *bs_format_find(const char *name)
+{
+    const bs_format *const *format = bs_formats;
+
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err)
+{
+    return shape->hashes <= BS_MAX_HASHES
+           || bs_fail(err, BS_ERR_CONFIG, "raise `error_rate`",
+                      "error rate %g needs %" PRIu32 " bits for each member, and the limit is %d",
+                      shape->error_rate, shape->hashes, BS_MAX_HASHES);
+}
+
+bool bs_layout_hash(const bs_layout *layout, const bs_bytes *members, size_t count,
+                    bs_hash_sink sink, bs_error *err)
+{
+    bs_hash hashes[BS_HASH_BATCH];
+
+    for (size_t done = 0; done < count; done += BS_HASH_BATCH) {
+        const size_t taken = bs_min(count - done, BS_HASH_BATCH);
+
+        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err)
+            || !sink.take(sink.context, hashes, taken, err))
+            return false;
+    }
+    return true;
+}
+
+bs_integer_hasher *bs_layout_integer_hasher(const bs_layout *layout)
+{
+    const bs_format *format = layout->format;
+
+    return format->integer_hasher ? format->integer_hasher(&layout->encoding) : NULL;
+}
+
+size_t bs_layout_shard_bytes(const bs_layout *layout)
+{
+    const bs_format *format = layout->format;
+
+    return format->header_bytes + (layout->shape.bits + 7) / 8 + format->trailer_bytes;
+}
+
+double bs_layout_error_rate(const bs_layout *layout, uint64_t members)
+{
+    const bs_shape *shape = &layout->shape;
+
+    if (layout->format->exact)
+        return 0;
+
+    double load = (double)members * shape->hashes / ((double)shape->bits * shape->shards);
+    return pow(-expm1(-load), shape->hashes);
+}

@@ -1,0 +1,100 @@
+/* A format says how large a filter is and which bits a member sets. Nothing here does I/O. */
+#ifndef BS_FORMAT_FORMAT_H
+#define BS_FORMAT_FORMAT_H
+
+#include "format/encoding.h"
+#include "native/layout.h"
+
+enum { BS_HASH_BATCH = 1024 };
+
+typedef struct {
+    uint64_t capacity; /* members, over all shards */
+    double error_rate; /* at capacity */
+    uint32_t shards;
+    uint64_t bits;   /* in each shard */
+    uint32_t hashes; /* bits set for each member */
+} bs_shape;
+
+/* How a filter lies in Redis. */
+typedef enum {
+    BS_STORAGE_NATIVE,   /* a string for each shard, each with a header */
+    BS_STORAGE_STRING,   /* one bare string */
+    BS_STORAGE_REDISSON, /* one bare string, and a hash that holds its shape */
+    BS_STORAGE_MODULE,   /* a BF.* key */
+} bs_storage;
+
+typedef struct bs_format bs_format;
+
+/* Everything that decides where a member's bits are. */
+typedef struct {
+    const bs_format *format;
+    bs_encoding encoding;
+    bs_shape shape;
+} bs_layout;
+
+typedef void bs_integer_hasher(const int64_t *members, size_t count, bs_hash *hashes);
+typedef void bs_locator(const bs_layout *layout, const bs_hash *hashes, size_t count,
+                        uint64_t *positions);
+
+struct bs_format {
+    const char *name;
+    bs_storage storage;
+    /* No false positives: capacity and error rate mean nothing, and the string ends with its
+     * last set bit. */
+    bool exact;
+    /* Running clients cache the shape, so changing it breaks them. */
+    bool fixed_shape;
+    /* The bytes hashed depend on encoding.type. */
+    bool typed;
+    /* What a shard holds before and after its bits. */
+    size_t header_bytes, trailer_bytes;
+
+    /* Fills shape.bits and shape.hashes, and shape.shards if it is 0. */
+    bool (*plan)(bs_layout *layout, bs_error *err);
+    /* Appends the bytes that are hashed for a member. NULL: the member itself. */
+    bool (*encode)(const bs_encoding *encoding, bs_bytes member, bs_buffer *out, bs_error *err);
+    /* Encodes and hashes. Fails for a member that the format cannot hold. */
+    bool (*hash)(const bs_encoding *encoding, const bs_bytes *members, size_t count,
+                 bs_hash *hashes, bs_error *err);
+    /* A way to get from integers what hash() gets from their decimal text, for an encoding that
+     * would only read that text back. NULL, or returns NULL, where there is none. */
+    bs_integer_hasher *(*integer_hasher)(const bs_encoding *encoding);
+    /* Writes shape.hashes positions for each hash, each below shape.bits. Position p is mask
+     * 0x80 >> p % 8 of byte p / 8 after the header, which is SETBIT's order. */
+    bs_locator *locate;
+    /* The same, but counting from the very start of the shards laid end to end. NULL where there is
+     * neither a header nor a second shard. */
+    bs_locator *locate_in_image;
+    /* Writes a shard's header and trailer. NULL where there are none. */
+    void (*frame)(const bs_shape *shape, uint32_t shard, uint8_t *image);
+};
+
+extern const bs_format bs_format_native, bs_format_redisson, bs_format_redisbloom, bs_format_guava,
+    bs_format_bitmap;
+/* Ends with NULL. The first is the default. */
+extern const bs_format *const bs_formats[];
+
+/* NULL for an unknown name. */
+const bs_format *bs_format_find(const char *name);
+
+/* For plan(): fails if the error rate takes more than BS_MAX_HASHES. */
+bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err);
+
+typedef struct {
+    bool (*take)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
+    void *context;
+} bs_hash_sink;
+
+/* Hashes any number of members, and passes them on at most BS_HASH_BATCH at a time. */
+bool bs_layout_hash(const bs_layout *layout, const bs_bytes *members, size_t count,
+                    bs_hash_sink sink, bs_error *err);
+/* The format's integer_hasher for this layout, or NULL. */
+bs_integer_hasher *bs_layout_integer_hasher(const bs_layout *layout);
+
+/* The size of one shard, header and trailer included. */
+size_t bs_layout_shard_bytes(const bs_layout *layout);
+
+/* The false-positive rate to expect with this many distinct members. */
+double bs_layout_error_rate(const bs_layout *layout, uint64_t members);
+
+#endif

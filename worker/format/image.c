@@ -1,0 +1,136 @@
+#include "format/image.h"
+
+#include <stdlib.h>
+
+#include "format/backlog.h"
+#include "format/pages.h"
+
+/* Positions are computed a batch at a time, so that their cache lines can be fetched well before
+ * they are needed. In a large filter nearly every bit is a cache miss. */
+enum { BATCH_POSITIONS = 1024, PREFETCH_AHEAD = 48 };
+
+struct bs_image {
+    bs_layout layout;
+    uint8_t *memory; /* the shards, end to end */
+    size_t shard_bytes;
+    size_t used_bytes;   /* of a shard: less than all only in an exact format */
+    bs_backlog *backlog; /* or NULL; flushed before memory is read */
+};
+
+bs_image *bs_image_new(const bs_layout *layout, bs_error *err)
+{
+    const bs_format *format = layout->format;
+    bs_image *image = bs_alloc(1, sizeof *image, err);
+
+    if (!image)
+        return NULL;
+    image->layout = *layout;
+    image->shard_bytes = bs_layout_shard_bytes(layout);
+    image->used_bytes = format->exact ? 1 : image->shard_bytes;
+    image->memory = bs_pages_new(image->shard_bytes * layout->shape.shards, err);
+    if (!image->memory) {
+        free(image);
+        return NULL;
+    }
+    /* An exact format's members tend to come in order. */
+    if (!format->exact)
+        image->backlog = bs_backlog_new(image->memory, image->shard_bytes * layout->shape.shards);
+    for (uint32_t shard = 0; format->frame && shard < layout->shape.shards; shard++)
+        format->frame(&layout->shape, shard, image->memory + shard * image->shard_bytes);
+    return image;
+}
+
+void bs_image_free(bs_image *image)
+{
+    if (!image)
+        return;
+    bs_backlog_free(image->backlog);
+    bs_pages_free(image->memory, image->shard_bytes * image->layout.shape.shards);
+    free(image);
+}
+
+/* Locates as many hashes as fit a batch, as bit offsets into memory, and returns how many. */
+static size_t locate_batch(const bs_image *image, const bs_hash *hashes, size_t count,
+                           uint64_t *offsets)
+{
+    const bs_layout *layout = &image->layout;
+    const bs_format *format = layout->format;
+    bs_locator *locate = format->locate_in_image ? format->locate_in_image : format->locate;
+    const size_t taken = bs_min(count, BATCH_POSITIONS / layout->shape.hashes);
+
+    locate(layout, hashes, taken, offsets);
+    return taken;
+}
+
+static void set_bits(uint8_t *memory, const uint64_t *offsets, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count)
+            __builtin_prefetch(memory + offsets[i + PREFETCH_AHEAD] / 8, 1);
+        memory[offsets[i] / 8] |= (uint8_t)(0x80U >> offsets[i] % 8);
+    }
+}
+
+static void add(bs_image *image, const bs_hash *hashes, size_t count, bs_backlog *backlog)
+{
+    uint64_t offsets[BATCH_POSITIONS];
+
+    for (size_t done = 0; done < count;) {
+        size_t taken = locate_batch(image, hashes + done, count - done, offsets);
+        size_t bits = taken * image->layout.shape.hashes;
+
+        if (backlog)
+            bs_backlog_add(backlog, offsets, bits);
+        else
+            set_bits(image->memory, offsets, bits);
+        for (size_t i = 0; image->layout.format->exact && i < bits; i++)
+            if (offsets[i] / 8 >= image->used_bytes)
+                image->used_bytes = offsets[i] / 8 + 1;
+        done += taken;
+    }
+}
+
+void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
+{
+    add(image, hashes, count, NULL);
+}
+
+void bs_image_add_in_bulk(bs_image *image, const bs_hash *hashes, size_t count)
+{
+    add(image, hashes, count, image->backlog);
+}
+
+void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found)
+{
+    const uint32_t each = image->layout.shape.hashes;
+    uint64_t offsets[BATCH_POSITIONS];
+
+    bs_backlog_flush(image->backlog);
+    for (size_t done = 0; done < count;) {
+        size_t taken = locate_batch(image, hashes + done, count - done, offsets);
+
+        for (const uint64_t *offset = offsets; taken > 0; taken--) {
+            unsigned all = 1;
+            for (uint32_t j = 0; j < each; j++, offset++)
+                all &= (unsigned)image->memory[*offset / 8] >> (7 - *offset % 8);
+            found[done++] = all;
+        }
+    }
+}
+
+bs_bytes bs_image_shard(const bs_image *image, uint32_t shard)
+{
+    bs_backlog_flush(image->backlog);
+    return (bs_bytes){image->memory + shard * image->shard_bytes, image->used_bytes};
+}
+
+void bs_image_load(bs_image *image, uint32_t shard, size_t offset, bs_bytes bytes)
+{
+    if (offset >= image->shard_bytes || bytes.size == 0)
+        return;
+
+    size_t size = bs_min(bytes.size, image->shard_bytes - offset);
+    memcpy(image->memory + shard * image->shard_bytes + offset, bytes.data, size);
+    if (offset + size > image->used_bytes)
+        image->used_bytes = offset + size;
+}

@@ -1,0 +1,96 @@
+#include "format/java/kryo.h"
+
+#include "format/words.h"
+
+/* A value starts with its class's number in Kryo's registry, or with the class's name. */
+enum { CLASS_BY_NAME = 1, CLASS_INTEGER = 2, CLASS_STRING = 3, CLASS_LONG = 9 };
+
+enum { SHORT_ASCII_LEAST = 2, SHORT_ASCII_MOST = 32 };
+
+/* Seven bits a byte, lowest first, except that a ninth byte holds eight. */
+static uint8_t *put_varint(uint8_t *out, uint64_t number)
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < 8 && number >= 0x80; i++, number >>= 7)
+        *out++ = (uint8_t)(number | 0x80);
+    *out++ = (uint8_t)number;
+    return out;
+}
+
+static uint64_t zigzag(int64_t number)
+{
+    return (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0);
+}
+
+/* Has no length: the top bit marks the last character. */
+static uint8_t *put_short_ascii(uint8_t *out, bs_bytes text)
+{
+    out = bs_put(out, text);
+    out[-1] = text.data[text.size - 1] | 0x80;
+    return out;
+}
+
+/* UTF-8, except that each half of a surrogate pair is a character of its own. */
+static uint8_t *put_cesu8(uint8_t *out, bs_bytes text)
+{
+    for (const uint8_t *at = text.data; at < text.data + text.size;) {
+        uint16_t pair[2];
+
+        if (*at < 0xf0) {
+            *out++ = *at++;
+            continue;
+        }
+        for (size_t i = 0, count = bs_java_next_units(&at, pair); i < count; i++) {
+            *out++ = (uint8_t)(0xe0 | pair[i] >> 12);
+            *out++ = (uint8_t)(0x80 | (pair[i] >> 6 & 0x3f));
+            *out++ = (uint8_t)(0x80 | (pair[i] & 0x3f));
+        }
+    }
+    return out;
+}
+
+static uint8_t *put_string(uint8_t *out, const bs_java_value *value)
+{
+    const bool ascii = value->units == value->text.size;
+    const size_t length = value->units + 1; /* 0 would be null */
+
+    if (ascii && value->units >= SHORT_ASCII_LEAST && value->units <= SHORT_ASCII_MOST)
+        return put_short_ascii(out, value->text);
+    if (length < 64) {
+        *out++ = (uint8_t)(0x80 | length);
+    } else {
+        *out++ = (uint8_t)(0xc0 | (length & 63));
+        out = put_varint(out, length >> 6);
+    }
+    return ascii ? bs_put(out, value->text) : put_cesu8(out, value->text);
+}
+
+static inline uint8_t *put_number(uint8_t *out, uint8_t kind, int64_t number)
+{
+    *out = kind;
+    return put_varint(out + 1, zigzag(number));
+}
+
+void bs_kryo_write_longs(const int64_t *numbers, size_t count, uint8_t *room, bs_bytes *keys)
+{
+    for (size_t i = 0; i < count; i++, room += BS_KRYO_LONG_BYTES)
+        keys[i] = (bs_bytes){room, (size_t)(put_number(room, CLASS_LONG, numbers[i]) - room)};
+}
+
+uint8_t *bs_kryo_write(const bs_java_value *value, uint8_t *out)
+{
+    switch (value->type) {
+    case BS_TYPE_LONG:
+        return put_number(out, CLASS_LONG, value->number);
+    case BS_TYPE_INTEGER:
+        return put_number(out, CLASS_INTEGER, value->number);
+    case BS_TYPE_UUID:
+        *out++ = CLASS_BY_NAME;
+        *out++ = 0; /* the first name in this stream */
+        out = put_short_ascii(out, bs_text("java.util.UUID"));
+        return bs_store_le(bs_store_le(out, 8, value->uuid[0]), 8, value->uuid[1]);
+    default:
+        *out++ = CLASS_STRING;
+        return put_string(out, value);
+    }
+}

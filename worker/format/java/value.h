@@ -1,0 +1,44 @@
+/* A member as the Java object that an application holds. */
+#ifndef BS_FORMAT_JAVA_VALUE_H
+#define BS_FORMAT_JAVA_VALUE_H
+
+#include "base/bytes.h"
+#include "format/encoding.h"
+#include "format/words.h"
+
+enum { BS_UUID_TEXT = 36 };
+
+/* Not to be copied: `text` may point into it. */
+typedef struct {
+    bs_type type;
+    bs_bytes text;    /* toString(), in UTF-8 */
+    size_t units;     /* its length in UTF-16; equal to text.size only for ASCII */
+    int64_t number;   /* Long and Integer */
+    uint64_t uuid[2]; /* the most significant half first */
+    uint8_t uuid_text[BS_UUID_TEXT];
+} bs_java_value;
+
+/* The slow part of bs_java_parse. */
+bool bs_java_convert(bs_java_value *value, bs_error *err);
+
+static inline uint64_t bs_mark_non_ascii(uint64_t word)
+{
+    return word;
+}
+
+/* Reads PostgreSQL's text form, and also a UUID in upper case. Borrows member. With
+ * BS_TYPE_UNSET any bytes will do, and only `text` is filled. */
+static inline bool bs_java_parse(bs_type type, bs_bytes member, bs_java_value *value, bs_error *err)
+{
+    value->type = type;
+    value->text = member;
+    value->units = member.size;
+    return (type == BS_TYPE_STRING && !bs_any_marked(member, bs_mark_non_ascii))
+           || bs_java_convert(value, err);
+}
+
+/* Writes the character at *at as one or two UTF-16 units, returns how many, and moves past it.
+ * The text must come from bs_java_parse. */
+size_t bs_java_next_units(const uint8_t **at, uint16_t units[2]);
+
+#endif

@@ -1,0 +1,101 @@
+#include "format/redisson.h"
+
+#include "format/bloom_sizing.h"
+#include "format/hash/highway.h"
+#include "format/java/jackson.h"
+#include "format/java/kryo.h"
+#include "format/remainder.h"
+
+static bool plan(bs_layout *layout, bs_error *err)
+{
+    bs_shape *shape = &layout->shape;
+
+    shape->shards = 1;
+    shape->bits = bs_bloom_bits(shape->capacity, shape->error_rate);
+    shape->hashes = bs_bloom_hashes(shape->capacity, shape->bits);
+    return bs_bloom_check(layout, BS_REDISSON_MAX_BITS, err);
+}
+
+static bs_encoder encoder_for(const bs_encoding *encoding)
+{
+    const bs_type type = encoding->type == BS_TYPE_UNSET ? BS_TYPE_STRING : encoding->type;
+
+    switch (encoding->codec) {
+    case BS_CODEC_KRYO5:
+        return (bs_encoder){type, bs_kryo_write};
+    case BS_CODEC_JACKSON:
+        return (bs_encoder){type, bs_jackson_write};
+    case BS_CODEC_JACKSON_4_2:
+        return (bs_encoder){type, bs_jackson_4_2_write};
+    case BS_CODEC_BYTES:
+        return (bs_encoder){0};
+    default:
+        return bs_encoder_text(type);
+    }
+}
+
+static bool encode(const bs_encoding *encoding, bs_bytes member, bs_buffer *out, bs_error *err)
+{
+    return bs_encoder_append(encoder_for(encoding), member, out, err);
+}
+
+static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t count,
+                 bs_hash *hashes, bs_error *err)
+{
+    return bs_encoder_hash(encoder_for(encoding), bs_highway, members, count, hashes, err);
+}
+
+static void hash_kryo_longs(const int64_t *members, size_t count, bs_hash *hashes)
+{
+    enum { BATCH = 256 };
+    uint8_t room[BATCH * BS_KRYO_LONG_BYTES];
+    bs_bytes keys[BATCH];
+
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t taken = bs_min(count - done, BATCH);
+
+        bs_kryo_write_longs(members + done, taken, room, keys);
+        bs_highway(keys, taken, hashes + done);
+    }
+}
+
+/* Redisson's default codec, on the usual type of an id. */
+static bs_integer_hasher *integer_hasher(const bs_encoding *encoding)
+{
+    return encoding->codec == BS_CODEC_KRYO5 && encoding->type == BS_TYPE_LONG ? hash_kryo_longs
+                                                                               : NULL;
+}
+
+static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
+                   uint64_t *positions)
+{
+    const uint32_t each = layout->shape.hashes;
+
+    /* From the first word, it adds the second and the first in turn. */
+    for (size_t i = 0; i < count; i++) {
+        const bs_hash words = hashes[i];
+        uint64_t *own = positions + i * each;
+        uint64_t x = words.low;
+        size_t j = 0;
+
+        for (; j + 1 < each; j += 2, x += words.high + words.low) {
+            own[j] = x;
+            own[j + 1] = x + words.high;
+        }
+        if (j < each)
+            own[j] = x;
+    }
+    bs_remainders(positions, count * each, INT64_MAX, layout->shape.bits);
+}
+
+const bs_format bs_format_redisson = {
+    .name = "redisson",
+    .storage = BS_STORAGE_REDISSON,
+    .fixed_shape = true,
+    .typed = true,
+    .plan = plan,
+    .encode = encode,
+    .hash = hash,
+    .integer_hasher = integer_hasher,
+    .locate = locate,
+};

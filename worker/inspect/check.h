@@ -1,0 +1,15 @@
+/* Tries what a rebuild will need, and changes no filter. */
+#ifndef BS_INSPECT_CHECK_H
+#define BS_INSPECT_CHECK_H
+
+#include "base/watch.h"
+#include "filter/spec.h"
+
+/* `subject` is static text such as "redis", "postgres" or "capture". `problem` is NULL when the
+ * subject is in order. */
+typedef void bs_check_finding(void *context, const char *subject, const bs_error *problem);
+
+/* Goes on after a problem as far as it can. Warnings go to the watch. */
+void bs_check(const bs_spec *spec, const bs_watch *watch, bs_check_finding *found, void *context);
+
+#endif

@@ -1,0 +1,27 @@
+/* A configured filter, used as its applications use it. */
+#ifndef BS_INSPECT_LOOKUP_H
+#define BS_INSPECT_LOOKUP_H
+
+#include "bloomswap.h"
+#include "filter/spec.h"
+
+typedef struct bs_lookup bs_lookup;
+
+/* Borrows spec. */
+bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err);
+/* Accepts NULL. */
+void bs_lookup_free(bs_lookup *lookup);
+
+/* Fills every answer. Returns false, saying why, if any is BLOOMSWAP_UNAVAILABLE. */
+bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count,
+                        bloomswap_answer *answers, bs_error *err);
+/* Fails if there is no filter to add to. */
+bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_error *err);
+
+/* The live filter's layout as it is now, with the Java type resolved. Fails if there is no filter.
+ * For BF.* the shape is the first sub-filter's, and only RedisBloom's own hashing matches it. */
+bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err);
+/* The lookup's connection, for reads of the caller's own. */
+bs_redis *bs_lookup_redis(const bs_lookup *lookup);
+
+#endif

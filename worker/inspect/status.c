@@ -1,0 +1,149 @@
+#include "inspect/status.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "filter/sizing.h"
+#include "rebuild/survey.h"
+#include "store/fill.h"
+
+/* Cron starts a worker within a minute, and the filter may then queue behind others. */
+enum { START_WITHIN_MS = 5 * 60 * 1000 };
+
+static double first_known(double first, double second)
+{
+    if (first > 0)
+        return first;
+    return second > 0 ? second : (double)NAN;
+}
+
+static bool measure(bs_redis *redis, const bs_live *live, bs_status *status, bs_error *err)
+{
+    const bs_spec *spec = status->spec;
+    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
+
+    if (live->state != BS_LIVE_WHOLE || live->mixed)
+        return true;
+    if (spec->format->exact) {
+        status->error_rate = 0;
+        return true;
+    }
+    if (!bs_sizing_live(spec, live, &layout, err))
+        return false;
+
+    /* A native header has neither figure, and some BF.* servers do not tell the rate. */
+    const bs_shape *known =
+        spec->format->storage == BS_STORAGE_MODULE ? &live->shape : &layout.shape;
+    status->capacity = first_known((double)known->capacity, (double)status->state.capacity);
+    status->target_error_rate = first_known(known->error_rate, status->state.error_rate);
+    if (spec->format->storage == BS_STORAGE_MODULE)
+        return true;
+    if (!bs_fill_sample(redis, spec->key, &layout, &status->fill, err))
+        return false;
+    status->error_rate = pow(status->fill, layout.shape.hashes);
+    return true;
+}
+
+static bool is_missing(const bs_status *status, const bs_live *live, bs_error *why)
+{
+    const char *remedy = "build it with bloomswap run --rebuild NAME";
+
+    if (live->state == BS_LIVE_FOREIGN)
+        bs_error_set(why, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
+                     live->found, status->spec->format->name);
+    else if (live->state != BS_LIVE_WHOLE)
+        bs_error_set(why, BS_ERR_FAILED, remedy, "the live filter is %s",
+                     live->state == BS_LIVE_MISSING ? "missing" : "incomplete");
+    return live->state != BS_LIVE_WHOLE;
+}
+
+static bool has_failed(const bs_status *status, bs_error *why)
+{
+    const bs_state *state = &status->state;
+    /* Under a lease, an unsettled swap is only a rebuild at work. */
+    const bool abandoned = state->unsettled && !status->holder[0];
+
+    if (state->failures > 0)
+        bs_error_set(why, BS_ERR_FAILED, state->remedy, "%s", state->error);
+    else if (abandoned)
+        bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
+                     "the last swap never settled, so members may be missing");
+    return state->failures > 0 || abandoned;
+}
+
+/* A follower never gives up its lease, so holding one earns only the time of one rebuild. */
+static bool is_overdue(const bs_status *status, bs_error *why)
+{
+    const int64_t late_ms = status->read_ms - status->scheduled_ms;
+    const int64_t allowed_ms = START_WITHIN_MS + (status->holder[0] ? status->spec->timeout_ms : 0);
+
+    if (status->scheduled_ms == 0 || late_ms <= allowed_ms)
+        return false;
+    bs_error_set(why, BS_ERR_FAILED, "check that cron or the daemon is running bloomswap",
+                 "a rebuild was scheduled %" PRId64 " minutes ago", late_ms / 60000);
+    return true;
+}
+
+static bool read_redis(bs_redis *redis, bs_status *status, bs_error *err)
+{
+    const bs_spec *spec = status->spec;
+    char *holder = status->holder;
+    bs_survey survey;
+
+    /* A survey takes several round trips, and a swap between them can make a sound filter look
+     * incomplete or abandoned. Such a finding must be made twice. */
+    for (int looks = 0; looks < 2; looks++) {
+        if (!bs_survey_read(redis, spec, 1, &survey, err)
+            || !bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err))
+            return false;
+        if (survey.live.state != BS_LIVE_PARTIAL && (!survey.state.unsettled || holder[0]))
+            break;
+    }
+    status->state = survey.state;
+    status->bytes = survey.live.bytes;
+    status->due = bs_survey_due(&survey, spec, false);
+    if (spec->schedule && survey.state.generation > 0)
+        status->scheduled_ms = bs_schedule_next_ms(spec->schedule, survey.state.started_ms);
+    if (!measure(redis, &survey.live, status, err))
+        return false;
+
+    /* Worst last, so that its explanation stays. */
+    status->troubles[BS_TROUBLE_OVERDUE] = is_overdue(status, &status->error);
+    status->troubles[BS_TROUBLE_FAILED] = has_failed(status, &status->error);
+    status->troubles[BS_TROUBLE_MISSING] = is_missing(status, &survey.live, &status->error);
+    return true;
+}
+
+void bs_status_read(const bs_spec *spec, const bs_watch *watch, bs_status *status)
+{
+    bs_redis_config config = spec->redis;
+
+    *status = (bs_status){
+        .spec = spec,
+        .read_ms = bs_clock_wall_ms(),
+        .capacity = NAN,
+        .target_error_rate = NAN,
+        .fill = NAN,
+        .error_rate = NAN,
+    };
+    if (config.retry_ms == 0)
+        config.retry_ms = -1;
+
+    bs_redis *redis = bs_redis_new(&config, &status->error);
+    if (redis)
+        bs_redis_watch(redis, watch);
+    status->troubles[BS_TROUBLE_UNREADABLE] = !redis || !read_redis(redis, status, &status->error);
+    bs_redis_free(redis);
+}
+
+const char *bs_status_health(const bs_status *status)
+{
+    static const char *const names[] = {"unreadable", "missing", "failed", "overdue"};
+
+    for (size_t i = 0; i < BS_TROUBLE_COUNT; i++) {
+        if (status->troubles[i])
+            return names[i];
+    }
+    return "ok";
+}

@@ -1,0 +1,28 @@
+/* The members that look absent from a live filter, as a set of bounded size. No I/O. */
+#ifndef BS_INSPECT_SUSPECTS_H
+#define BS_INSPECT_SUSPECTS_H
+
+#include "base/bytes.h"
+
+enum { BS_MAX_SUSPECTS = 100000 };
+
+typedef struct bs_suspects bs_suspects;
+
+bs_suspects *bs_suspects_new(bs_error *err);
+/* Accepts NULL. */
+void bs_suspects_free(bs_suspects *suspects);
+
+bool bs_suspects_full(const bs_suspects *suspects);
+/* Copies the member, unless it is there already. The set must not be full. */
+bool bs_suspects_add(bs_suspects *suspects, bs_bytes member, bs_error *err);
+
+size_t bs_suspects_count(const bs_suspects *suspects);
+/* Lasts until the set next changes. */
+const bs_bytes *bs_suspects_members(const bs_suspects *suspects);
+
+/* Marks the member, if it is in the set. */
+void bs_suspects_mark(bs_suspects *suspects, bs_bytes member);
+/* Keeps only the marked members, and unmarks them. */
+void bs_suspects_sweep(bs_suspects *suspects);
+
+#endif

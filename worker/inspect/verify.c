@@ -1,0 +1,240 @@
+/* A row can look absent with nothing wrong: it was added after the copy, or its add is still to
+ * come, or it was deleted after the scan's snapshot and has since been forgotten. So a suspect
+ * counts only if it is in each of several scans, and Redis calls it absent both straight after
+ * each scan and again once any add has had its time. */
+#include "inspect/verify.h"
+
+#include "base/clock.h"
+#include "capture/capture.h"
+#include "inspect/bulk_lookup.h"
+
+enum { RESCANS = 2, LEAST_WAIT_MS = 100, PROGRESS_EVERY_MS = 100 };
+
+typedef struct {
+    const bs_spec *spec;
+    const bs_verify_observer *observer;
+    bs_verdict *verdict;
+    bs_watch watch;
+    int64_t deadline_ms;
+
+    const char *phase;
+    uint64_t done, total;
+    int64_t shown_ms;
+
+    bs_lookup *lookup;
+    bs_mirror mirror;
+    bs_source *source;
+} verifier;
+
+static void show_progress(verifier *self)
+{
+    self->shown_ms = bs_clock_ms();
+    if (self->observer->progress)
+        self->observer->progress(self->observer->context, self->phase, self->done, self->total);
+}
+
+static void enter(verifier *self, const char *phase, uint64_t total)
+{
+    self->phase = phase;
+    self->done = 0;
+    self->total = total;
+    show_progress(self);
+}
+
+static bool tick(void *context, bs_error *err)
+{
+    verifier *self = context;
+    const int64_t now_ms = bs_clock_ms();
+
+    if (self->done > 0 && now_ms - self->shown_ms >= PROGRESS_EVERY_MS)
+        show_progress(self);
+    return now_ms <= self->deadline_ms
+           || bs_fail(err, BS_ERR_TIMEOUT, "raise `timeout`",
+                      "timed out after %g s, in the %s phase",
+                      (double)self->spec->timeout_ms / 1000, self->phase);
+}
+
+static void log_message(void *context, bs_level level, const char *message)
+{
+    const bs_verify_observer *observer = ((verifier *)context)->observer;
+
+    if (observer->log)
+        observer->log(observer->context, level, message);
+}
+
+/* Takes at most BS_MIRROR_BATCH. Rows that only the copy lacks never become suspects. */
+static bool test_rows(verifier *self, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_verdict *verdict = self->verdict;
+    bool found[BS_MIRROR_BATCH];
+    bs_bytes doubtful[BS_MIRROR_BATCH];
+    bloomswap_answer answers[BS_MIRROR_BATCH];
+    size_t doubts = 0;
+
+    if (!bs_mirror_test(&self->mirror, members, count, found, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!found[i])
+            doubtful[doubts++] = members[i];
+    }
+    if (doubts == 0 || bs_suspects_full(verdict->absent)) {
+        verdict->unconfirmed += doubts;
+        return true;
+    }
+    if (!bs_lookup_contains(self->lookup, doubtful, doubts, answers, err))
+        return false;
+    for (size_t i = 0; i < doubts; i++) {
+        if (answers[i] != BLOOMSWAP_ABSENT)
+            continue;
+        if (bs_suspects_full(verdict->absent))
+            verdict->unconfirmed++;
+        else if (!bs_suspects_add(verdict->absent, doubtful[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    verifier *self = context;
+
+    for (size_t at = 0; at < count; at += BS_MIRROR_BATCH) {
+        if (!test_rows(self, members + at, bs_min(count - at, BS_MIRROR_BATCH), err))
+            return false;
+    }
+    self->done += count;
+    return tick(self, err);
+}
+
+static bool scan(verifier *self, bs_error *err)
+{
+    bs_tally tally = {0};
+    bs_state state;
+
+    if (!bs_state_read(bs_lookup_redis(self->lookup), self->spec->key, &state, err))
+        return false;
+    enter(self, "scan", (uint64_t)state.rows);
+    if (!bs_source_scan(self->source, (bs_member_sink){.take = take_rows, .context = self}, &tally,
+                        err))
+        return false;
+    self->verdict->rows = self->done;
+    self->verdict->nulls = tally.nulls;
+    self->verdict->target_error_rate = self->mirror.layout.shape.error_rate > 0
+                                           ? self->mirror.layout.shape.error_rate
+                                           : state.error_rate;
+    return true;
+}
+
+static bool drop_found(verifier *self, bs_error *err)
+{
+    bs_suspects *suspects = self->verdict->absent;
+    const bs_bytes *members = bs_suspects_members(suspects);
+    const size_t count = bs_suspects_count(suspects);
+    bloomswap_answer answers[BS_MIRROR_BATCH];
+
+    for (size_t at = 0; at < count; at += BS_MIRROR_BATCH) {
+        const size_t taken = bs_min(count - at, BS_MIRROR_BATCH);
+
+        if (!bs_lookup_contains(self->lookup, members + at, taken, answers, err)
+            || !tick(self, err))
+            return false;
+        for (size_t i = 0; i < taken; i++) {
+            if (answers[i] == BLOOMSWAP_ABSENT)
+                bs_suspects_mark(suspects, members[at + i]);
+        }
+    }
+    bs_suspects_sweep(suspects);
+    return true;
+}
+
+static bool any_suspects(const verifier *self)
+{
+    return bs_suspects_count(self->verdict->absent) > 0;
+}
+
+/* A follower has an interval to notice a row that came with no add, and one to apply it. */
+static bool drop_late_adds(verifier *self, bs_error *err)
+{
+    const int64_t wait_ms = self->spec->capture.grace_ms + 2 * self->spec->follow_ms;
+
+    if (!any_suspects(self))
+        return true;
+    enter(self, "wait", 0);
+    return bs_watch_sleep(&self->watch, wait_ms > LEAST_WAIT_MS ? wait_ms : LEAST_WAIT_MS, err)
+           && drop_found(self, err);
+}
+
+static bool mark_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    verifier *self = context;
+
+    for (size_t i = 0; i < count; i++)
+        bs_suspects_mark(self->verdict->absent, members[i]);
+    self->done += count;
+    return tick(self, err);
+}
+
+static bool drop_deleted(verifier *self, bs_error *err)
+{
+    bs_tally tally = {0};
+
+    enter(self, "confirm", self->verdict->rows);
+    if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, &tally,
+                        err))
+        return false;
+    bs_suspects_sweep(self->verdict->absent);
+    return true;
+}
+
+static bool confirm(verifier *self, bs_error *err)
+{
+    if (!drop_late_adds(self, err))
+        return false;
+    for (int round = 0; round < RESCANS && any_suspects(self); round++) {
+        bs_watch_log(&self->watch, BS_DEBUG, "%zu members look absent; scanning again",
+                     bs_suspects_count(self->verdict->absent));
+        if (!drop_deleted(self, err) || !drop_found(self, err) || !drop_late_adds(self, err))
+            return false;
+    }
+    return any_suspects(self) || self->verdict->unconfirmed == 0
+           || bs_fail(err, BS_ERR_FAILED, "run it again when fewer rows are changing",
+                      "too many rows changed meanwhile to give a verdict");
+}
+
+static bool verify(verifier *self, bs_error *err)
+{
+    const bs_spec *spec = self->spec;
+    bs_verdict *verdict = self->verdict;
+
+    enter(self, "copy", 0);
+    if (!(verdict->absent = bs_suspects_new(err)) || !(self->lookup = bs_lookup_new(spec, err)))
+        return false;
+    self->mirror = (bs_mirror){.spec = spec, .lookup = self->lookup, .watch = &self->watch};
+    self->source =
+        bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), &self->watch, err);
+    return self->source && bs_mirror_open(&self->mirror, err)
+           && bs_mirror_probe(&self->mirror, &verdict->probes, &verdict->false_positives, err)
+           && scan(self, err) && confirm(self, err);
+}
+
+bool bs_verify(const bs_spec *spec, const bs_verify_observer *observer, bs_verdict *verdict,
+               bs_error *err)
+{
+    const int64_t started_ms = bs_clock_ms();
+    verifier self = {
+        .spec = spec,
+        .observer = observer,
+        .verdict = verdict,
+        .watch = {.tick = tick, .log = log_message, .context = &self},
+        .deadline_ms = started_ms + spec->timeout_ms,
+    };
+
+    *verdict = (bs_verdict){0};
+
+    const bool ok = verify(&self, err);
+    verdict->seconds = (double)(bs_clock_ms() - started_ms) / 1000;
+    bs_source_close(self.source);
+    bs_mirror_close(&self.mirror);
+    bs_lookup_free(self.lookup);
+    return ok;
+}

@@ -1,0 +1,30 @@
+/* Every source row against the live filter, while both keep changing. Writes nothing. */
+#ifndef BS_INSPECT_VERIFY_H
+#define BS_INSPECT_VERIFY_H
+
+#include "base/watch.h"
+#include "filter/spec.h"
+#include "inspect/suspects.h"
+
+/* Either function may be NULL. */
+typedef struct {
+    /* `phase` is static text. `done` counts rows, and `total` is an estimate or 0. */
+    void (*progress)(void *context, const char *phase, uint64_t done, uint64_t total);
+    void (*log)(void *context, bs_level level, const char *message);
+    void *context;
+} bs_verify_observer;
+
+typedef struct {
+    uint64_t rows, nulls;
+    bs_suspects *absent;  /* members that stayed in the source and stayed absent */
+    uint64_t unconfirmed; /* rows that looked absent once there were too many to pursue */
+    uint64_t probes, false_positives;
+    double target_error_rate; /* 0 if unknown */
+    double seconds;
+} bs_verdict;
+
+/* Returns false if it could not tell. Free verdict->absent whatever it returns. */
+bool bs_verify(const bs_spec *spec, const bs_verify_observer *observer, bs_verdict *verdict,
+               bs_error *err);
+
+#endif

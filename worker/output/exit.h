@@ -1,0 +1,22 @@
+/* The program's exit status, and which one wins when filters disagree. */
+#ifndef BS_OUTPUT_EXIT_H
+#define BS_OUTPUT_EXIT_H
+
+#include "rebuild/rebuild.h"
+
+typedef enum {
+    BS_EXIT_OK = 0,
+    BS_EXIT_FAILED = 1,
+    BS_EXIT_USAGE = 2,
+    BS_EXIT_REFUSED = 3,
+    BS_EXIT_BUSY = 4,
+} bs_exit;
+
+/* The first of usage, failed, refused and busy that either is. */
+bs_exit bs_exit_worst(bs_exit a, bs_exit b);
+
+bs_exit bs_exit_of_error(const bs_error *err);
+/* `asked_for`: the command line demanded this rebuild, so leaving it to another worker counts. */
+bs_exit bs_exit_of_report(const bs_report *report, bool asked_for);
+
+#endif

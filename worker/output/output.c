@@ -1,0 +1,231 @@
+#include "output/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "output/text.h"
+
+static const char *const level_names[] = {"debug", "info", "warning", "error"};
+
+static bs_output_style style = {.level = BS_INFO};
+static atomic_bool result_lost;
+/* One lock for both streams, since they often lead to the same pipe. */
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+static bs_buffer footer;
+static size_t footer_lines_drawn;
+
+/* If a standard stream is closed, the next socket takes its number and our lines go to a server.
+ * /dev/null, opened the wrong way round, holds the number and still fails when used. */
+static void reserve_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
+/* A pipe from stdout may lead to the same terminal, and write there between our strokes. */
+static bool terminal_is_ours(void)
+{
+    const char *terminal = getenv("TERM");
+    struct stat out;
+
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0
+           && fstat(STDOUT_FILENO, &out) == 0 && !S_ISFIFO(out.st_mode);
+}
+
+void bs_output_open(bs_output_style chosen)
+{
+    style = chosen;
+    reserve_standard_streams();
+    style.footer = style.footer && terminal_is_ours();
+    (void)signal(SIGPIPE, SIG_IGN);
+    /* Or jansson would seed itself on whichever threads first make an object. */
+    json_object_seed(0);
+}
+
+/* Returns 0 or an errno value. */
+static int write_locked(int fd, const bs_buffer *text)
+{
+    int problem = text->failed ? ENOMEM : 0;
+
+    for (size_t done = 0; done < text->size && !problem;) {
+        ssize_t written = write(fd, text->data + done, text->size - done);
+
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            (void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            problem = errno;
+    }
+    return problem;
+}
+
+/* Replaces what is drawn with `lines`. Wrapping is off meanwhile, so that a line is one row. */
+static void draw_footer(const bs_buffer *lines)
+{
+    const pid_t foreground = style.footer ? tcgetpgrp(STDERR_FILENO) : -1;
+    bs_buffer strokes = {0};
+
+    /* In the background, the rows above the cursor are someone else's. */
+    if (foreground > 0 && foreground != getpgrp()) {
+        footer_lines_drawn = 0;
+        return;
+    }
+    if (footer_lines_drawn > 0)
+        bs_buffer_printf(&strokes, "\r\033[%zuA\033[J", footer_lines_drawn);
+    if (lines->size > 0)
+        bs_buffer_printf(&strokes, "\033[?7l%s\033[?7h", lines->data);
+    footer_lines_drawn = 0;
+    for (size_t i = 0; i < lines->size; i++)
+        footer_lines_drawn += lines->data[i] == '\n';
+    (void)write_locked(STDERR_FILENO, &strokes);
+    bs_buffer_free(&strokes);
+}
+
+static int write_whole(int fd, const bs_buffer *text)
+{
+    pthread_mutex_lock(&writing);
+    draw_footer(&(bs_buffer){0});
+    int problem = write_locked(fd, text);
+    draw_footer(&footer);
+    pthread_mutex_unlock(&writing);
+    return problem;
+}
+
+bool bs_output_has_footer(void)
+{
+    return style.footer;
+}
+
+void bs_output_footer(const bs_buffer *lines)
+{
+    pthread_mutex_lock(&writing);
+    bs_buffer_free(&footer);
+    if (lines->size > 0)
+        bs_buffer_append(&footer, lines->data, lines->size);
+    draw_footer(&footer);
+    pthread_mutex_unlock(&writing);
+}
+
+bool bs_output_write(const bs_buffer *text)
+{
+    int problem = write_whole(STDOUT_FILENO, text);
+
+    if (problem && !atomic_exchange(&result_lost, true)) {
+        char reason[128];
+        bs_error err;
+
+        bs_error_set(&err, BS_ERR_FAILED, "check the file or the program that takes the output",
+                     "cannot write to standard output: %s",
+                     strerror_r(problem, reason, sizeof reason));
+        bs_log_error(NULL, &err);
+    }
+    return !problem;
+}
+
+bool bs_output_failed(void)
+{
+    return result_lost;
+}
+
+static void append_about(bs_buffer *line, const char *filter, const char *text)
+{
+    if (filter) {
+        bs_text_printable(line, filter);
+        bs_buffer_printf(line, ": ");
+    }
+    bs_text_printable(line, text);
+}
+
+bool bs_output_result(const char *filter, const bs_buffer *text)
+{
+    bs_buffer line = {.failed = text->failed};
+
+    if (style.timestamps)
+        bs_buffer_printf(&line, "%s ", bs_label_instant(bs_clock_wall_ms()).text);
+    append_about(&line, filter, bs_buffer_text(text));
+    bs_buffer_printf(&line, "\n");
+
+    bool ok = bs_output_write(&line);
+    bs_buffer_free(&line);
+    return ok;
+}
+
+typedef struct {
+    bs_level level;
+    const char *filter;
+    const char *message;
+    const char *remedy; /* may be empty */
+} log_entry;
+
+static void format_json(bs_buffer *line, const log_entry *entry)
+{
+    json_t *object = json_object();
+
+    json_object_set_new(object, "time", json_string(bs_label_instant(bs_clock_wall_ms()).text));
+    json_object_set_new(object, "level", json_string(level_names[entry->level]));
+    if (entry->filter)
+        json_object_set_new(object, "filter", bs_text_json(entry->filter));
+    json_object_set_new(object, "message", bs_text_json(entry->message));
+    if (*entry->remedy)
+        json_object_set_new(object, "remedy", bs_text_json(entry->remedy));
+    bs_text_json_line(line, object);
+}
+
+static void format_plain(bs_buffer *line, const log_entry *entry)
+{
+    if (style.timestamps)
+        bs_buffer_printf(line, "%s ", bs_label_instant(bs_clock_wall_ms()).text);
+    else
+        bs_buffer_printf(line, "bloomswap: ");
+    bs_buffer_printf(line, "%s: ", level_names[entry->level]);
+    append_about(line, entry->filter, entry->message);
+    if (*entry->remedy) {
+        bs_buffer_printf(line, "; fix: ");
+        bs_text_printable(line, entry->remedy);
+    }
+    bs_buffer_printf(line, "\n");
+}
+
+static void write_entry(const log_entry *entry)
+{
+    bs_buffer line = {0};
+
+    if (entry->level < style.level)
+        return;
+    if (style.json)
+        format_json(&line, entry);
+    else
+        format_plain(&line, entry);
+    /* There is nowhere left to say that this failed. */
+    (void)write_whole(STDERR_FILENO, &line);
+    bs_buffer_free(&line);
+}
+
+void bs_log(bs_level level, const char *filter, const char *format, ...)
+{
+    char message[4 * BS_ERROR_TEXT];
+    va_list args;
+
+    va_start(args, format);
+    (void)vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    write_entry(&(log_entry){level, filter, message, ""});
+}
+
+void bs_log_error(const char *filter, const bs_error *err)
+{
+    write_entry(&(log_entry){BS_ERROR, filter, err->cause, err->remedy});
+}

@@ -1,0 +1,35 @@
+/* The program's two streams: results on stdout, logs on stderr. Any thread may write, and lines
+ * never interleave. */
+#ifndef BS_OUTPUT_OUTPUT_H
+#define BS_OUTPUT_OUTPUT_H
+
+#include "base/bytes.h"
+#include "base/watch.h"
+
+typedef struct {
+    bs_level level;  /* the least that is logged */
+    bool json;       /* log lines are JSON objects */
+    bool timestamps; /* plain lines start with the time; JSON log lines always have it */
+    bool footer;     /* a terminal may show progress */
+} bs_output_style;
+
+/* Call once, before opening a file or starting a thread. */
+void bs_output_open(bs_output_style chosen);
+
+/* Writes the buffer to stdout as it is. The first failure is logged, and all are remembered. */
+bool bs_output_write(const bs_buffer *text);
+/* Writes "filter: text" as one printable line. */
+bool bs_output_result(const char *filter, const bs_buffer *text);
+/* Whether any result was lost. */
+bool bs_output_failed(void);
+
+/* Whether progress is wanted, and stderr is a terminal that can show it. */
+bool bs_output_has_footer(void);
+/* Replaces the whole lines that stay below all other output. Each is cut at the terminal's edge. */
+void bs_output_footer(const bs_buffer *lines);
+
+/* `filter` is NULL for a message about no filter in particular. */
+void bs_log(bs_level level, const char *filter, const char *format, ...) BS_PRINTF(3, 4);
+void bs_log_error(const char *filter, const bs_error *err);
+
+#endif

@@ -1,0 +1,103 @@
+#include "output/progress.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "output/output.h"
+#include "output/text.h"
+
+enum { BAR_WIDTH = 16, MOST_BARS = 8 };
+
+static pthread_mutex_t drawing = PTHREAD_MUTEX_INITIALIZER;
+static bs_progress *bars; /* oldest first */
+
+static void describe_share(double share, bs_buffer *out)
+{
+    static const char full[BAR_WIDTH + 1] = "################";
+    const char *no_color = getenv("NO_COLOR");
+    const bool color = !no_color || !*no_color;
+    const int filled = (int)(share * BAR_WIDTH);
+
+    bs_buffer_printf(out, " [%s%.*s%s%*s] %d%%", color ? "\033[32m" : "", filled, full,
+                     color ? "\033[m" : "", BAR_WIDTH - filled, "", (int)(100 * share));
+}
+
+static void describe(const bs_progress *bar, bs_buffer *out)
+{
+    bs_label (*amount)(uint64_t) = bar->in_bytes ? bs_label_bytes : bs_label_count;
+    const char *unit = bar->in_bytes ? "" : " rows";
+    const double seconds = (double)(bar->now_ms - bar->began_ms) / 1000;
+    /* Past its estimate, nobody knows how much is left. */
+    const bool bounded = bar->total > 0 && bar->done <= bar->total;
+
+    bs_text_printable(out, bar->name);
+    bs_buffer_printf(out, ": %s", bar->phase);
+    if (bounded)
+        describe_share((double)bar->done / (double)bar->total, out);
+    else if (bar->done > 0)
+        bs_buffer_printf(out, " %s%s", amount(bar->done).text, unit);
+    if (bar->done == 0 || seconds <= 0)
+        return;
+
+    const double rate = (double)bar->done / seconds;
+    bs_buffer_printf(out, ", %s%s/s", amount((uint64_t)rate).text, unit);
+    if (bounded)
+        bs_buffer_printf(out, ", %s left",
+                         bs_label_seconds((double)(bar->total - bar->done) / rate).text);
+}
+
+static void draw_and_unlock(void)
+{
+    bs_buffer lines = {0};
+    size_t count = 0;
+
+    for (const bs_progress *bar = bars; bar; bar = bar->next) {
+        if (++count > MOST_BARS)
+            continue;
+        describe(bar, &lines);
+        bs_buffer_printf(&lines, "\n");
+    }
+    if (count > MOST_BARS)
+        bs_buffer_printf(&lines, "and %zu more\n", count - MOST_BARS);
+    bs_output_footer(&lines);
+    bs_buffer_free(&lines);
+    pthread_mutex_unlock(&drawing);
+}
+
+/* Where the bar is in the list, or else the list's end. */
+static bs_progress **link_to(const bs_progress *bar)
+{
+    bs_progress **link = &bars;
+
+    while (*link && *link != bar)
+        link = &(*link)->next;
+    return link;
+}
+
+void bs_progress_show(bs_progress *bar, const char *phase, bool in_bytes, uint64_t done,
+                      uint64_t total)
+{
+    if (!bs_output_has_footer())
+        return;
+    pthread_mutex_lock(&drawing);
+    *link_to(bar) = bar;
+    bar->now_ms = bs_clock_ms();
+    if (phase != bar->phase || done < bar->done)
+        bar->began_ms = bar->now_ms;
+    bar->phase = phase;
+    bar->in_bytes = in_bytes;
+    bar->done = done;
+    bar->total = total;
+    draw_and_unlock();
+}
+
+void bs_progress_end(bs_progress *bar)
+{
+    if (!bar->phase)
+        return;
+    pthread_mutex_lock(&drawing);
+    *link_to(bar) = bar->next;
+    *bar = (bs_progress){.name = bar->name};
+    draw_and_unlock();
+}

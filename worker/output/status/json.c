@@ -1,0 +1,54 @@
+#include <math.h>
+
+#include "output/status/views.h"
+#include "output/text.h"
+
+static json_t *moment(int64_t epoch_ms)
+{
+    return epoch_ms > 0 ? json_string(bs_label_time(epoch_ms).text) : json_null();
+}
+
+static json_t *last_error(const bs_state *state)
+{
+    if (state->failures == 0)
+        return json_null();
+    return json_pack("{s:o, s:o, s:o}", "time", moment(state->failed_ms), "error",
+                     bs_text_json(state->error), "remedy", bs_text_json(state->remedy));
+}
+
+static void set_facts(json_t *object, const bs_status *status)
+{
+    const bs_state *state = &status->state;
+
+    json_object_set_new(object, "rows",
+                        state->generation > 0 ? json_integer(state->rows) : json_null());
+    json_object_set_new(object, "bytes", json_integer((json_int_t)status->bytes));
+    json_object_set_new(object, "capacity",
+                        isnan(status->capacity) ? json_null()
+                                                : json_integer((json_int_t)status->capacity));
+    json_object_set_new(object, "fill", bs_text_json_real(status->fill));
+    json_object_set_new(object, "error_rate", bs_text_json_real(status->error_rate));
+    json_object_set_new(object, "target_error_rate", bs_text_json_real(status->target_error_rate));
+    json_object_set_new(object, "last_success", moment(state->finished_ms));
+    json_object_set_new(object, "due", json_boolean(status->due.now));
+    json_object_set_new(object, "reason", bs_text_json(status->due.reason));
+    json_object_set_new(object, "next_due", moment(status->due.at_ms));
+    json_object_set_new(object, "lease",
+                        status->holder[0] ? bs_text_json(status->holder) : json_null());
+    json_object_set_new(object, "failures", json_integer(state->failures));
+    json_object_set_new(object, "last_error", last_error(state));
+}
+
+void bs_status_json(const bs_status *statuses, size_t count, bs_buffer *out)
+{
+    for (const bs_status *status = statuses; status < statuses + count; status++) {
+        json_t *object =
+            json_pack("{s:o, s:s, s:s}", "filter", bs_text_json(status->spec->name), "health",
+                      bs_status_health(status), "format", status->spec->format->name);
+
+        if (!status->troubles[BS_TROUBLE_UNREADABLE])
+            set_facts(object, status);
+        bs_text_json_error(object, &status->error);
+        bs_text_json_line(out, object);
+    }
+}

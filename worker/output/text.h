@@ -1,0 +1,36 @@
+/* Values as text for people and for JSON. Nothing here does I/O. */
+#ifndef BS_OUTPUT_TEXT_H
+#define BS_OUTPUT_TEXT_H
+
+#include <jansson.h>
+
+#include "base/bytes.h"
+
+/* Short text returned by value, so that a call can stand among printf's arguments. */
+typedef struct {
+    char text[40];
+} bs_label;
+
+bs_label bs_label_count(uint64_t count);     /* 1,250,000 */
+bs_label bs_label_bytes(uint64_t bytes);     /* 1.5 MB */
+bs_label bs_label_seconds(double seconds);   /* 12 ms, 3.4 s, 5m07s */
+bs_label bs_label_percent(double fraction);  /* 0.95% */
+bs_label bs_label_time(int64_t epoch_ms);    /* 2030-01-31T03:00:00Z */
+bs_label bs_label_instant(int64_t epoch_ms); /* 2030-01-31T03:00:00.250Z */
+
+/* Appends text that can neither end the line nor steer a terminal: control characters and bytes
+ * that are not UTF-8 become \n, \t or \xNN. */
+void bs_text_printable(bs_buffer *out, const char *text);
+
+void bs_text_hex(bs_buffer *out, bs_bytes bytes);
+
+/* A JSON string of any text: bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
+json_t *bs_text_json(const char *text);
+/* null for NAN or an infinity. */
+json_t *bs_text_json_real(double value);
+/* Sets "error" and "remedy", unless err is of kind BS_ERR_NONE. */
+void bs_text_json_error(json_t *object, const bs_error *err);
+/* Appends the object and a newline, and releases the object. A NULL object fails the buffer. */
+void bs_text_json_line(bs_buffer *out, json_t *object);
+
+#endif

@@ -1,0 +1,181 @@
+/* Opening and closing a bs_pg. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/decimal.h"
+#include "postgres/blocking_call.h"
+#include "postgres/wire.h"
+
+enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10 };
+
+/* It may outlive its caller, so it has its own copy of every text. */
+typedef struct {
+    PGconn *connection;
+    bs_buffer dsn, host, address, port;
+    bool primary;
+} dial;
+
+static void ignore_notice(void *context, const char *message)
+{
+    /* A notice can quote a member. */
+    (void)context;
+    (void)message;
+}
+
+static void open_connection(void *task)
+{
+    dial *self = task;
+    const char *timeout = getenv("PGCONNECT_TIMEOUT");
+    const bs_number_text usual_timeout = bs_number(CONNECT_SECONDS);
+    /* What comes before dbname is a default that the user's text can override. */
+    const char *const settings[][2] = {
+        {"fallback_application_name", "bloomswap"},
+        {"connect_timeout", timeout ? timeout : usual_timeout.text},
+        {"keepalives_idle", "10"},
+        {"keepalives_interval", "5"},
+        {"keepalives_count", "4"},
+        {"tcp_user_timeout", "30000"},
+        {"dbname", bs_buffer_text(&self->dsn)},
+        {"host", self->host.data},
+        {"hostaddr", self->address.data},
+        {"port", self->port.data},
+        {"target_session_attrs", self->primary ? "primary" : NULL},
+        {"client_encoding", "UTF8"},
+    };
+    const char *names[BS_COUNT(settings) + 1] = {NULL};
+    const char *values[BS_COUNT(settings) + 1] = {NULL};
+
+    for (size_t i = 0; i < BS_COUNT(settings); i++) {
+        names[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
+    self->connection = PQconnectdbParams(names, values, 1);
+}
+
+static void discard_dial(void *task)
+{
+    dial *self = task;
+
+    PQfinish(self->connection);
+    bs_buffer_free(&self->dsn);
+    bs_buffer_free(&self->host);
+    bs_buffer_free(&self->address);
+    bs_buffer_free(&self->port);
+    free(self);
+}
+
+/* connect_timeout is the one knob that libpq has for a slow network, so statements follow it. */
+static int64_t statement_timeout_ms(PGconn *connection)
+{
+    PQconninfoOption *options = PQconninfo(connection);
+    int64_t seconds = 0;
+
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
+        if (option->val && strcmp(option->keyword, "connect_timeout") == 0)
+            (void)bs_decimal_read(bs_text(option->val), &seconds);
+    PQconninfoFree(options);
+    return (seconds > 0 ? seconds : CONNECT_SECONDS) * 1000 * TIMEOUTS_PER_STATEMENT;
+}
+
+static bool is_usable(bs_pg *pg, bs_error *err)
+{
+    if (PQstatus(pg->connection) != CONNECTION_OK || PQsetnonblocking(pg->connection, 1) != 0)
+        return bs_pg_fail(pg, NULL, err);
+    if (PQserverVersion(pg->connection) < 140000)
+        return bs_fail(err, BS_ERR_FAILED, "use PostgreSQL 14 or later", "PostgreSQL %d is too old",
+                       PQserverVersion(pg->connection) / 10000);
+    return true;
+}
+
+static dial *new_dial(const char *dsn, const PGconn *beside, bool primary, bs_error *err)
+{
+    dial *task = bs_alloc(1, sizeof *task, err);
+
+    if (!task)
+        return NULL;
+    task->primary = primary;
+    bs_buffer_printf(&task->dsn, "%s", dsn);
+    if (beside) {
+        bs_buffer_printf(&task->host, "%s", PQhost(beside));
+        bs_buffer_printf(&task->address, "%s", PQhostaddr(beside));
+        bs_buffer_printf(&task->port, "%s", PQport(beside));
+    }
+    if (bs_buffer_ok(&task->dsn, err) && bs_buffer_ok(&task->host, err)
+        && bs_buffer_ok(&task->address, err) && bs_buffer_ok(&task->port, err))
+        return task;
+    discard_dial(task);
+    return NULL;
+}
+
+static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, const bs_watch *watch,
+                        bs_error *err)
+{
+    dial *task = new_dial(dsn, beside, primary, err);
+
+    if (!task || !bs_blocking_call(open_connection, discard_dial, task, 0, watch, err))
+        return NULL;
+
+    bs_pg *pg = bs_alloc(1, sizeof *pg, err);
+    if (pg) {
+        *pg = (bs_pg){.connection = task->connection,
+                      .dsn = dsn,
+                      .watch = watch,
+                      .idle_since_ms = bs_clock_ms()};
+        task->connection = NULL;
+    }
+    discard_dial(task);
+    if (!pg)
+        return NULL;
+    if (!is_usable(pg, err)) {
+        bs_pg_close(pg);
+        return NULL;
+    }
+    PQsetNoticeProcessor(pg->connection, ignore_notice, NULL);
+    pg->timeout_ms = statement_timeout_ms(pg->connection);
+    return pg;
+}
+
+bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err)
+{
+    return establish(dsn, NULL, false, watch, err);
+}
+
+bs_pg *bs_pg_connect_primary(const char *dsn, const bs_watch *watch, bs_error *err)
+{
+    return establish(dsn, NULL, true, watch, err);
+}
+
+bs_pg *bs_pg_connect_beside(const bs_pg *other, const bs_watch *watch, bs_error *err)
+{
+    return establish(other->dsn, other->connection, false, watch, err);
+}
+
+static void send_cancel(void *task)
+{
+    char ignored[256];
+
+    (void)PQcancel(task, ignored, sizeof ignored);
+}
+
+static void discard_cancel(void *task)
+{
+    PQfreeCancel(task);
+}
+
+void bs_pg_close(bs_pg *pg)
+{
+    bs_error ignored;
+
+    if (!pg)
+        return;
+    /* A backend notices a closed socket only when it next writes, which may be hours away. */
+    if (PQtransactionStatus(pg->connection) == PQTRANS_ACTIVE) {
+        PGcancel *cancel = PQgetCancel(pg->connection);
+        if (cancel
+            && bs_blocking_call(send_cancel, discard_cancel, cancel, CANCEL_MS, NULL, &ignored))
+            discard_cancel(cancel);
+    }
+    PQclear(pg->rows);
+    PQfinish(pg->connection);
+    free(pg);
+}

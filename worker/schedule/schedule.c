@@ -1,0 +1,129 @@
+#include "schedule/schedule.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "schedule/cron.h"
+#include "schedule/quantity.h"
+#include "schedule/zone.h"
+
+/* No clock has ever been set back by more than a day. */
+enum { LOOK_BACK_SECONDS = 2 * 86400 };
+
+static const int64_t year_10000 = 253402300800;
+
+struct bs_schedule {
+    int64_t period; /* "every": seconds; 0 for a cron line */
+    bs_cron cron;
+    const char *zone; /* zone_name, or NULL for UTC */
+    char zone_name[BS_ZONE_NAME_MAX + 1];
+};
+
+/* What follows "every" or "@every", or NULL for any other kind of schedule. */
+static const char *period_text(const char *text)
+{
+    static const char word[] = "every";
+
+    if (*text == '@')
+        text++;
+    if (strncasecmp(text, word, strlen(word)) != 0)
+        return NULL;
+    text += strlen(word);
+    return text + strspn(text, " \t");
+}
+
+static bool parse_period(const char *text, int64_t *period, bs_error *err)
+{
+    int64_t ms = 0;
+
+    if (!bs_duration_parse(text, &ms) || ms == 0 || ms % 1000 != 0)
+        return bs_fail(err, BS_ERR_CONFIG,
+                       "write it as in \"every 30s\", \"every 15m\" or \"every 6h\"",
+                       "\"every\" needs a duration of one or more whole seconds");
+    *period = ms / 1000;
+    return true;
+}
+
+bs_schedule *bs_schedule_parse(const char *text, const char *zone, bs_error *err)
+{
+    bs_schedule parsed = {0};
+    const char *period = period_text(text);
+
+    bs_zone_setup();
+    bool ok =
+        period ? parse_period(period, &parsed.period, err) : bs_cron_parse(text, &parsed.cron, err);
+    if (!ok || !bs_zone_check(zone, err))
+        return NULL;
+
+    bs_schedule *schedule = bs_alloc(1, sizeof *schedule, err);
+    if (!schedule)
+        return NULL;
+    *schedule = parsed;
+    if (!bs_zone_is_utc(zone)) {
+        (void)snprintf(schedule->zone_name, sizeof schedule->zone_name, "%s", zone);
+        schedule->zone = schedule->zone_name;
+    }
+    return schedule;
+}
+
+void bs_schedule_free(bs_schedule *schedule)
+{
+    free(schedule);
+}
+
+static int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The latest reading that the zone's clock has shown by `now`. Just after the clock is set back,
+ * that is ahead of what it shows. */
+static int64_t highest_reading(const char *zone, int64_t now)
+{
+    int64_t highest = now + bs_zone_offset(zone, now);
+    int64_t change = now - LOOK_BACK_SECONDS;
+
+    while (bs_zone_next_change(zone, change, now, &change))
+        highest = later(highest, change - 1 + bs_zone_offset(zone, change - 1));
+    return highest;
+}
+
+/* A fixed time fires when the clock first reaches or passes it: at the end of a skipped hour, and
+ * only on the first pass through a repeated one. Other lines fire whenever the clock matches.
+ *
+ * Each round assumes that the offset holds until the match. If it does not, the next round starts
+ * from the change. */
+static int64_t next_cron(const bs_schedule *schedule, int64_t after)
+{
+    const bs_cron *cron = &schedule->cron;
+    const char *zone = schedule->zone;
+    int64_t fixed = cron->fixed_time ? bs_cron_next(cron, highest_reading(zone, after) + 1) : 0;
+
+    for (int64_t from = after + 1;;) {
+        int64_t offset = bs_zone_offset(zone, from);
+        int64_t reading = cron->fixed_time ? fixed : bs_cron_next(cron, from + offset);
+        int64_t due = later(from, reading - offset);
+
+        if (!bs_zone_next_change(zone, from, due, &from))
+            return due;
+    }
+}
+
+int64_t bs_schedule_next(const bs_schedule *schedule, int64_t after)
+{
+    /* `after` may come from stored state, which can hold anything. */
+    if (after >= year_10000)
+        return year_10000;
+    after = later(after, 0);
+
+    if (schedule->period)
+        return (after / schedule->period + 1) * schedule->period;
+    return next_cron(schedule, after);
+}
+
+int64_t bs_schedule_next_ms(const bs_schedule *schedule, int64_t after_ms)
+{
+    return 1000 * bs_schedule_next(schedule, after_ms / 1000);
+}

@@ -1,0 +1,23 @@
+/* When a filter is to be rebuilt: a cron line, an @word or "every DURATION", in a time zone. */
+#ifndef BS_SCHEDULE_SCHEDULE_H
+#define BS_SCHEDULE_SCHEDULE_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct bs_schedule bs_schedule;
+
+/* `zone` is an IANA name, or NULL for UTC. Fails for a schedule that never fires. The first
+ * call must come before the process starts a thread: see zone.h. */
+bs_schedule *bs_schedule_parse(const char *text, const char *zone, bs_error *err);
+/* Accepts NULL. */
+void bs_schedule_free(bs_schedule *schedule);
+
+/* The first scheduled time later than `after`, both in seconds since the epoch. Thread-safe.
+ * An `after` beyond the year 9999 gives the start of the year 10000. */
+int64_t bs_schedule_next(const bs_schedule *schedule, int64_t after);
+/* The same in milliseconds. */
+int64_t bs_schedule_next_ms(const bs_schedule *schedule, int64_t after_ms);
+
+#endif

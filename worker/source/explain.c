@@ -1,0 +1,97 @@
+#include "source/explain.h"
+
+#include <jansson.h>
+
+#include "embedded/sql.h"
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
+static bool is_row_by_row(const json_t *node)
+{
+    static const char *const PLAIN[] = {"Seq Scan", "Tid Range Scan", "Append", "Result",
+                                        "ProjectSet"};
+    const char *type = json_string_value(json_object_get(node, "Node Type"));
+    const json_t *children = json_object_get(node, "Plans");
+    bool plain = false;
+
+    for (size_t i = 0; type && i < BS_COUNT(PLAIN); i++)
+        plain |= strcmp(type, PLAIN[i]) == 0;
+    for (size_t i = 0; plain && i < json_array_size(children); i++)
+        plain = is_row_by_row(json_array_get(children, i));
+    return plain && !json_object_get(node, "Subplan Name");
+}
+
+/* The plan in the last rows, which the caller releases. NULL reads as an empty one. */
+static json_t *load_plan(const bs_pg *pg)
+{
+    json_t *document = json_loads(bs_pg_text(pg, 0, 0), JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *root = json_incref(json_object_get(json_array_get(document, 0), "Plan"));
+
+    json_decref(document);
+    return root;
+}
+
+bool bs_explain_query(bs_pg *pg, bs_values values, bs_query_plan *plan, bs_error *err)
+{
+    if (!bs_pg_run(pg, bs_sql_explain, values, err))
+        return false;
+
+    json_t *root = load_plan(pg);
+    plan->rows = json_number_value(json_object_get(root, "Plan Rows"));
+    plan->row_by_row = is_row_by_row(root);
+    json_decref(root);
+    return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
+static bool reads_table(const json_t *node)
+{
+    const json_t *children = json_object_get(node, "Plans");
+    bool reads = json_object_get(node, "Relation Name") != NULL;
+
+    for (size_t i = 0; !reads && i < json_array_size(children); i++)
+        reads = reads_table(json_array_get(children, i));
+    return reads;
+}
+
+/* Whether every scan lies under the one-time filter of member_explain.sql. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
+static bool is_gated(const json_t *node)
+{
+    const char *gate = json_string_value(json_object_get(node, "One-Time Filter"));
+    const json_t *children = json_object_get(node, "Plans");
+    bool gated = false;
+
+    for (size_t i = 0; i < json_array_size(children); i++) {
+        const json_t *child = json_array_get(children, i);
+
+        if (json_object_get(child, "Subplan Name"))
+            continue;
+        gated = (gate && strstr(gate, "bloomswap_gate") && reads_table(child)) || is_gated(child);
+        if (!gated)
+            break;
+    }
+    return gated;
+}
+
+bool bs_explain_ignores_rows(bs_pg *pg, bs_values values, bool *ignores, bs_error *err)
+{
+    if (!bs_pg_run(pg, bs_sql_member_explain, values, err))
+        return false;
+
+    json_t *root = load_plan(pg);
+    *ignores = is_gated(root);
+    json_decref(root);
+    return true;
+}
+
+void bs_explain_output(const bs_pg *pg, bs_buffer *expression)
+{
+    json_t *root = load_plan(pg);
+    const char *text = json_string_value(json_array_get(json_object_get(root, "Output"), 0));
+
+    if (text)
+        bs_buffer_printf(expression, "%s", text);
+    else
+        expression->failed = true;
+    json_decref(root);
+}

@@ -1,0 +1,20 @@
+/* What PostgreSQL's planner makes of a selection. */
+#ifndef BS_SOURCE_EXPLAIN_H
+#define BS_SOURCE_EXPLAIN_H
+
+#include "postgres/pg.h"
+
+typedef struct {
+    double rows;
+    bool row_by_row; /* it reads pages in order, and no row's outcome depends on another's */
+} bs_query_plan;
+
+/* `values` give the member, from and where. Needs an open transaction. */
+bool bs_explain_query(bs_pg *pg, bs_values values, bs_query_plan *plan, bs_error *err);
+/* Whether a table is read, and yet the member is computed from no column. */
+bool bs_explain_ignores_rows(bs_pg *pg, bs_values values, bool *ignores, bs_error *err);
+
+/* Appends what the plan of an EXPLAIN (VERBOSE, FORMAT JSON), in the last rows, computes first. */
+void bs_explain_output(const bs_pg *pg, bs_buffer *expression);
+
+#endif

@@ -1,0 +1,121 @@
+#include "store/nodes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <xxhash.h>
+
+#include "native/keys.h"
+
+/* The value of one line of INFO, or nothing. */
+static bs_bytes info_value(const char *info, const char *name)
+{
+    char label[48];
+
+    (void)snprintf(label, sizeof label, "\n%s:", name);
+    const char *line = strstr(info, label);
+    if (!line)
+        return bs_text("");
+    line += strlen(label);
+    return (bs_bytes){(const uint8_t *)line, strcspn(line, "\r\n")};
+}
+
+static uint64_t info_number(const char *info, const char *name)
+{
+    return strtoull((const char *)info_value(info, name).data, NULL, 10);
+}
+
+static bs_node_info parse_info(const char *info)
+{
+    /* master_replid2 is the history that a promotion left behind, so it also shows a failover
+     * and back between two looks. */
+    static const char *const IDENTITY[] = {"run_id", "process_id", "master_replid2"};
+    uint64_t used = info_number(info, "used_memory");
+    uint64_t exempt = info_number(info, "mem_not_counted_for_evict");
+    bs_node_info node = {
+        .used = used > exempt ? used - exempt : 0,
+        .maxmemory = info_number(info, "maxmemory"),
+        .clustered = info_number(info, "cluster_enabled") != 0,
+    };
+
+    for (size_t i = 0; i < BS_COUNT(IDENTITY); i++) {
+        bs_bytes value = info_value(info, IDENTITY[i]);
+        node.id = XXH3_64bits_withSeed(value.data, value.size, node.id);
+    }
+    for (const char *at = info; (at = strstr(at, ",state=online")); at++)
+        node.replicas++;
+    return node;
+}
+
+bool bs_nodes_read(bs_redis *redis, const char *key, uint32_t shards, bs_nodes *nodes,
+                   bs_error *err)
+{
+    bs_buffer name = {0};
+    bool named = true;
+
+    for (uint32_t shard = 0; shard < shards; shard++) {
+        bs_key_shard(key, shard, &name);
+        named = named && bs_buffer_ok(&name, err);
+        bs_redis_command(redis, bs_buffer_text(&name), "INFO");
+    }
+    bs_buffer_free(&name);
+    if (!bs_redis_run(redis, err) || !named)
+        return false;
+    nodes->shards = shards;
+    for (uint32_t shard = 0; shard < shards; shard++)
+        nodes->of_shard[shard] = parse_info(bs_reply_text(bs_redis_reply(redis, shard)));
+    return true;
+}
+
+bool bs_nodes_count_replicas(bs_redis *redis, const char *key, uint32_t *replicas, bs_error *err)
+{
+    bs_redis_command(redis, key, "INFO");
+    bs_redis_text(redis, "replication");
+    if (!bs_redis_run(redis, err))
+        return false;
+    *replicas = parse_info(bs_reply_text(bs_redis_reply(redis, 0))).replicas;
+    return true;
+}
+
+int64_t bs_nodes_digest(const bs_nodes *nodes)
+{
+    uint64_t digest = 0;
+
+    for (uint32_t shard = 0; shard < nodes->shards; shard++)
+        digest = digest * 31 + nodes->of_shard[shard].id;
+    return (int64_t)(digest >> 1);
+}
+
+/* Redis counts what jemalloc hands out, which has four sizes to each power of two. */
+static uint64_t allocated_size(uint64_t bytes)
+{
+    uint64_t step = 16;
+
+    bytes += 16;
+    while (step * 8 < bytes)
+        step *= 2;
+    return (bytes + step - 1) / step * step;
+}
+
+bs_room bs_nodes_room(const bs_nodes *nodes, uint64_t shard_bytes)
+{
+    /* A chunk on its way in stands in the query buffer, in Lua and in the command. */
+    const uint64_t in_transit = 3 * bs_min(shard_bytes, 1 << 19);
+    bs_room least = {.needed = 0, .available = INT64_MAX};
+
+    for (uint32_t shard = 0; shard < nodes->shards; shard++) {
+        const bs_node_info *node = &nodes->of_shard[shard];
+        bs_room room = {.needed = in_transit};
+
+        if (node->maxmemory == 0)
+            continue;
+        if (node->maxmemory > node->used)
+            room.available = node->maxmemory - node->used;
+        for (uint32_t other = 0; other < nodes->shards; other++)
+            if (nodes->of_shard[other].id == node->id)
+                room.needed += allocated_size(shard_bytes);
+        if (room.available + least.needed < least.available + room.needed)
+            least = room;
+    }
+    return least;
+}
