@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* The longest that a wait goes without asking whether it should go on. */
+enum { BS_TICK_MS = 50 };
+
 /* Monotonic: for deadlines and durations. */
 int64_t bs_clock_us(void);
 int64_t bs_clock_ms(void);

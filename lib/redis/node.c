@@ -171,7 +171,7 @@ bool bs_node_connect(bs_node *node, bs_error *err)
         return true;
     bs_node_disconnect(node);
     node->stream =
-        bs_stream_open(&node->address, login->url->tls ? login->tls : NULL, login->patience, err);
+        bs_stream_open(&node->address, login->url->tls ? login->tls : NULL, login->timeout, err);
     if (node->stream)
         node->parser = bs_parser_new(err);
 

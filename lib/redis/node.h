@@ -10,7 +10,7 @@ typedef struct {
     const bs_url *url; /* credentials, database, and whether to use TLS */
     const bs_buffer *password_file;
     const bs_tls_settings *tls;
-    const bs_patience *patience;
+    const bs_timeout *timeout;
 } bs_login;
 
 /* What a server said of itself when the connection opened. */

@@ -17,7 +17,7 @@ enum {
 
 struct bs_redis {
     bs_settings settings;
-    bs_patience patience;
+    bs_timeout timeout;
     bs_topology *topology;
     bs_queue queue;
     bool sent; /* the queue holds the last run */
@@ -30,8 +30,8 @@ bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
 
     if (redis && bs_settings_load(&redis->settings, config, err)) {
         redis->send = bs_node_send;
-        redis->patience.timeout_ms = redis->settings.timeout_ms;
-        redis->topology = bs_topology_new(&redis->settings, &redis->patience, err);
+        redis->timeout.ms = redis->settings.timeout_ms;
+        redis->topology = bs_topology_new(&redis->settings, &redis->timeout, err);
         if (redis->topology)
             return redis;
     }
@@ -49,9 +49,9 @@ void bs_redis_free(bs_redis *redis)
     free(redis);
 }
 
-void bs_redis_watch(bs_redis *redis, const bs_watch *watch)
+void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt)
 {
-    redis->patience.watch = watch;
+    redis->timeout.interrupt = interrupt;
 }
 
 void bs_redis_refuse_replicas(bs_redis *redis)
@@ -230,8 +230,11 @@ static bool send_with_retries(bs_redis *redis, bs_error *err)
         int64_t pause = pause_before(redis, attempts++, started_ms);
         if (pause < 0)
             return delivered;
-        if (!bs_watch_sleep(redis->patience.watch, pause, err))
-            return false;
+        for (; pause >= 0; pause -= BS_TICK_MS) {
+            if (!bs_timeout_check(&redis->timeout, err))
+                return false;
+            bs_sleep_ms(pause < BS_TICK_MS ? pause : BS_TICK_MS);
+        }
     }
 }
 

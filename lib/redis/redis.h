@@ -19,7 +19,6 @@
 #define BS_REDIS_REDIS_H
 
 #include "base/bytes.h"
-#include "base/watch.h"
 
 enum { BS_REDIS_SLOTS = 16384 };
 
@@ -47,6 +46,12 @@ typedef struct {
     int64_t retry_ms;   /* how long a pipeline is retried; default 10 s, negative for one resend */
 } bs_redis_config;
 
+/* Asked every BS_TICK_MS while a server keeps a handle waiting. False abandons the pipeline. */
+typedef struct {
+    bool (*check)(void *owner, bs_error *err);
+    void *owner;
+} bs_redis_interrupt;
+
 typedef struct bs_redis bs_redis;
 typedef struct bs_reply bs_reply;
 
@@ -60,9 +65,7 @@ void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out);
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err);
 /* Accepts NULL. */
 void bs_redis_free(bs_redis *redis);
-/* Borrows a watch, or NULL for none, to tick whenever a server keeps the handle waiting. A tick
- * that returns false abandons the pipeline. It must not use this handle. */
-void bs_redis_watch(bs_redis *redis, const bs_watch *watch);
+void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt);
 /* From now on, a reply counts only if its server is a primary, and a replica fails like a lost
  * connection. A demoted primary keeps its connections and answers reads, so a handle that may never
  * write needs this. It costs one more command in each pipeline. */

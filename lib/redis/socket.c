@@ -21,14 +21,19 @@ void bs_socket_error(bs_error *err, int code)
                  "%s", code ? strerror(code) : "the server closed the connection");
 }
 
-bool bs_socket_wait(int fd, int events, const bs_patience *patience, bs_error *err)
+bool bs_timeout_check(const bs_timeout *timeout, bs_error *err)
+{
+    return !timeout->interrupt.check || timeout->interrupt.check(timeout->interrupt.owner, err);
+}
+
+bool bs_socket_wait(int fd, int events, const bs_timeout *timeout, bs_error *err)
 {
     struct pollfd polled = {.fd = fd, .events = (short)events};
-    int64_t deadline = bs_clock_ms() + patience->timeout_ms;
+    int64_t deadline = bs_clock_ms() + timeout->ms;
 
     for (;;) {
         int64_t left = deadline - bs_clock_ms();
-        int64_t step = patience->watch && left > BS_TICK_MS ? BS_TICK_MS : left;
+        int64_t step = timeout->interrupt.check && left > BS_TICK_MS ? BS_TICK_MS : left;
         /* One last look after the deadline: it may be this process that was frozen. */
         int ready = poll(&polled, 1, step > 0 ? (int)step : 0);
 
@@ -41,19 +46,19 @@ bool bs_socket_wait(int fd, int events, const bs_patience *patience, bs_error *e
         if (left <= 0)
             return bs_fail(err, BS_ERR_CONNECTION,
                            "check the server and the network, or raise the Redis timeout",
-                           "timed out after %" PRId64 " ms", patience->timeout_ms);
-        if (!bs_watch_tick(patience->watch, err))
+                           "timed out after %" PRId64 " ms", timeout->ms);
+        if (!bs_timeout_check(timeout, err))
             return false;
     }
 }
 
-static bool finish_connect(int fd, const bs_patience *patience, bs_error *err)
+static bool finish_connect(int fd, const bs_timeout *timeout, bs_error *err)
 {
     int code = errno;
     socklen_t size = sizeof code;
 
     if (code == EINPROGRESS || code == EINTR) {
-        if (!bs_socket_wait(fd, POLLOUT, patience, err))
+        if (!bs_socket_wait(fd, POLLOUT, timeout, err))
             return false;
         if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &size) != 0)
             code = errno;
@@ -63,7 +68,7 @@ static bool finish_connect(int fd, const bs_patience *patience, bs_error *err)
     return code == 0;
 }
 
-static int connect_to(const struct sockaddr *address, socklen_t size, const bs_patience *patience,
+static int connect_to(const struct sockaddr *address, socklen_t size, const bs_timeout *timeout,
                       bs_error *err)
 {
     int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -72,19 +77,19 @@ static int connect_to(const struct sockaddr *address, socklen_t size, const bs_p
         bs_socket_error(err, errno);
         return -1;
     }
-    if (connect(fd, address, size) != 0 && !finish_connect(fd, patience, err)) {
+    if (connect(fd, address, size) != 0 && !finish_connect(fd, timeout, err)) {
         (void)close(fd);
         return -1;
     }
     return fd;
 }
 
-static int connect_unix(const char *path, const bs_patience *patience, bs_error *err)
+static int connect_unix(const char *path, const bs_timeout *timeout, bs_error *err)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
 
     memcpy(address.sun_path, path, strnlen(path, sizeof address.sun_path - 1));
-    return connect_to((const struct sockaddr *)&address, sizeof address, patience, err);
+    return connect_to((const struct sockaddr *)&address, sizeof address, timeout, err);
 }
 
 /* Keep-alives stop a NAT or load balancer from silently forgetting an idle connection. */
@@ -98,7 +103,7 @@ static void tune_tcp(int fd)
     (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
 }
 
-static int connect_tcp(const bs_address *address, const bs_patience *patience, bs_error *err)
+static int connect_tcp(const bs_address *address, const bs_timeout *timeout, bs_error *err)
 {
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *found;
@@ -113,7 +118,7 @@ static int connect_tcp(const bs_address *address, const bs_patience *patience, b
         return -1;
     }
     for (const struct addrinfo *next = found; next; next = next->ai_next) {
-        fd = connect_to(next->ai_addr, next->ai_addrlen, patience, err);
+        fd = connect_to(next->ai_addr, next->ai_addrlen, timeout, err);
         if (fd >= 0 || err->kind != BS_ERR_CONNECTION)
             break;
     }
@@ -123,10 +128,10 @@ static int connect_tcp(const bs_address *address, const bs_patience *patience, b
     return fd;
 }
 
-int bs_socket_connect(const bs_address *address, const bs_patience *patience, bs_error *err)
+int bs_socket_connect(const bs_address *address, const bs_timeout *timeout, bs_error *err)
 {
-    return address->port == 0 ? connect_unix(address->host, patience, err)
-                              : connect_tcp(address, patience, err);
+    return address->port == 0 ? connect_unix(address->host, timeout, err)
+                              : connect_tcp(address, timeout, err);
 }
 
 ssize_t bs_socket_read(int fd, void *data, size_t size)

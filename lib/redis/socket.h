@@ -4,19 +4,22 @@
 
 #include <sys/types.h>
 
-#include "base/watch.h"
+#include "redis/redis.h"
 #include "redis/url.h"
 
 /* How long a silent peer is waited for, and who may cut the wait short. */
 typedef struct {
-    int64_t timeout_ms;
-    const bs_watch *watch;
-} bs_patience;
+    int64_t ms;
+    bs_redis_interrupt interrupt;
+} bs_timeout;
+
+/* Fails if the wait is to be cut short. */
+bool bs_timeout_check(const bs_timeout *timeout, bs_error *err);
 
 /* Tries each of the host's addresses in turn. Returns a descriptor, or -1. */
-int bs_socket_connect(const bs_address *address, const bs_patience *patience, bs_error *err);
+int bs_socket_connect(const bs_address *address, const bs_timeout *timeout, bs_error *err);
 /* Waits for any of poll's `events`, or for the socket to fail. */
-bool bs_socket_wait(int fd, int events, const bs_patience *patience, bs_error *err);
+bool bs_socket_wait(int fd, int events, const bs_timeout *timeout, bs_error *err);
 
 /* As recv and send, but never interrupted. */
 ssize_t bs_socket_read(int fd, void *data, size_t size);

@@ -11,22 +11,22 @@ struct bs_stream {
     int fd;
     pid_t opener;
     bs_tls *tls;
-    const bs_patience *patience;
+    const bs_timeout *timeout;
     int read_awaits, write_awaits; /* poll events: under TLS, either may need either */
 };
 
 bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
-                          const bs_patience *patience, bs_error *err)
+                          const bs_timeout *timeout, bs_error *err)
 {
     bs_stream *stream = bs_alloc(1, sizeof *stream, err);
 
     if (!stream)
         return NULL;
     stream->opener = getpid();
-    stream->patience = patience;
-    stream->fd = bs_socket_connect(address, patience, err);
+    stream->timeout = timeout;
+    stream->fd = bs_socket_connect(address, timeout, err);
     if (stream->fd >= 0 && tls)
-        stream->tls = bs_tls_new(stream->fd, address->host, tls, patience, err);
+        stream->tls = bs_tls_new(stream->fd, address->host, tls, timeout, err);
     if (stream->fd >= 0 && (!tls || stream->tls))
         return stream;
     bs_stream_close(stream);
@@ -74,7 +74,7 @@ ssize_t bs_stream_write(bs_stream *stream, bs_bytes bytes, bs_error *err)
 
 bool bs_stream_wait(bs_stream *stream, bs_error *err)
 {
-    return bs_socket_wait(stream->fd, stream->read_awaits | stream->write_awaits, stream->patience,
+    return bs_socket_wait(stream->fd, stream->read_awaits | stream->write_awaits, stream->timeout,
                           err);
 }
 

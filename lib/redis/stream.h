@@ -7,9 +7,9 @@
 
 typedef struct bs_stream bs_stream;
 
-/* `tls` is NULL for plain text. Borrows patience. */
+/* `tls` is NULL for plain text. Borrows timeout. */
 bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
-                          const bs_patience *patience, bs_error *err);
+                          const bs_timeout *timeout, bs_error *err);
 /* Accepts NULL. */
 void bs_stream_close(bs_stream *stream);
 

@@ -192,7 +192,7 @@ static ssize_t interpret(const bs_tls *tls, int result, int *awaited, bs_error *
     }
 }
 
-static bool shake_hands(bs_tls *tls, const bs_patience *patience, bs_error *err)
+static bool shake_hands(bs_tls *tls, const bs_timeout *timeout, bs_error *err)
 {
     for (;;) {
         int awaited = 0;
@@ -200,7 +200,7 @@ static bool shake_hands(bs_tls *tls, const bs_patience *patience, bs_error *err)
 
         if (result != 0)
             return result > 0;
-        if (!bs_socket_wait(tls->fd, awaited, patience, err)) {
+        if (!bs_socket_wait(tls->fd, awaited, timeout, err)) {
             if (err->kind == BS_ERR_CONNECTION) {
                 bs_error_prefix(err, "TLS handshake");
                 bs_error_remedy(err, "check that this port speaks TLS; if not, use redis://");
@@ -211,7 +211,7 @@ static bool shake_hands(bs_tls *tls, const bs_patience *patience, bs_error *err)
 }
 
 bs_tls *bs_tls_new(int fd, const char *host, const bs_tls_settings *settings,
-                   const bs_patience *patience, bs_error *err)
+                   const bs_timeout *timeout, bs_error *err)
 {
     const char *name = settings->server_name.size ? settings->server_name.data : host;
     bs_tls *tls = bs_alloc(1, sizeof *tls, err);
@@ -221,7 +221,7 @@ bs_tls *bs_tls_new(int fd, const char *host, const bs_tls_settings *settings,
     tls->fd = fd;
     ERR_clear_error();
     if (make_context(tls, settings, err) && make_session(tls, err)
-        && expect_name(tls->ssl, name, err) && shake_hands(tls, patience, err))
+        && expect_name(tls->ssl, name, err) && shake_hands(tls, timeout, err))
         return tls;
     bs_tls_free(tls);
     return NULL;

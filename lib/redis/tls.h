@@ -10,7 +10,7 @@ typedef struct bs_tls bs_tls;
 /* Shakes hands over `fd`, which it borrows. Reads the certificates afresh, so that they can be
  * rotated. */
 bs_tls *bs_tls_new(int fd, const char *host, const bs_tls_settings *settings,
-                   const bs_patience *patience, bs_error *err);
+                   const bs_timeout *timeout, bs_error *err);
 /* Accepts NULL. */
 void bs_tls_free(bs_tls *tls);
 

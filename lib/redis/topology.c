@@ -21,17 +21,16 @@ struct bs_topology {
     bool reached;
 };
 
-bs_topology *bs_topology_new(const bs_settings *settings, const bs_patience *patience,
-                             bs_error *err)
+bs_topology *bs_topology_new(const bs_settings *settings, const bs_timeout *timeout, bs_error *err)
 {
     bs_topology *topology = bs_alloc(1, sizeof *topology, err);
 
     if (!topology)
         return NULL;
     topology->settings = settings;
-    topology->sentinels = (bs_sentinels){.settings = settings, .patience = patience};
+    topology->sentinels = (bs_sentinels){.settings = settings, .timeout = timeout};
     topology->login =
-        (bs_login){&settings->server, &settings->password_file, &settings->tls, patience};
+        (bs_login){&settings->server, &settings->password_file, &settings->tls, timeout};
     return topology;
 }
 

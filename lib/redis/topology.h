@@ -7,8 +7,7 @@
 typedef struct bs_topology bs_topology;
 
 /* Borrows its arguments, and sends nothing yet. */
-bs_topology *bs_topology_new(const bs_settings *settings, const bs_patience *patience,
-                             bs_error *err);
+bs_topology *bs_topology_new(const bs_settings *settings, const bs_timeout *timeout, bs_error *err);
 /* Accepts NULL. */
 void bs_topology_free(bs_topology *topology);
 

@@ -7,6 +7,6 @@ HOOK(bs_rebuild_is_due);
 bool __wrap_bs_rebuild_is_due(const bs_spec *spec, const bs_rebuild_options *options)
 {
     if (hook_is_off("idle_silence"))
-        options->observer.log(options->observer.context, BS_INFO, "looking");
+        options->observer.log(options->observer.owner, BS_INFO, "looking");
     return __real_bs_rebuild_is_due(spec, options);
 }

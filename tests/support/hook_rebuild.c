@@ -8,11 +8,11 @@ HOOK(bs_pace_wait);
 
 /* The start of each phase, under the phase's name. The stop comes after the checks on entry, so
  * the phase itself meets what the test does. */
-bool __wrap_bs_run_enter(bs_run *run, bs_phase phase, bs_error *err)
+bool __wrap_bs_run_enter(bs_run *run, const char *phase, bs_error *err)
 {
     if (!__real_bs_run_enter(run, phase, err))
         return false;
-    hook_stop_at(bs_phase_names[phase]);
+    hook_stop_at(phase);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Errors, backoff and the watch. */
+/* Errors and backoff. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -8,7 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
-#include "base/watch.h"
+#include "base/error.h"
 
 static void prefix_keeps_kind_and_remedy(void **state)
 {
@@ -48,31 +48,12 @@ static void backoff_doubles_up_to_its_cap(void **state)
     }
 }
 
-static bool refuse(void *context, bs_error *err)
-{
-    (void)context;
-    return bs_fail(err, BS_ERR_CANCELLED, "", "stopped");
-}
-
-static void refusing_watch_ends_any_sleep(void **state)
-{
-    (void)state;
-    bs_watch watch = {.tick = refuse};
-    bs_error err;
-
-    assert_true(bs_watch_sleep(NULL, 0, &err));
-    assert_false(bs_watch_sleep(&watch, 0, &err));
-    assert_false(bs_watch_sleep(&watch, INT32_MAX, &err));
-    assert_int_equal(err.kind, BS_ERR_CANCELLED);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prefix_keeps_kind_and_remedy),
         cmocka_unit_test(long_error_is_cut_between_characters),
         cmocka_unit_test(backoff_doubles_up_to_its_cap),
-        cmocka_unit_test(refusing_watch_ends_any_sleep),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -313,16 +313,15 @@ static bool refuse(void *context, bs_error *err)
     return bs_fail(err, BS_ERR_CANCELLED, "", "stopped");
 }
 
-static void watch_can_abandon_a_wait(void **state)
+static void interrupt_can_abandon_a_wait(void **state)
 {
     (void)state;
     static const cue script[] = {{0}};
-    static const bs_watch watch = {.tick = refuse};
     bs_error err;
     stage s;
 
     begin(&s, script, (bs_redis_config){.timeout_ms = INT64_MAX});
-    bs_redis_watch(s.redis, &watch);
+    bs_redis_set_interrupt(s.redis, (bs_redis_interrupt){.check = refuse});
     bs_redis_command(s.redis, "key", "A");
     assert_false(bs_redis_send(s.redis, &err));
     assert_int_equal(err.kind, BS_ERR_CANCELLED);
@@ -372,7 +371,7 @@ int main(void)
         cmocka_unit_test(moved_outranks_a_stale_slot_map),
         cmocka_unit_test(ask_redirects_one_command_and_not_its_slot),
         cmocka_unit_test(sentinel_is_asked_again_when_it_names_a_replica),
-        cmocka_unit_test(watch_can_abandon_a_wait),
+        cmocka_unit_test(interrupt_can_abandon_a_wait),
         cmocka_unit_test(long_pipeline_does_not_deadlock),
     };
 

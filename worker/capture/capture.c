@@ -16,16 +16,6 @@ static const bs_capture_method *const METHODS[] = {
     [BS_CAPTURE_COLUMN] = &bs_capture_by_column,
 };
 
-/* Evaluates a call into the method. Its waits tick the watch, which must then leave the method's
- * connection alone. */
-#define UNTICKED(capture, call) ((capture)->calls++, returned(capture, call))
-
-static bool returned(bs_capture *capture, bool ok)
-{
-    capture->calls--;
-    return ok;
-}
-
 bs_source_options bs_capture_source_options(const bs_capture_spec *spec)
 {
     return (bs_source_options){.captured = spec->kind != BS_CAPTURE_NONE};
@@ -46,7 +36,6 @@ bs_capture *bs_capture_new(const bs_capture_setup *setup, bs_error *err)
 void bs_capture_free(bs_capture *capture)
 {
     if (capture && capture->state) {
-        capture->calls++;
         capture->method->end(capture);
     }
     free(capture);
@@ -54,21 +43,14 @@ void bs_capture_free(bs_capture *capture)
 
 bool bs_capture_check(bs_capture *capture, bs_error *err)
 {
-    return !capture->method->check || UNTICKED(capture, capture->method->check(capture, err));
-}
-
-bool bs_capture_tick(bs_capture *capture, bs_error *err)
-{
-    return !capture->method->tick || capture->calls > 0
-           || UNTICKED(capture, capture->method->tick(capture, err));
+    return !capture->method->check || capture->method->check(capture, err);
 }
 
 bool bs_capture_begin(bs_capture *capture, bs_error *err)
 {
     /* A worker that was killed leaves its record behind. */
     return !capture->method->begin
-           || (UNTICKED(capture, capture->method->begin(capture, err))
-               && bs_capture_tidy(capture, err));
+           || (capture->method->begin(capture, err) && bs_capture_tidy(capture, err));
 }
 
 bool bs_capture_drain(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
@@ -76,9 +58,8 @@ bool bs_capture_drain(bs_capture *capture, const bs_capture_sink *sink, bs_error
     bool behind = false;
 
     do {
-        if (!bs_watch_tick(capture->setup.watch, err)
-            || (capture->method->drain
-                && !UNTICKED(capture, capture->method->drain(capture, sink, &behind, err))))
+        if (!bs_wait_tick(capture->setup.waiter, NULL, err)
+            || (capture->method->drain && !capture->method->drain(capture, sink, &behind, err)))
             return false;
     } while (behind);
     return true;
@@ -89,7 +70,7 @@ bool bs_capture_try_fence(bs_capture *capture, const bs_capture_sink *sink,
 {
     *done = false;
     if (capture->method->fence)
-        return UNTICKED(capture, capture->method->fence(capture, sink, work, done, err));
+        return capture->method->fence(capture, sink, work, done, err);
     return bs_capture_drain(capture, sink, err) && work->run(work->context, done, err);
 }
 
@@ -112,9 +93,10 @@ bool bs_capture_fence(bs_capture *capture, const bs_capture_sink *sink, const bs
                            "shorten the write transactions, or raise `max_pause` or `max_wait`",
                            "found no moment to swap in %.1f s: %s", (double)waited_ms / 1000,
                            capture->blocker);
-        bs_watch_log(capture->setup.watch, BS_DEBUG, "no swap yet: %s", capture->blocker);
-        if (!bs_watch_sleep(capture->setup.watch,
-                            bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms), err))
+        bs_context_log(capture->setup.waiter->context, BS_DEBUG, "no swap yet: %s",
+                       capture->blocker);
+        if (!bs_wait_sleep(capture->setup.waiter,
+                           bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms), err))
             return false;
     }
     return false;
@@ -130,7 +112,7 @@ static bool keep_up(void *context, bs_error *err)
     const vigil *self = context;
 
     return (!self->sink || bs_capture_drain(self->capture, self->sink, err))
-           && bs_watch_sleep(self->capture->setup.watch, POLL_MS, err);
+           && bs_wait_sleep(self->capture->setup.waiter, POLL_MS, err);
 }
 
 bool bs_capture_await_writers(bs_capture *capture, const char *lock_key,
@@ -178,7 +160,7 @@ bool bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_erro
 
 bool bs_capture_sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
 {
-    return UNTICKED(capture, capture->method->sweep(capture, sink, err));
+    return capture->method->sweep(capture, sink, err);
 }
 
 bool bs_capture_tidy(bs_capture *capture, bs_error *err)
@@ -188,7 +170,7 @@ bool bs_capture_tidy(bs_capture *capture, bs_error *err)
 
 bool bs_capture_renew(bs_capture *capture, bs_error *err)
 {
-    return !capture->method->renew || UNTICKED(capture, capture->method->renew(capture, err));
+    return !capture->method->renew || capture->method->renew(capture, err);
 }
 
 double bs_capture_pause_ms(const bs_capture *capture)

@@ -15,7 +15,7 @@ typedef struct {
     const bs_capture_spec *spec;
     bool removals; /* the trigger notes the members that leave, too */
     bs_source *source;
-    const bs_watch *watch;
+    bs_waiter *waiter;
     int64_t stall_ms; /* how long a frozen worker's capture lasts */
     bs_lease *lease;  /* needed only to begin */
     bool overwrite;   /* the journal may replace a foreign value with its placeholder */
@@ -49,9 +49,6 @@ void bs_capture_free(bs_capture *capture);
 
 /* Tries what the capture will need, and changes nothing. Call it before bs_capture_begin. */
 bool bs_capture_check(bs_capture *capture, bs_error *err);
-
-/* Keeps the capture alive. Cheap, and safe to call from the watch. */
-bool bs_capture_tick(bs_capture *capture, bs_error *err);
 
 /* Once this returns, every member is either in a scan that starts later, or captured. */
 bool bs_capture_begin(bs_capture *capture, bs_error *err);

@@ -117,10 +117,11 @@ static bool examine(const bs_capture *capture, bs_error *err)
                       err))
         return false;
     if (!seeks(bs_pg_text(capture->pg, 0, 0), kind->high))
-        bs_watch_log(capture->setup.watch, BS_WARNING,
-                     "capture column %s has no index, so each catch-up reads the whole source and "
-                     "members stay missing for that long; create one",
-                     spec->column);
+        bs_context_log(
+            capture->setup.waiter->context, BS_WARNING,
+            "capture column %s has no index, so each catch-up reads the whole source and "
+            "members stay missing for that long; create one",
+            spec->column);
     return true;
 }
 

@@ -8,7 +8,7 @@ static bool begin(bs_capture *capture, bs_error *err)
     /* An add from just before the flag is in no journal, so its row must be in the scan. Its
      * INSERT comes within `grace`, and its COMMIT when that transaction ends. */
     return capture->state
-           && bs_watch_sleep(capture->setup.watch, capture->setup.spec->grace_ms, err)
+           && bs_wait_sleep(capture->setup.waiter, capture->setup.spec->grace_ms, err)
            && bs_capture_await_writers(capture, NULL, NULL, err);
 }
 

@@ -8,8 +8,6 @@
 typedef struct {
     bool (*check)(bs_capture *capture, bs_error *err);
     bool (*begin)(bs_capture *capture, bs_error *err);
-    /* Never called while another of these runs. */
-    bool (*tick)(bs_capture *capture, bs_error *err);
     /* One round. Sets `behind`, false before the first, if another should follow at once. */
     bool (*drain)(bs_capture *capture, const bs_capture_sink *sink, bool *behind, bs_error *err);
     /* One try. NULL: drain, then run the work. */
@@ -28,7 +26,6 @@ struct bs_capture {
     const bs_capture_method *method;
     void *state;       /* the method's own */
     bs_pg *pg;         /* on which to look for open transactions; the source's by default */
-    unsigned calls;    /* into the method, under way */
     bool settling;     /* only the last sweep may give up on the members that can still be had */
     double pause_ms;   /* the longest fence */
     char blocker[160]; /* why the last try at a fence came to nothing */

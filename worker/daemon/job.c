@@ -17,7 +17,7 @@ typedef struct {
     /* Of the present attempt. */
     bool asked_for;
     bool began;
-    int phase; /* the last one logged, or -1 */
+    const char *phase; /* the last one logged, or "" */
     bs_progress bar;
     bs_report report;
 } filter_run;
@@ -78,14 +78,14 @@ static void on_report(void *context, const bs_report *report)
     bs_job_release_slot(run->job);
 }
 
-static void on_progress(void *context, bs_phase phase, uint64_t done, uint64_t total)
+static void on_progress(void *context, const bs_phase *phase)
 {
     filter_run *run = context;
 
-    bs_progress_show(&run->bar, bs_phase_names[phase], phase == BS_PHASE_UPLOAD, done, total);
-    if (run->phase != (int)phase)
-        bs_log(BS_DEBUG, run->job->spec->name, "phase %s", bs_phase_names[phase]);
-    run->phase = (int)phase;
+    bs_progress_show(&run->bar, phase->name, phase->in_bytes, phase->done, phase->total);
+    if (run->phase != phase->name)
+        bs_log(BS_DEBUG, run->job->spec->name, "phase %s", phase->name);
+    run->phase = phase->name;
 }
 
 static void on_log(void *context, bs_level level, const char *message)
@@ -93,7 +93,8 @@ static void on_log(void *context, bs_level level, const char *message)
     const filter_run *run = context;
 
     /* Until the lease is won, the run may yet turn out to be idle. */
-    if (level == BS_INFO && run->phase <= BS_PHASE_LEASE && !is_watched(run))
+    if (level == BS_INFO && (!run->phase[0] || strcmp(run->phase, "lease") == 0)
+        && !is_watched(run))
         return;
     bs_log(level, run->job->spec->name, "%s", message);
 }
@@ -117,12 +118,13 @@ static void attempt(filter_run *run)
         .follow = run->daemon,
         .allow = job->args->allow,
         .stop = &job->stop,
-        .observer = {.progress = on_progress, .log = on_log, .report = on_report, .context = run},
+        .observer = {.progress = on_progress, .log = on_log, .owner = run},
+        .report = on_report,
     };
 
     run->asked_for = options.forced;
     run->began = false;
-    run->phase = -1;
+    run->phase = "";
     run->bar.name = job->spec->name;
     if (!options.forced && !options.dry_run && !bs_rebuild_is_due(job->spec, &options))
         return;

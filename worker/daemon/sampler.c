@@ -22,24 +22,16 @@ struct bs_sampler {
     bool reading, closing;
 };
 
-static bool tick(void *context, bs_error *err)
-{
-    const bs_sampler *sampler = context;
-
-    return !sampler->interrupted || bs_fail(err, BS_ERR_CANCELLED, "", "interrupted");
-}
-
 /* Called with the lock held, which it gives up while it talks to Redis. */
 static void read_all(bs_sampler *sampler)
 {
-    const bs_watch watch = {.tick = tick, .context = sampler};
     bs_status status;
 
     sampler->reading = true;
     for (size_t i = 0; sampler->statuses && i < sampler->config->count && !sampler->interrupted;
          i++) {
         pthread_mutex_unlock(&sampler->lock);
-        bs_status_read(&sampler->config->filters[i], &watch, &status);
+        bs_status_read(&sampler->config->filters[i], &sampler->interrupted, &status);
         pthread_mutex_lock(&sampler->lock);
         sampler->statuses[i] = status;
     }

@@ -109,7 +109,7 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
     while (bs_counting_filter_vacant(run->ledger, 1, &indexes) > 0 && !bs_run_is_stopping(run)) {
         /* Like a swap, a clear can undo an add whose row is yet to come. Should we die before we
          * see that row, the mark makes the next worker rebuild. */
-        run->unsettled = true;
+        bs_run_set_unsettled(run, true);
         if ((!self->state.unsettled && !write_state(self, err))
             || !bs_capture_try_fence(run->capture, &self->sink, &work, &done, err)
             || !keep_witnesses(self, err))
@@ -117,8 +117,8 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
         self->cleared_ms = bs_clock_ms();
         if (!done || self->cleared_ms >= end_ms)
             break;
-        if (!bs_watch_sleep(&run->watch, REST_PER_FENCE * (self->cleared_ms - self->fenced_ms),
-                            err))
+        if (!bs_wait_sleep(&run->waiter, REST_PER_FENCE * (self->cleared_ms - self->fenced_ms),
+                           err))
             return false;
     }
     return true;
@@ -181,7 +181,7 @@ static bool rest_until(follower *self, int64_t end_ms, bs_error *err)
 
         if (self->ending || now_ms >= end_ms)
             return true;
-        if (!bs_watch_sleep(&run->watch, end_ms - now_ms < nap_ms ? end_ms - now_ms : nap_ms, err)
+        if (!bs_wait_sleep(&run->waiter, end_ms - now_ms < nap_ms ? end_ms - now_ms : nap_ms, err)
             || (healing && !bs_capture_drain(run->capture, &self->sink, err)))
             return false;
     }
@@ -210,7 +210,7 @@ static bool follow(follower *self, bs_error *err)
             return false;
     if (run->unsettled && !bs_capture_settle(run->capture, &self->sink, err))
         return false;
-    run->unsettled = false;
+    bs_run_set_unsettled(run, false);
     return write_state(self, err);
 }
 
@@ -223,15 +223,15 @@ void bs_run_follow(bs_run *run)
     self.sink.members = take_added;
     bs_image_free(run->image);
     run->image = NULL;
-    run->deadline_ms = INT64_MAX;
+    run->context.timeout_ms = 0;
 
-    bs_watch_log(&run->watch, BS_INFO, "following changes every %g s",
-                 (double)run->spec->follow_ms / 1000);
+    bs_context_log(&run->context, BS_INFO, "following changes every %g s",
+                   (double)run->spec->follow_ms / 1000);
     if (follow(&self, &err))
-        bs_watch_log(&run->watch, BS_INFO, "stopped following: %s", self.ending);
+        bs_context_log(&run->context, BS_INFO, "stopped following: %s", self.ending);
     else if (err.kind != BS_ERR_CANCELLED || run->unsettled)
-        bs_watch_log(&run->watch, BS_WARNING, "stopped following until the next rebuild: %s",
-                     err.cause);
+        bs_context_log(&run->context, BS_WARNING, "stopped following until the next rebuild: %s",
+                       err.cause);
 
     bs_run_free(run);
     if (self.wanted)

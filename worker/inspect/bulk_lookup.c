@@ -16,7 +16,7 @@ static bool copy_once(bs_mirror *mirror, bs_error *err)
     bs_redis *redis = bs_lookup_redis(mirror->lookup);
     bs_live live;
 
-    mirror->copy = bs_live_copy(redis, spec->key, &mirror->layout, mirror->watch, err);
+    mirror->copy = bs_live_copy(redis, spec->key, &mirror->layout, mirror->waiter, err);
     if (!mirror->copy || !bs_live_inspect(redis, spec->key, spec->format, 1, &live, err)
         || !bs_lookup_layout(mirror->lookup, &mirror->layout, err))
         return false;
@@ -38,8 +38,8 @@ bool bs_mirror_open(bs_mirror *mirror, bs_error *err)
             return false;
     }
     if (!mirror->copy)
-        bs_watch_log(mirror->watch, BS_INFO,
-                     "the filter is amid a resize; asking Redis for each row, which is slower");
+        bs_context_log(mirror->waiter->context, BS_INFO,
+                       "the filter is amid a resize; asking Redis for each row, which is slower");
     return true;
 }
 
@@ -103,7 +103,7 @@ bool bs_mirror_probe(bs_mirror *mirror, uint64_t *probes, uint64_t *found, bs_er
             members[i] = bs_text(texts[i]);
         }
         if (!test_as(mirror, &as_text, members, count, hits, err)
-            || !bs_watch_tick(mirror->watch, err))
+            || !bs_wait_tick(mirror->waiter, NULL, err))
             return false;
         for (size_t i = 0; i < count; i++)
             *found += hits[i];

@@ -11,7 +11,7 @@ enum { BS_MIRROR_BATCH = 1024 };
 typedef struct {
     const bs_spec *spec;
     bs_lookup *lookup;
-    const bs_watch *watch;
+    bs_waiter *waiter;
     bs_layout layout;
     bs_image *copy; /* or NULL */
 } bs_mirror;

@@ -7,7 +7,7 @@
 
 typedef struct {
     const bs_spec *spec;
-    const bs_watch *watch;
+    bs_waiter *waiter;
     bs_check_finding *found;
     void *context;
 } checker;
@@ -66,9 +66,9 @@ static bool check_redis(const checker *self, bs_redis *redis, bs_survey *survey)
     const bool allowed = report_gaps(self, &gaps);
 
     if (surveyed && gaps.cannot_wait && survey->nodes.of_shard[0].replicas > 0)
-        bs_watch_log(self->watch, BS_WARNING,
-                     "Redis refuses WAIT, so an upload cannot pace itself by the replicas; "
-                     "allow it, or set `upload_rate`");
+        bs_context_log(self->waiter->context, BS_WARNING,
+                       "Redis refuses WAIT, so an upload cannot pace itself by the replicas; "
+                       "allow it, or set `upload_rate`");
     bs_access_gaps_free(&gaps);
     if (!probed)
         return report(self, "redis", false, &err);
@@ -80,8 +80,8 @@ static bool check_postgres(const checker *self)
 {
     const bs_spec *spec = self->spec;
     bs_error err;
-    bs_source *source =
-        bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), self->watch, &err);
+    bs_source *source = bs_source_open(&spec->source, bs_capture_source_options(&spec->capture),
+                                       self->waiter, &err);
 
     if (!report(self, "postgres", source && bs_source_await_replication(source, &err), &err)) {
         bs_source_close(source);
@@ -93,7 +93,7 @@ static bool check_postgres(const checker *self)
         .spec = &spec->capture,
         .removals = spec->follow_ms > 0,
         .source = source,
-        .watch = self->watch,
+        .waiter = self->waiter,
         .stall_ms = spec->lease_ms,
     };
     bs_capture *capture = bs_capture_new(&setup, &err);
@@ -110,7 +110,7 @@ static void check_guards(const checker *self)
     bs_spec one_guard = *self->spec;
     bs_error first, err;
 
-    if (report(self, "guards", bs_preflight(self->spec, self->watch, &first), &first)
+    if (report(self, "guards", bs_preflight(self->spec, self->waiter, &first), &first)
         || first.kind != BS_ERR_REFUSED)
         return;
 
@@ -122,9 +122,10 @@ static void check_guards(const checker *self)
     }
 }
 
-void bs_check(const bs_spec *spec, const bs_watch *watch, bs_check_finding *found, void *context)
+void bs_check(const bs_spec *spec, bs_observer observer, bs_check_finding *found, void *context)
 {
-    const checker self = {spec, watch, found, context};
+    const checker self = {spec, &(bs_waiter){.context = &(bs_context){.observer = observer}}, found,
+                          context};
     bs_survey survey = {0};
     bs_error err;
     bs_redis *redis = bs_redis_new(&spec->redis, &err);

@@ -2,14 +2,14 @@
 #ifndef BS_INSPECT_CHECK_H
 #define BS_INSPECT_CHECK_H
 
-#include "base/watch.h"
 #include "filter/spec.h"
+#include "runtime/wait.h"
 
 /* `subject` is static text such as "redis", "postgres" or "capture". `problem` is NULL when the
  * subject is in order. */
 typedef void bs_check_finding(void *context, const char *subject, const bs_error *problem);
 
-/* Goes on after a problem as far as it can. Warnings go to the watch. */
-void bs_check(const bs_spec *spec, const bs_watch *watch, bs_check_finding *found, void *context);
+/* Goes on after a problem as far as it can. */
+void bs_check(const bs_spec *spec, bs_observer observer, bs_check_finding *found, void *context);
 
 #endif

@@ -47,9 +47,8 @@ static bool resolve_type(bs_lookup *lookup, const bs_state *state, bs_type *type
         if (strcmp(bs_type_names[*type], state->type) == 0)
             return true;
     if (lookup->column_type == BS_TYPE_UNSET) {
-        const bs_watch idle = {0};
         bs_source *source = bs_source_open(
-            &lookup->spec->source, bs_capture_source_options(&lookup->spec->capture), &idle, err);
+            &lookup->spec->source, bs_capture_source_options(&lookup->spec->capture), NULL, err);
 
         if (!source) {
             bs_error_prefix(err, "asking PostgreSQL for the members' type, as `type` is not set");

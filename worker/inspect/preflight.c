@@ -2,11 +2,6 @@
 
 #include "rebuild/run.h"
 
-static void pass_on(void *context, bs_level level, const char *message)
-{
-    bs_watch_log(context, level, "%s", message);
-}
-
 static uint64_t expected_bytes(const bs_run *run)
 {
     const bs_layout *layout = &run->layout;
@@ -16,11 +11,10 @@ static uint64_t expected_bytes(const bs_run *run)
                                  : bs_layout_shard_bytes(layout) * layout->shape.shards;
 }
 
-bool bs_preflight(const bs_spec *spec, const bs_watch *watch, bs_error *err)
+bool bs_preflight(const bs_spec *spec, bs_waiter *waiter, bs_error *err)
 {
-    bs_watch outer = watch ? *watch : (bs_watch){0};
-    const bs_rebuild_options options = {.dry_run = true,
-                                        .observer = {.log = pass_on, .context = &outer}};
+    const bs_rebuild_options options = {
+        .dry_run = true, .observer = waiter ? waiter->context->observer : (bs_observer){0}};
     bs_run *run = bs_run_new(spec, &options, err);
     bool ok = run && bs_survey_read(run->redis, spec, 1, &run->survey, err)
               && bs_run_open_source(run, err) && bs_run_plan(run, err)

@@ -115,8 +115,14 @@ static bool read_redis(bs_redis *redis, bs_status *status, bs_error *err)
     return true;
 }
 
-void bs_status_read(const bs_spec *spec, const bs_watch *watch, bs_status *status)
+static bool go_on(void *context, bs_error *err)
 {
+    return bs_context_check(context, err);
+}
+
+void bs_status_read(const bs_spec *spec, const atomic_bool *stop, bs_status *status)
+{
+    bs_context context = {.stop = stop, .phase.name = "status"};
     bs_redis_config config = spec->redis;
 
     *status = (bs_status){
@@ -132,7 +138,7 @@ void bs_status_read(const bs_spec *spec, const bs_watch *watch, bs_status *statu
 
     bs_redis *redis = bs_redis_new(&config, &status->error);
     if (redis)
-        bs_redis_watch(redis, watch);
+        bs_redis_set_interrupt(redis, (bs_redis_interrupt){go_on, &context});
     status->troubles[BS_TROUBLE_UNREADABLE] = !redis || !read_redis(redis, status, &status->error);
     bs_redis_free(redis);
 }

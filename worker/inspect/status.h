@@ -31,8 +31,9 @@ typedef struct {
     double fill, error_rate;
 } bs_status;
 
-/* Borrows spec. Tries Redis only briefly, unless the filter's `retry` says otherwise. */
-void bs_status_read(const bs_spec *spec, const bs_watch *watch, bs_status *status);
+/* Borrows spec. Tries Redis only briefly, unless the filter's `retry` says otherwise, and
+ * gives up once `stop`, which may be NULL, is true. */
+void bs_status_read(const bs_spec *spec, const atomic_bool *stop, bs_status *status);
 
 /* "ok", or the worst trouble's name. */
 const char *bs_status_health(const bs_status *status);

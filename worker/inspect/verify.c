@@ -8,59 +8,17 @@
 #include "capture/capture.h"
 #include "inspect/bulk_lookup.h"
 
-enum { RESCANS = 2, LEAST_WAIT_MS = 100, PROGRESS_EVERY_MS = 100 };
+enum { RESCANS = 2, LEAST_WAIT_MS = 100 };
 
 typedef struct {
     const bs_spec *spec;
-    const bs_verify_observer *observer;
     bs_verdict *verdict;
-    bs_watch watch;
-    int64_t deadline_ms;
-
-    const char *phase;
-    uint64_t done, total;
-    int64_t shown_ms;
-
+    bs_context context;
+    bs_waiter waiter;
     bs_lookup *lookup;
     bs_mirror mirror;
     bs_source *source;
 } verifier;
-
-static void show_progress(verifier *self)
-{
-    self->shown_ms = bs_clock_ms();
-    if (self->observer->progress)
-        self->observer->progress(self->observer->context, self->phase, self->done, self->total);
-}
-
-static void enter(verifier *self, const char *phase, uint64_t total)
-{
-    self->phase = phase;
-    self->done = 0;
-    self->total = total;
-    show_progress(self);
-}
-
-static bool tick(void *context, bs_error *err)
-{
-    verifier *self = context;
-    const int64_t now_ms = bs_clock_ms();
-
-    if (self->done > 0 && now_ms - self->shown_ms >= PROGRESS_EVERY_MS)
-        show_progress(self);
-    return now_ms <= self->deadline_ms
-           || bs_fail(err, BS_ERR_TIMEOUT, "raise `timeout`",
-                      "timed out after %g s, in the %s phase",
-                      (double)self->spec->timeout_ms / 1000, self->phase);
-}
-
-static void log_message(void *context, bs_level level, const char *message)
-{
-    const bs_verify_observer *observer = ((verifier *)context)->observer;
-
-    if (observer->log)
-        observer->log(observer->context, level, message);
-}
 
 /* Takes at most BS_MIRROR_BATCH. Rows that only the copy lacks never become suspects. */
 static bool test_rows(verifier *self, const bs_bytes *members, size_t count, bs_error *err)
@@ -102,8 +60,8 @@ static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_e
         if (!test_rows(self, members + at, bs_min(count - at, BS_MIRROR_BATCH), err))
             return false;
     }
-    self->done += count;
-    return tick(self, err);
+    self->context.phase.done += count;
+    return bs_context_check(&self->context, err);
 }
 
 static bool scan(verifier *self, bs_error *err)
@@ -113,11 +71,11 @@ static bool scan(verifier *self, bs_error *err)
 
     if (!bs_state_read(bs_lookup_redis(self->lookup), self->spec->key, &state, err))
         return false;
-    enter(self, "scan", (uint64_t)state.rows);
+    bs_context_enter(&self->context, (bs_phase){.name = "scan", .total = (uint64_t)state.rows});
     if (!bs_source_scan(self->source, (bs_member_sink){.take = take_rows, .context = self}, &tally,
                         err))
         return false;
-    self->verdict->rows = self->done;
+    self->verdict->rows = self->context.phase.done;
     self->verdict->nulls = tally.nulls;
     self->verdict->target_error_rate = self->mirror.layout.shape.error_rate > 0
                                            ? self->mirror.layout.shape.error_rate
@@ -136,7 +94,7 @@ static bool drop_found(verifier *self, bs_error *err)
         const size_t taken = bs_min(count - at, BS_MIRROR_BATCH);
 
         if (!bs_lookup_contains(self->lookup, members + at, taken, answers, err)
-            || !tick(self, err))
+            || !bs_context_check(&self->context, err))
             return false;
         for (size_t i = 0; i < taken; i++) {
             if (answers[i] == BLOOMSWAP_ABSENT)
@@ -159,8 +117,8 @@ static bool drop_late_adds(verifier *self, bs_error *err)
 
     if (!any_suspects(self))
         return true;
-    enter(self, "wait", 0);
-    return bs_watch_sleep(&self->watch, wait_ms > LEAST_WAIT_MS ? wait_ms : LEAST_WAIT_MS, err)
+    bs_context_enter(&self->context, (bs_phase){.name = "wait"});
+    return bs_wait_sleep(&self->waiter, wait_ms > LEAST_WAIT_MS ? wait_ms : LEAST_WAIT_MS, err)
            && drop_found(self, err);
 }
 
@@ -170,15 +128,15 @@ static bool mark_rows(void *context, const bs_bytes *members, size_t count, bs_e
 
     for (size_t i = 0; i < count; i++)
         bs_suspects_mark(self->verdict->absent, members[i]);
-    self->done += count;
-    return tick(self, err);
+    self->context.phase.done += count;
+    return bs_context_check(&self->context, err);
 }
 
 static bool drop_deleted(verifier *self, bs_error *err)
 {
     bs_tally tally = {0};
 
-    enter(self, "confirm", self->verdict->rows);
+    bs_context_enter(&self->context, (bs_phase){.name = "confirm", .total = self->verdict->rows});
     if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, &tally,
                         err))
         return false;
@@ -191,8 +149,8 @@ static bool confirm(verifier *self, bs_error *err)
     if (!drop_late_adds(self, err))
         return false;
     for (int round = 0; round < RESCANS && any_suspects(self); round++) {
-        bs_watch_log(&self->watch, BS_DEBUG, "%zu members look absent; scanning again",
-                     bs_suspects_count(self->verdict->absent));
+        bs_context_log(&self->context, BS_DEBUG, "%zu members look absent; scanning again",
+                       bs_suspects_count(self->verdict->absent));
         if (!drop_deleted(self, err) || !drop_found(self, err) || !drop_late_adds(self, err))
             return false;
     }
@@ -206,27 +164,25 @@ static bool verify(verifier *self, bs_error *err)
     const bs_spec *spec = self->spec;
     bs_verdict *verdict = self->verdict;
 
-    enter(self, "copy", 0);
+    bs_context_enter(&self->context, (bs_phase){.name = "copy"});
     if (!(verdict->absent = bs_suspects_new(err)) || !(self->lookup = bs_lookup_new(spec, err)))
         return false;
-    self->mirror = (bs_mirror){.spec = spec, .lookup = self->lookup, .watch = &self->watch};
-    self->source =
-        bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), &self->watch, err);
+    self->mirror = (bs_mirror){.spec = spec, .lookup = self->lookup, .waiter = &self->waiter};
+    self->source = bs_source_open(&spec->source, bs_capture_source_options(&spec->capture),
+                                  &self->waiter, err);
     return self->source && bs_mirror_open(&self->mirror, err)
            && bs_mirror_probe(&self->mirror, &verdict->probes, &verdict->false_positives, err)
            && scan(self, err) && confirm(self, err);
 }
 
-bool bs_verify(const bs_spec *spec, const bs_verify_observer *observer, bs_verdict *verdict,
-               bs_error *err)
+bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, bs_error *err)
 {
     const int64_t started_ms = bs_clock_ms();
     verifier self = {
         .spec = spec,
-        .observer = observer,
         .verdict = verdict,
-        .watch = {.tick = tick, .log = log_message, .context = &self},
-        .deadline_ms = started_ms + spec->timeout_ms,
+        .context = {.observer = observer, .timeout_ms = spec->timeout_ms, .started_ms = started_ms},
+        .waiter = {.context = &self.context},
     };
 
     *verdict = (bs_verdict){0};

@@ -2,17 +2,9 @@
 #ifndef BS_INSPECT_VERIFY_H
 #define BS_INSPECT_VERIFY_H
 
-#include "base/watch.h"
 #include "filter/spec.h"
 #include "inspect/suspects.h"
-
-/* Either function may be NULL. */
-typedef struct {
-    /* `phase` is static text. `done` counts rows, and `total` is an estimate or 0. */
-    void (*progress)(void *context, const char *phase, uint64_t done, uint64_t total);
-    void (*log)(void *context, bs_level level, const char *message);
-    void *context;
-} bs_verify_observer;
+#include "runtime/wait.h"
 
 typedef struct {
     uint64_t rows, nulls;
@@ -24,7 +16,6 @@ typedef struct {
 } bs_verdict;
 
 /* Returns false if it could not tell. Free verdict->absent whatever it returns. */
-bool bs_verify(const bs_spec *spec, const bs_verify_observer *observer, bs_verdict *verdict,
-               bs_error *err);
+bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, bs_error *err);
 
 #endif

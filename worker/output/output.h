@@ -4,7 +4,7 @@
 #define BS_OUTPUT_OUTPUT_H
 
 #include "base/bytes.h"
-#include "base/watch.h"
+#include "runtime/context.h"
 
 typedef struct {
     bs_level level;  /* the least that is logged */

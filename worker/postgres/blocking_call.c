@@ -50,7 +50,7 @@ static bool has_finished(job *self, bool last)
 }
 
 bool bs_blocking_call(bs_blocking_call_fn *work, bs_blocking_call_fn *discard, void *task,
-                      int64_t timeout_ms, const bs_watch *watch, bs_error *err)
+                      int64_t timeout_ms, bs_waiter *waiter, bs_error *err)
 {
     const int64_t deadline = bs_clock_ms() + timeout_ms;
     job *self = bs_alloc(1, sizeof *self, err);
@@ -70,7 +70,7 @@ bool bs_blocking_call(bs_blocking_call_fn *work, bs_blocking_call_fn *discard, v
             pthread_detach(thread);
             return false;
         }
-        wanted = bs_watch_tick(watch, err);
+        wanted = bs_wait_tick(waiter, NULL, err);
         if (wanted && timeout_ms > 0 && bs_clock_ms() > deadline)
             wanted = bs_fail(err, BS_ERR_CONNECTION, "check the network and the server",
                              "PostgreSQL did not answer in time");

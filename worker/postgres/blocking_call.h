@@ -3,14 +3,14 @@
 #ifndef BS_POSTGRES_BLOCKING_CALL_H
 #define BS_POSTGRES_BLOCKING_CALL_H
 
-#include "base/watch.h"
+#include "runtime/wait.h"
 
 typedef void bs_blocking_call_fn(void *task);
 
-/* Runs work(task) on another thread and ticks the watch until it returns. On true, the task is the
- * caller's again. On false (the watch or the timeout, 0 for none, said to stop) it is not: it goes
+/* Runs work(task) on another thread and ticks the waiter until it returns. On true, the task is the
+ * caller's again. On false (the waiter or the timeout, 0 for none, said to stop) it is not: it goes
  * to discard() as soon as the work ends. */
 bool bs_blocking_call(bs_blocking_call_fn *work, bs_blocking_call_fn *discard, void *task,
-                      int64_t timeout_ms, const bs_watch *watch, bs_error *err);
+                      int64_t timeout_ms, bs_waiter *waiter, bs_error *err);
 
 #endif

@@ -107,19 +107,19 @@ static dial *new_dial(const char *dsn, const PGconn *beside, bool primary, bs_er
     return NULL;
 }
 
-static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, const bs_watch *watch,
+static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, bs_waiter *waiter,
                         bs_error *err)
 {
     dial *task = new_dial(dsn, beside, primary, err);
 
-    if (!task || !bs_blocking_call(open_connection, discard_dial, task, 0, watch, err))
+    if (!task || !bs_blocking_call(open_connection, discard_dial, task, 0, waiter, err))
         return NULL;
 
     bs_pg *pg = bs_alloc(1, sizeof *pg, err);
     if (pg) {
         *pg = (bs_pg){.connection = task->connection,
                       .dsn = dsn,
-                      .watch = watch,
+                      .waiter = waiter,
                       .idle_since_ms = bs_clock_ms()};
         task->connection = NULL;
     }
@@ -135,19 +135,19 @@ static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, con
     return pg;
 }
 
-bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err)
+bs_pg *bs_pg_connect(const char *dsn, bs_waiter *waiter, bs_error *err)
 {
-    return establish(dsn, NULL, false, watch, err);
+    return establish(dsn, NULL, false, waiter, err);
 }
 
-bs_pg *bs_pg_connect_primary(const char *dsn, const bs_watch *watch, bs_error *err)
+bs_pg *bs_pg_connect_primary(const char *dsn, bs_waiter *waiter, bs_error *err)
 {
-    return establish(dsn, NULL, true, watch, err);
+    return establish(dsn, NULL, true, waiter, err);
 }
 
-bs_pg *bs_pg_connect_beside(const bs_pg *other, const bs_watch *watch, bs_error *err)
+bs_pg *bs_pg_connect_beside(const bs_pg *other, bs_waiter *waiter, bs_error *err)
 {
-    return establish(other->dsn, other->connection, false, watch, err);
+    return establish(other->dsn, other->connection, false, waiter, err);
 }
 
 static void send_cancel(void *task)

@@ -101,7 +101,7 @@ bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err)
 {
     struct pollfd sockets[BS_MAX_JOBS] = {0};
 
-    if (!bs_watch_tick(pgs[0]->watch, err))
+    if (!bs_wait_tick(pgs[0]->waiter, pgs[0], err))
         return false;
     for (size_t i = 0; i < count; i++) {
         int unsent = PQflush(pgs[i]->connection);
@@ -188,15 +188,15 @@ bool bs_pg_backend_pid(bs_pg *pg, bs_number_text *pid, bs_error *err)
 void bs_pg_rollback(bs_pg *pg)
 {
     PGTransactionStatusType status = PQtransactionStatus(pg->connection);
-    const bs_watch *watch = pg->watch;
+    bs_waiter *waiter = pg->waiter;
     bs_error ignored;
 
     if (status != PQTRANS_INTRANS && status != PQTRANS_INERROR)
         return;
-    pg->watch = NULL;
+    pg->waiter = NULL;
     if (bs_pg_send(pg, "ROLLBACK", NULL, &ignored))
         (void)bs_pg_finish(pg, ROLLBACK_MS, &ignored);
-    pg->watch = watch;
+    pg->waiter = waiter;
 }
 
 size_t bs_pg_rows(const bs_pg *pg)
@@ -252,7 +252,7 @@ bool bs_pg_is_idle(const bs_pg *pg)
     return PQtransactionStatus(pg->connection) == PQTRANS_IDLE;
 }
 
-void bs_pg_watch(bs_pg *pg, const bs_watch *watch)
+void bs_pg_set_waiter(bs_pg *pg, bs_waiter *waiter)
 {
-    pg->watch = watch;
+    pg->waiter = waiter;
 }

@@ -1,4 +1,4 @@
-/* One PostgreSQL connection whose every wait ticks a watch.
+/* One PostgreSQL connection whose every wait ticks a waiter.
  *
  * Statements are templates. {name} stands for a value as SQL, {'name'} for it as a quoted literal,
  * and {"name"} for it as a quoted identifier. They travel as plain text because a statement with
@@ -7,7 +7,7 @@
 #define BS_POSTGRES_PG_H
 
 #include "base/bytes.h"
-#include "base/watch.h"
+#include "runtime/wait.h"
 
 typedef struct bs_pg bs_pg;
 
@@ -21,16 +21,16 @@ typedef struct {
 } bs_number_text;
 bs_number_text bs_number(int64_t value);
 
-/* Each borrows dsn and watch. */
-bs_pg *bs_pg_connect(const char *dsn, const bs_watch *watch, bs_error *err);
+/* Each borrows dsn and waiter. */
+bs_pg *bs_pg_connect(const char *dsn, bs_waiter *waiter, bs_error *err);
 /* Skips the standbys among the hosts that dsn names. */
-bs_pg *bs_pg_connect_primary(const char *dsn, const bs_watch *watch, bs_error *err);
+bs_pg *bs_pg_connect_primary(const char *dsn, bs_waiter *waiter, bs_error *err);
 /* To the very server that `other` reached. */
-bs_pg *bs_pg_connect_beside(const bs_pg *other, const bs_watch *watch, bs_error *err);
+bs_pg *bs_pg_connect_beside(const bs_pg *other, bs_waiter *waiter, bs_error *err);
 /* Cancels a statement that is still running. Accepts NULL. */
 void bs_pg_close(bs_pg *pg);
-/* Replaces its watch. */
-void bs_pg_watch(bs_pg *pg, const bs_watch *watch);
+/* Replaces its waiter. */
+void bs_pg_set_waiter(bs_pg *pg, bs_waiter *waiter);
 
 /* Appends a template, filled in. */
 void bs_pg_fill(const bs_pg *pg, const char *template, bs_values values, bs_buffer *out);
@@ -42,7 +42,7 @@ bool bs_pg_run(bs_pg *pg, const char *template, bs_values values, bs_error *err)
 /* The same for statements that may take `extra_ms` longer. */
 bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values values,
                     bs_error *err);
-/* For `extra_ms`: only the watch ends the wait. */
+/* For `extra_ms`: only the waiter ends the wait. */
 #define BS_PG_NO_LIMIT (INT64_MAX / 2)
 
 /* Starts statements, and does not wait for them. */

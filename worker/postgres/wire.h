@@ -11,7 +11,7 @@ enum { BS_MAX_JOBS = 16 };
 struct bs_pg {
     PGconn *connection;
     const char *dsn;
-    const bs_watch *watch;
+    bs_waiter *waiter;
     int64_t timeout_ms; /* for a quick statement */
     PGresult *rows;
     char sqlstate[6];
@@ -20,7 +20,7 @@ struct bs_pg {
 
 /* Starts a single statement whose rows come in binary: one with each bs_pg_finish, then none. */
 bool bs_pg_stream(bs_pg *pg, const char *template, bs_values values, bs_error *err);
-/* Ticks the first one's watch, then waits at most `ms` for input on any, and reads it. */
+/* Ticks the first one's waiter, then waits at most `ms` for input on any, and reads it. */
 bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err);
 
 /* Describes a failed result, or the connection's failure if `result` is NULL. Returns false. */

@@ -8,7 +8,7 @@ bool bs_run_open_source(bs_run *run, bs_error *err)
 
     /* Counting needs the scan's snapshot, and only a primary's tells what was open. */
     options.skip_replica = bs_run_follows(run);
-    run->source = bs_source_open(&spec->source, options, &run->watch, err);
+    run->source = bs_source_open(&spec->source, options, &run->waiter, err);
     if (!run->source)
         return false;
 
@@ -29,7 +29,7 @@ bs_capture *bs_run_new_capture(bs_run *run, bs_error *err)
         .spec = &run->spec->capture,
         .removals = run->spec->follow_ms > 0,
         .source = run->source,
-        .watch = &run->watch,
+        .waiter = &run->waiter,
         .stall_ms = run->spec->lease_ms,
         .lease = run->lease,
         .overwrite = bs_run_allows(run, BS_GUARD_OVERWRITE),
@@ -40,7 +40,7 @@ bs_capture *bs_run_new_capture(bs_run *run, bs_error *err)
 
 bool bs_run_begin_capture(bs_run *run, bs_error *err)
 {
-    if (!bs_run_enter(run, BS_PHASE_CAPTURE, err))
+    if (!bs_run_enter(run, "capture", err))
         return false;
     run->capture = bs_run_new_capture(run, err);
     return run->capture && bs_capture_check(run->capture, err)

@@ -13,8 +13,8 @@ static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_e
     bs_image_add_in_bulk(run->image, hashes, count);
     if (run->ledger)
         bs_counting_filter_add(run->ledger, hashes, count, NULL);
-    run->report.rows += count;
-    return bs_watch_tick(&run->watch, err);
+    run->context.phase.done = run->report.rows += count;
+    return bs_wait_tick(&run->waiter, NULL, err);
 }
 
 static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
@@ -38,9 +38,9 @@ static bool feed_rows(void *context, const bs_bytes *members, size_t count, bs_e
 {
     bs_run *run = context;
 
-    run->report.rows += count;
+    run->context.phase.done = run->report.rows += count;
     return (!run->stage || bs_shadow_feed(run->stage, members, count, err))
-           && bs_watch_tick(&run->watch, err);
+           && bs_wait_tick(&run->waiter, NULL, err);
 }
 
 static bool start_filter(bs_run *run, bs_error *err)
@@ -89,9 +89,10 @@ static bool rescan_if_missized(bs_run *run, bs_error *err)
         return false;
     if (bs_sizing_suits(run->spec, &run->layout.shape, &ideal.shape, rows))
         return true;
-    bs_watch_log(&run->watch, BS_INFO,
-                 "found %" PRIu64 " rows where %" PRIu64 " were expected; scanning again to resize",
-                 rows, run->expected);
+    bs_context_log(&run->context, BS_INFO,
+                   "found %" PRIu64 " rows where %" PRIu64
+                   " were expected; scanning again to resize",
+                   rows, run->expected);
     run->layout = ideal;
     run->expected = rows;
     return scan_once(run, err);
@@ -105,17 +106,16 @@ static void describe_filter(bs_run *run)
     report->shape = *shape;
     report->error_rate = bs_layout_error_rate(&run->layout, report->rows);
     if (!run->layout.format->exact && report->rows > shape->capacity)
-        bs_watch_log(&run->watch, BS_WARNING,
-                     "%" PRIu64 " rows are over the capacity of %" PRIu64
-                     ": expect an error rate of %.3g in place of %g, or raise `capacity`%s",
-                     report->rows, shape->capacity, report->error_rate, shape->error_rate,
-                     run->layout.format->fixed_shape ? " together with the application's" : "");
+        bs_context_log(&run->context, BS_WARNING,
+                       "%" PRIu64 " rows are over the capacity of %" PRIu64
+                       ": expect an error rate of %.3g in place of %g, or raise `capacity`%s",
+                       report->rows, shape->capacity, report->error_rate, shape->error_rate,
+                       run->layout.format->fixed_shape ? " together with the application's" : "");
 }
 
 bool bs_run_scan(bs_run *run, bs_error *err)
 {
-    if (!bs_run_enter(run, BS_PHASE_SCAN, err) || !scan_once(run, err)
-        || !rescan_if_missized(run, err))
+    if (!bs_run_enter(run, "scan", err) || !scan_once(run, err) || !rescan_if_missized(run, err))
         return false;
     describe_filter(run);
     return true;
@@ -132,7 +132,7 @@ static bool measure_live(bs_run *run, double *fill, bs_error *err)
         return true;
     if (live->shape.bits > 0)
         layout.shape = live->shape;
-    if (!bs_live_fill(run->redis, run->spec->key, &layout, live, &run->watch, fill, err))
+    if (!bs_live_fill(run->redis, run->spec->key, &layout, live, &run->waiter, fill, err))
         return false;
     if (live->state == BS_LIVE_WHOLE)
         run->report.live_error_rate = layout.format->exact ? 0 : pow(*fill, layout.shape.hashes);
@@ -146,7 +146,7 @@ bool bs_run_check_guards(bs_run *run, bs_error *err)
     double fill = 0;
     bs_error refusal;
 
-    if (!bs_run_enter(run, BS_PHASE_GUARDS, err)
+    if (!bs_run_enter(run, "guards", err)
         || ((rows == 0 || run->options->dry_run) && !measure_live(run, &fill, err)))
         return false;
 

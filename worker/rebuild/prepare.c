@@ -55,8 +55,8 @@ static bool choose_route(bs_run *run, bs_error *err)
         return false;
     run->feeds = !takes_chunks;
     if (run->feeds)
-        bs_watch_log(&run->watch, BS_INFO,
-                     "this server offers no BF.LOADCHUNK; sending each member, which is slower");
+        bs_context_log(&run->context, BS_INFO,
+                       "this server offers no BF.LOADCHUNK; sending each member, which is slower");
     return true;
 }
 

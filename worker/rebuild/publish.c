@@ -5,7 +5,7 @@ bool bs_run_catch_up(bs_run *run, bs_error *err)
 {
     const bs_capture_sink sink = bs_run_sink(run);
 
-    return bs_run_enter(run, BS_PHASE_CATCH_UP, err) && bs_capture_drain(run->capture, &sink, err);
+    return bs_run_enter(run, "catch_up", err) && bs_capture_drain(run->capture, &sink, err);
 }
 
 static bool limit_swap(void *context, int64_t ms, bs_error *err)
@@ -21,12 +21,12 @@ static bool swap(void *context, bool *done, bs_error *err)
     const bool needs_settling = bs_capture_needs_settling(run->capture);
 
     /* If this fails, it may have happened all the same. */
-    run->unsettled = needs_settling;
+    bs_run_set_unsettled(run, needs_settling);
     if (!bs_shadow_swap(run->stage, bs_capture_journal(run->capture), err))
         return false;
 
     const uint32_t swapped = bs_shadow_swapped_shards(run->stage);
-    run->unsettled = needs_settling && swapped > 0;
+    bs_run_set_unsettled(run, needs_settling && swapped > 0);
     *done = swapped == run->layout.shape.shards;
     return true;
 }
@@ -41,7 +41,7 @@ bool bs_run_swap(bs_run *run, bs_error *err)
 
     /* Should we die from here on, the mark makes the next worker repair the filter. */
     marked.unsettled = 1;
-    if (!bs_run_enter(run, BS_PHASE_SWAP, err)
+    if (!bs_run_enter(run, "swap", err)
         || (needs_settling && !bs_state_write(run->lease, &marked, err)))
         return false;
 
@@ -56,8 +56,8 @@ bool bs_run_settle(bs_run *run, bs_error *err)
 {
     const bs_capture_sink sink = bs_run_sink(run);
 
-    if (!bs_run_enter(run, BS_PHASE_SETTLE, err) || !bs_capture_settle(run->capture, &sink, err))
+    if (!bs_run_enter(run, "settle", err) || !bs_capture_settle(run->capture, &sink, err))
         return false;
-    run->unsettled = false;
+    bs_run_set_unsettled(run, false);
     return true;
 }

@@ -34,7 +34,7 @@ static bool take_lease(bs_run *run, bs_error *err)
 {
     const bs_spec *spec = run->spec;
 
-    if (!bs_run_enter(run, BS_PHASE_LEASE, err))
+    if (!bs_run_enter(run, "lease", err))
         return false;
     if (run->options->dry_run)
         return true;
@@ -46,7 +46,7 @@ static bool take_lease(bs_run *run, bs_error *err)
             return run->lease != NULL;
         /* If a second daemon gets in first, it hands over in its turn, after its own rebuild. */
         if (!bs_handover_ask(run->redis, spec->key, &coming, err) || (!coming && !waiting)
-            || !bs_watch_sleep(&run->watch, HANDOVER_POLL_MS, err))
+            || !bs_wait_sleep(&run->waiter, HANDOVER_POLL_MS, err))
             return false;
     }
 }
@@ -67,7 +67,7 @@ static bool record_success(bs_run *run, bs_error *err)
     };
 
     (void)snprintf(state.type, sizeof state.type, "%s", bs_type_names[run->layout.encoding.type]);
-    return bs_run_enter(run, BS_PHASE_RECORD, err) && bs_state_write(run->lease, &state, err);
+    return bs_run_enter(run, "record", err) && bs_state_write(run->lease, &state, err);
 }
 
 static void record_failure(bs_run *run, const bs_error *failure)
@@ -139,8 +139,8 @@ static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
 
 static void deliver(const bs_rebuild_options *options, const bs_report *report)
 {
-    if (options->observer.report)
-        options->observer.report(options->observer.context, report);
+    if (options->report)
+        options->report(options->observer.owner, report);
 }
 
 bool bs_rebuild_is_due(const bs_spec *spec, const bs_rebuild_options *options)
@@ -167,11 +167,11 @@ static bool is_worth_repairing(const bs_report *report)
 static void repair(const bs_spec *spec, const bs_rebuild_options *forced, bs_report *report,
                    bs_run **kept)
 {
-    const bs_watch log = {.log = forced->observer.log, .context = forced->observer.context};
+    const bs_context log = {.observer = forced->observer};
     bs_report last = *report;
 
     for (unsigned tries = 0; tries < REPAIRS && is_worth_repairing(&last); tries++) {
-        bs_watch_log(&log, BS_WARNING, "%s; rebuilding again", last.error.cause);
+        bs_context_log(&log, BS_WARNING, "%s; rebuilding again", last.error.cause);
         if (tries > 0)
             bs_sleep_ms(bs_backoff_ms(tries - 1, REPAIR_BACKOFF_MS, 2L * REPAIR_BACKOFF_MS));
         last = attempt(spec, forced, rebuild, kept);

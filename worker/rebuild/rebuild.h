@@ -5,20 +5,8 @@
 
 #include <stdatomic.h>
 
-#include "base/watch.h"
 #include "filter/spec.h"
-
-typedef enum {
-    BS_PHASE_LEASE,
-    BS_PHASE_CAPTURE,
-    BS_PHASE_SCAN,
-    BS_PHASE_GUARDS,
-    BS_PHASE_UPLOAD,
-    BS_PHASE_CATCH_UP,
-    BS_PHASE_SWAP,
-    BS_PHASE_SETTLE,
-    BS_PHASE_RECORD,
-} bs_phase;
+#include "runtime/wait.h"
 
 typedef enum {
     BS_OUTCOME_REBUILT,
@@ -29,8 +17,7 @@ typedef enum {
     BS_OUTCOME_DRY_RUN,
 } bs_outcome;
 
-/* Indexed by value, with NULL at the end: "catch_up", "not_due". */
-extern const char *const bs_phase_names[];
+/* Indexed by value, with NULL at the end: "not_due". */
 extern const char *const bs_outcome_names[];
 
 typedef struct {
@@ -53,17 +40,6 @@ typedef struct {
     bs_guard_set refusals;  /* the guard that refused; for a dry run, all that would */
 } bs_report;
 
-/* Called on the rebuild's thread. Any function may be NULL. */
-typedef struct {
-    /* At the start of each phase, with done 0, then as work is done: rows in the scan, bytes in
-     * the upload. `total` is an estimate, or 0. */
-    void (*progress)(void *context, bs_phase phase, uint64_t done, uint64_t total);
-    void (*log)(void *context, bs_level level, const char *message);
-    /* The outcome, once for each call of bs_rebuild. */
-    void (*report)(void *context, const bs_report *report);
-    void *context;
-} bs_observer;
-
 typedef struct {
     bool forced;             /* rebuild whether due or not */
     bool dry_run;            /* read and build; write nothing */
@@ -71,6 +47,7 @@ typedef struct {
     bs_guard_set allow;      /* beside the filter's own */
     const atomic_bool *stop; /* once true, the rebuild cleans up and returns */
     bs_observer observer;
+    void (*report)(void *owner, const bs_report *report);
 } bs_rebuild_options;
 
 /* Asks Redis alone whether bs_rebuild would find work. If not, it has reported why: not_due, or

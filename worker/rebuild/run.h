@@ -13,17 +13,14 @@ typedef struct bs_run bs_run;
 struct bs_run {
     const bs_spec *spec;
     const bs_rebuild_options *options;
-    bs_watch watch;
-    bs_watch redis_watch; /* for waits inside the Redis handle, which it must not use */
+    bs_context context;
+    bs_waiter waiter;
+    bs_keepalive renewal;
     bs_report report;
 
-    int64_t started_ms;  /* since the epoch */
-    int64_t deadline_ms; /* monotonic */
-    int64_t stopped_ms;  /* when the request to stop was first seen, or 0 */
-    bool unsettled;      /* a swap was sent, and the live filter may still lack members */
-    bs_phase phase;
-    uint64_t expected; /* rows or bytes, in the phases that count them */
-    int64_t progress_shown_ms;
+    int64_t started_ms; /* since the epoch */
+    bool unsettled;     /* a swap was sent, and the live filter may still lack members */
+    uint64_t expected;  /* rows or bytes, in the phases that count them */
 
     bs_redis *redis;
     bs_lease *lease; /* NULL in a dry run */
@@ -42,10 +39,11 @@ bs_run *bs_run_new(const bs_spec *spec, const bs_rebuild_options *options, bs_er
 /* Gives back the lease and all else, however far the run got. Accepts NULL. */
 void bs_run_free(bs_run *run);
 
+void bs_run_set_unsettled(bs_run *run, bool unsettled);
 /* Whether it has been asked to stop. */
 bool bs_run_is_stopping(const bs_run *run);
 /* Marks the start of a phase. Fails if the run should stop. */
-bool bs_run_enter(bs_run *run, bs_phase phase, bs_error *err);
+bool bs_run_enter(bs_run *run, const char *phase, bs_error *err);
 
 /* Takes a guard's verdict. A refusal stops the run unless the guard is lifted; a dry run notes it
  * and goes on. */

@@ -52,7 +52,8 @@ static bool count_found(bs_run *run, const bs_layout *layout, const bs_bytes *me
 {
     bloomswap_answer answers[SAMPLE];
 
-    if (!bs_watch_tick(&run->watch, err) || !look_up(run, layout, members, count, answers, err))
+    if (!bs_wait_tick(&run->waiter, NULL, err)
+        || !look_up(run, layout, members, count, answers, err))
         return false;
     *found = 0;
     for (size_t i = 0; i < count; i++)
@@ -165,7 +166,7 @@ static bool judge_mismatch(trial *self, const bs_layout *live_layout, bs_error *
     double fill = 0;
     bs_error refusal;
 
-    if (!bs_live_fill(run->redis, run->spec->key, live_layout, live, &run->watch, &fill, err)
+    if (!bs_live_fill(run->redis, run->spec->key, live_layout, live, &run->waiter, &fill, err)
         || (fill > 0 && !bs_sample_matches(ours) && !try_others(self, err)))
         return false;
     if (self->best.found > ours.found && bs_sample_matches(self->best)
@@ -175,10 +176,10 @@ static bool judge_mismatch(trial *self, const bs_layout *live_layout, bs_error *
     /* Rows that such a filter lacks prove nothing; only a match with other settings does. */
     if (!*matching && (fill == 0 || live->state == BS_LIVE_PARTIAL)) {
         if (live_layout->format->typed)
-            bs_watch_log(&run->watch, BS_WARNING,
-                         "the live filter is %s, so it cannot show whether these settings hash "
-                         "what the application does",
-                         fill == 0 ? "empty" : "incomplete");
+            bs_context_log(&run->context, BS_WARNING,
+                           "the live filter is %s, so it cannot show whether these settings hash "
+                           "what the application does",
+                           fill == 0 ? "empty" : "incomplete");
         return true;
     }
     return bs_run_heed(run, BS_GUARD_ENCODING, bs_guard_encoding(ours, matching, &refusal),

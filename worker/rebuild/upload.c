@@ -61,7 +61,7 @@ bs_capture_sink bs_run_sink(bs_run *run)
 bool bs_run_new_stage(bs_run *run, bs_error *err)
 {
     const bs_pace pace = {.lease = run->lease,
-                          .watch = &run->watch,
+                          .waiter = &run->waiter,
                           .nodes = &run->survey.nodes,
                           .rate = run->spec->upload_rate};
 
@@ -77,7 +77,7 @@ bool bs_run_upload(bs_run *run, bs_error *err)
 
     /* What arrived during the scan costs far less to add here than in Redis. */
     run->expected = report->bytes;
-    if (!bs_run_enter(run, BS_PHASE_UPLOAD, err) || !bs_capture_drain(run->capture, &sink, err))
+    if (!bs_run_enter(run, "upload", err) || !bs_capture_drain(run->capture, &sink, err))
         return false;
     return run->feeds
            || (bs_run_new_stage(run, err)

@@ -8,17 +8,17 @@
 /* Set the first two and leave the rest 0. */
 typedef struct {
     const bs_pg *beside; /* a connection to the server that is being scanned */
-    const bs_watch *watch;
+    bs_waiter *waiter;
+    bs_keepalive keepalive;
     bs_buffer pids; /* of the scan's backends, comma-separated */
     bs_pg *pg;
     int64_t next_look_ms;
     bool asking, given_up;
 } bs_lock_monitor;
 
-/* Adds the backend that runs pg's current transaction. */
-bool bs_lock_monitor_cover(bs_lock_monitor *lookout, bs_pg *pg, bs_error *err);
-/* Call often; it never waits for an answer. Fails if the scan should give way. */
-bool bs_lock_monitor_tick(bs_lock_monitor *lookout, bs_error *err);
-void bs_lock_monitor_end(bs_lock_monitor *lookout);
+/* Adds the backend that runs pg's current transaction. From now on, any of the waiter's waits fails
+ * if the scan should give way. */
+bool bs_lock_monitor_cover(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err);
+void bs_lock_monitor_end(bs_lock_monitor *monitor);
 
 #endif

@@ -19,21 +19,13 @@ enum {
 
 typedef struct {
     bs_scan *scan;
-    const bs_watch *outer;
-    bs_watch watch; /* the outer one and the lookout */
-    bs_lock_monitor lookout;
+    bs_waiter *waiter;
+    bs_lock_monitor locks;
     bs_pg *pgs[BS_MAX_JOBS];
     size_t jobs;
     int64_t started_ms;
     uint64_t rows;
 } scanner;
-
-static bool tick(void *context, bs_error *err)
-{
-    scanner *self = context;
-
-    return bs_watch_tick(self->outer, err) && bs_lock_monitor_tick(&self->lookout, err);
-}
 
 static bool take_at_pace(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
@@ -43,9 +35,9 @@ static bool take_at_pace(void *context, const bs_bytes *members, size_t count, b
 
     self->rows += count;
     return sink->take(sink->context, members, count, err)
-           && bs_watch_sleep(&self->watch,
-                             self->started_ms + (int64_t)(self->rows * 1000 / rate) - bs_clock_ms(),
-                             err);
+           && bs_wait_sleep(self->waiter,
+                            self->started_ms + (int64_t)(self->rows * 1000 / rate) - bs_clock_ms(),
+                            err);
 }
 
 static bs_member_sink paced_sink(scanner *self)
@@ -85,7 +77,7 @@ static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
         if (met)
             return true;
         bs_pg_rollback(pg);
-        if (!bs_watch_sleep(&self->watch, BS_REPLAY_POLL_MS, err))
+        if (!bs_wait_sleep(self->waiter, BS_REPLAY_POLL_MS, err))
             return false;
     }
     return false;
@@ -99,7 +91,7 @@ static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
                         BS_VALUES("from", self->scan->selection->table.data, "snapshot", snapshot),
                         err)
            && bs_pg_run(pg, bs_sql_replaced, NULL, err)
-           && bs_lock_monitor_cover(&self->lookout, pg, err);
+           && bs_lock_monitor_cover(&self->locks, pg, err);
 }
 
 /* Opens what further connections it can: fewer only make the scan slower. */
@@ -112,12 +104,12 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
     if (!bs_pg_run(self->pgs[0], "SELECT pg_catalog.pg_export_snapshot()", NULL, err))
         return false;
     while (self->jobs < wanted) {
-        bs_pg *pg = bs_pg_connect_beside(self->pgs[0], &self->watch, &trouble);
+        bs_pg *pg = bs_pg_connect_beside(self->pgs[0], self->waiter, &trouble);
 
         if (!pg || !join(self, pg, bs_pg_text(self->pgs[0], 0, 0), &trouble)) {
             bs_pg_close(pg);
-            bs_watch_log(self->outer, BS_INFO, "scanning on %zu of %zu connections: %s", self->jobs,
-                         wanted, trouble.cause);
+            bs_context_log(self->waiter->context, BS_INFO, "scanning on %zu of %zu connections: %s",
+                           self->jobs, wanted, trouble.cause);
             break;
         }
         self->pgs[self->jobs++] = pg;
@@ -172,7 +164,7 @@ static bool read_all(scanner *self, bs_error *err)
 
     if (!begin_caught_up(self, pg, err) || !bs_selection_recheck(selection, pg, err)
         || !bs_pg_run(pg, bs_sql_replaced, NULL, err)
-        || !bs_lock_monitor_cover(&self->lookout, pg, err)
+        || !bs_lock_monitor_cover(&self->locks, pg, err)
         || !(selection->table.size > 0 ? read_table(self, err) : read_by_copy(self, err)))
         return false;
     for (size_t i = 0; i < self->jobs; i++)
@@ -195,7 +187,7 @@ static bool estimate(scanner *self, bs_error *err)
         self->scan->tally.rows = (uint64_t)plan.rows;
         return true;
     }
-    if (!bs_lock_monitor_cover(&self->lookout, pg, err)
+    if (!bs_lock_monitor_cover(&self->locks, pg, err)
         || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_count,
                            BS_VALUES(BS_SELECTION_VALUES(selection)), err))
         return false;
@@ -209,7 +201,7 @@ static bool sample(scanner *self, bs_error *err)
     char condition[48];
 
     (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(scan->limit).text);
-    return begin(self, scan->pg, false, err) && bs_lock_monitor_cover(&self->lookout, scan->pg, err)
+    return begin(self, scan->pg, false, err) && bs_lock_monitor_cover(&self->locks, scan->pg, err)
            && bs_selection_copy(scan->selection, scan->pg, condition, scan->sink, &scan->tally,
                                 err);
 }
@@ -218,25 +210,22 @@ static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *er
 {
     scanner self = {
         .scan = scan,
-        .outer = scan->pg->watch,
-        .watch = {.tick = tick, .context = &self},
-        .lookout = {.beside = scan->pg, .watch = scan->pg->watch},
+        .waiter = scan->pg->waiter,
+        .locks = {.beside = scan->pg, .waiter = scan->pg->waiter},
         .pgs = {scan->pg},
         .jobs = 1,
         .started_ms = bs_clock_ms(),
     };
 
     bs_buffer_clear(scan->snapshot);
-    bs_pg_watch(scan->pg, &self.watch);
-    bool ok = read(&self, err) && bs_buffer_ok(scan->snapshot, err);
-    bs_pg_watch(scan->pg, self.outer);
 
+    const bool ok = read(&self, err) && bs_buffer_ok(scan->snapshot, err);
     bs_pg_rollback(scan->pg);
     for (size_t i = 1; i < self.jobs; i++) {
         bs_pg_rollback(self.pgs[i]);
         bs_pg_close(self.pgs[i]);
     }
-    bs_lock_monitor_end(&self.lookout);
+    bs_lock_monitor_end(&self.locks);
     return ok;
 }
 

@@ -7,7 +7,7 @@
 
 struct bs_source {
     const bs_source_spec *spec;
-    const bs_watch *watch;
+    bs_waiter *waiter;
     bs_pg *pg;
     bs_pg *replica; /* or NULL */
     bool standby;   /* pg is one */
@@ -20,7 +20,7 @@ static bool reach_postgres(bs_source *source, bool captured, bs_error *err)
 {
     const bs_source_spec *spec = source->spec;
 
-    source->pg = bs_pg_connect(spec->postgres, source->watch, err);
+    source->pg = bs_pg_connect(spec->postgres, source->waiter, err);
     if (!source->pg || !bs_standby_ask(source->pg, &source->standby, err))
         return false;
     if (!source->standby || (!captured && !spec->replica))
@@ -28,7 +28,7 @@ static bool reach_postgres(bs_source *source, bool captured, bs_error *err)
 
     bs_pg_close(source->pg);
     source->standby = false;
-    source->pg = bs_pg_connect_primary(spec->postgres, source->watch, err);
+    source->pg = bs_pg_connect_primary(spec->postgres, source->waiter, err);
     if (source->pg || err->kind != BS_ERR_CONNECTION)
         return source->pg != NULL;
     return bs_fail(err, BS_ERR_FAILED,
@@ -38,7 +38,7 @@ static bool reach_postgres(bs_source *source, bool captured, bs_error *err)
 
 static bool reach_replica(bs_source *source, bs_error *err)
 {
-    source->replica = bs_pg_connect(source->spec->replica, source->watch, err);
+    source->replica = bs_pg_connect(source->spec->replica, source->waiter, err);
     if (source->replica && bs_standby_check_origin(source->replica, source->pg, err))
         return true;
     bs_error_prefix(err, "replica");
@@ -55,15 +55,15 @@ static bool shows_writes(const bs_selection *selection, bs_error *err)
                       selection->materialized_view.data);
 }
 
-bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
-                          const bs_watch *watch, bs_error *err)
+bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
+                          bs_error *err)
 {
     bs_source *source = bs_alloc(1, sizeof *source, err);
 
     if (!source)
         return NULL;
     source->spec = spec;
-    source->watch = watch;
+    source->waiter = waiter;
     if (reach_postgres(source, options.captured, err)
         && bs_selection_resolve(&source->selection, source->pg, spec, err)
         && (!options.captured || shows_writes(&source->selection, err))
@@ -109,7 +109,7 @@ static bool await(const bs_source *source, const bs_replay_goal *goal, bs_pg *pg
         if (met)
             return true;
         if ((meanwhile && !meanwhile(context, err))
-            || !bs_watch_sleep(source->watch, BS_REPLAY_POLL_MS, err))
+            || !bs_wait_sleep(source->waiter, BS_REPLAY_POLL_MS, err))
             return false;
     }
     return false;

@@ -11,9 +11,9 @@ typedef struct {
     bool skip_replica; /* scan the primary, whatever the settings say */
 } bs_source_options;
 
-/* Connects and tries the selection. Borrows spec and watch. */
-bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
-                          const bs_watch *watch, bs_error *err);
+/* Connects and tries the selection. Borrows spec and waiter. */
+bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
+                          bs_error *err);
 /* Abandons any running statement. Accepts NULL. */
 void bs_source_close(bs_source *source);
 

@@ -5,14 +5,14 @@
 enum { CHUNK_BYTES = 512 << 10 };
 
 static bool copy_shard(bs_redis *redis, const char *key, uint32_t shard, size_t most,
-                       const bs_watch *watch, bs_image *image, bs_error *err)
+                       bs_waiter *waiter, bs_image *image, bs_error *err)
 {
     for (size_t at = 0; at < most; at += CHUNK_BYTES) {
         bs_redis_command(redis, key, "GETRANGE");
         bs_redis_text(redis, key);
         bs_redis_int(redis, (int64_t)at);
         bs_redis_int(redis, (int64_t)at + CHUNK_BYTES - 1);
-        if (!bs_redis_run(redis, err) || !bs_watch_tick(watch, err))
+        if (!bs_redis_run(redis, err) || !bs_wait_tick(waiter, NULL, err))
             return false;
 
         /* A string that SETBIT grew ends with its last set bit. */
@@ -24,8 +24,8 @@ static bool copy_shard(bs_redis *redis, const char *key, uint32_t shard, size_t 
     return true;
 }
 
-bs_image *bs_live_copy(bs_redis *redis, const char *key, const bs_layout *layout,
-                       const bs_watch *watch, bs_error *err)
+bs_image *bs_live_copy(bs_redis *redis, const char *key, const bs_layout *layout, bs_waiter *waiter,
+                       bs_error *err)
 {
     bs_image *image = bs_image_new(layout, err);
     bs_buffer name = {0};
@@ -33,7 +33,7 @@ bs_image *bs_live_copy(bs_redis *redis, const char *key, const bs_layout *layout
     for (uint32_t shard = 0; image && shard < layout->shape.shards; shard++) {
         bs_key_shard(key, shard, &name);
         if (!bs_buffer_ok(&name, err)
-            || !copy_shard(redis, name.data, shard, bs_layout_shard_bytes(layout), watch, image,
+            || !copy_shard(redis, name.data, shard, bs_layout_shard_bytes(layout), waiter, image,
                            err)) {
             bs_image_free(image);
             image = NULL;

@@ -97,7 +97,7 @@ bool bs_live_add(bs_redis *redis, const char *key, const bs_layout *layout, cons
 }
 
 static bool count_shard(bs_redis *redis, const char *key, const bs_format *format,
-                        const bs_watch *watch, uint64_t *count, bs_error *err)
+                        bs_waiter *waiter, uint64_t *count, bs_error *err)
 {
     bs_redis_command(redis, key, "STRLEN");
     bs_redis_text(redis, key);
@@ -106,7 +106,7 @@ static bool count_shard(bs_redis *redis, const char *key, const bs_format *forma
 
     int64_t end = bs_reply_int(bs_redis_reply(redis, 0)) - (int64_t)format->trailer_bytes;
     for (int64_t at = (int64_t)format->header_bytes; at < end; at += COUNT_BYTES) {
-        if (!bs_watch_tick(watch, err))
+        if (!bs_wait_tick(waiter, NULL, err))
             return false;
         bs_redis_command(redis, key, "BITCOUNT");
         bs_redis_text(redis, key);
@@ -120,7 +120,7 @@ static bool count_shard(bs_redis *redis, const char *key, const bs_format *forma
 }
 
 bool bs_live_count_bits(bs_redis *redis, const char *key, const bs_layout *layout,
-                        const bs_watch *watch, uint64_t *count, bs_error *err)
+                        bs_waiter *waiter, uint64_t *count, bs_error *err)
 {
     bs_buffer name = {0};
     bool ok = true;
@@ -129,14 +129,14 @@ bool bs_live_count_bits(bs_redis *redis, const char *key, const bs_layout *layou
     for (uint32_t shard = 0; ok && shard < layout->shape.shards; shard++) {
         bs_key_shard(key, shard, &name);
         ok = bs_buffer_ok(&name, err)
-             && count_shard(redis, name.data, layout->format, watch, count, err);
+             && count_shard(redis, name.data, layout->format, waiter, count, err);
     }
     bs_buffer_free(&name);
     return ok;
 }
 
 bool bs_live_fill(bs_redis *redis, const char *key, const bs_layout *layout, const bs_live *live,
-                  const bs_watch *watch, double *fill, bs_error *err)
+                  bs_waiter *waiter, double *fill, bs_error *err)
 {
     const double bits = (double)layout->shape.bits * layout->shape.shards;
     uint64_t set = 0;
@@ -147,7 +147,7 @@ bool bs_live_fill(bs_redis *redis, const char *key, const bs_layout *layout, con
         *fill = -expm1(-items * layout->shape.hashes / bits);
         return true;
     }
-    if (!bs_live_count_bits(redis, key, layout, watch, &set, err))
+    if (!bs_live_count_bits(redis, key, layout, waiter, &set, err))
         return false;
     *fill = (double)set / bits;
     return true;

@@ -2,9 +2,9 @@
 #ifndef BS_STORE_LIVE_H
 #define BS_STORE_LIVE_H
 
-#include "base/watch.h"
 #include "bloomswap.h"
 #include "format/image.h"
+#include "runtime/wait.h"
 #include "store/state.h"
 
 typedef enum {
@@ -51,11 +51,11 @@ bool bs_live_add(bs_redis *redis, const char *key, const bs_layout *layout, cons
 
 /* The share of the bits that are set, 0 only in an empty filter; for BF.*, an estimate. */
 bool bs_live_fill(bs_redis *redis, const char *key, const bs_layout *layout, const bs_live *live,
-                  const bs_watch *watch, double *fill, bs_error *err);
+                  bs_waiter *waiter, double *fill, bs_error *err);
 
 /* Counts a string's set bits, a few megabytes a command, so that Redis never stalls. */
 bool bs_live_count_bits(bs_redis *redis, const char *key, const bs_layout *layout,
-                        const bs_watch *watch, uint64_t *count, bs_error *err);
+                        bs_waiter *waiter, uint64_t *count, bs_error *err);
 
 /* Whether the server takes a BF.* filter in chunks, or only member by member. */
 bool bs_live_takes_chunks(bs_redis *redis, const char *key, bool *takes, bs_error *err);

@@ -11,10 +11,10 @@ static void give_up_on_replicas(bs_pace *pace, uint32_t shard, uint32_t answerin
     bs_nodes *nodes = pace->nodes;
     const bs_node_info node = nodes->of_shard[shard];
 
-    bs_watch_log(pace->watch, BS_WARNING,
-                 "WAIT confirms only %" PRIu32 " of %" PRIu32
-                 " Redis replicas; going on without waiting for the others",
-                 answering, node.replicas);
+    bs_context_log(pace->waiter->context, BS_WARNING,
+                   "WAIT confirms only %" PRIu32 " of %" PRIu32
+                   " Redis replicas; going on without waiting for the others",
+                   answering, node.replicas);
     for (uint32_t other = 0; other < nodes->shards; other++)
         if (nodes->of_shard[other].id == node.id)
             nodes->of_shard[other].replicas = answering;
@@ -49,7 +49,7 @@ static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
             give_up_on_replicas(pace, shard, (uint32_t)answering);
             break;
         }
-        if (!bs_watch_tick(pace->watch, err))
+        if (!bs_wait_tick(pace->waiter, NULL, err))
             return false;
     }
     return true;
@@ -66,5 +66,5 @@ bool bs_pace_wait(bs_pace *pace, uint32_t shard, size_t bytes, bs_error *err)
         return false;
     if (pace->rate > 0)
         ahead_ms = pace->started_ms + (int64_t)(pace->bytes * 1000 / pace->rate) - bs_clock_ms();
-    return bs_watch_sleep(pace->watch, ahead_ms, err);
+    return bs_wait_sleep(pace->waiter, ahead_ms, err);
 }

@@ -36,7 +36,6 @@ struct bs_shadow {
     bs_pace pace;
     bs_lease *lease;
     bs_redis *redis;
-    uint64_t uploaded;
     int64_t swap_entries;
     staged_shard shards[BS_MAX_SHARDS];
 };
@@ -139,7 +138,7 @@ static bool upload_shard(bs_shadow *stage, uint32_t shard, bs_bytes bytes, uint6
     for (size_t at = 0; at < bytes.size; at += CHUNK_BYTES) {
         bs_bytes chunk = {bytes.data + at, bs_min(CHUNK_BYTES, bytes.size - at)};
 
-        stage->uploaded += chunk.size;
+        stage->pace.waiter->context->phase.done += chunk.size;
         /* Older modules do not clear a new filter's memory. */
         if (module || bs_bytes_skip_zeros(chunk, 0) < chunk.size) {
             queue_step(stage, shard, bs_lua_write);
@@ -205,11 +204,6 @@ bool bs_shadow_flush(bs_shadow *stage, uint64_t *bytes, bs_error *err)
     stage->imprint.items = (int64_t)shadow.items;
     *bytes = shadow.bytes;
     return true;
-}
-
-uint64_t bs_shadow_uploaded(const bs_shadow *stage)
-{
-    return stage->uploaded;
 }
 
 static void queue_shard_bits(bs_shadow *stage, uint32_t shard, const bs_hash *hashes, size_t count)

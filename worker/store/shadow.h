@@ -26,9 +26,6 @@ bool bs_shadow_reserve(bs_shadow *stage, bs_error *err);
 bool bs_shadow_feed(bs_shadow *stage, const bs_bytes *members, size_t count, bs_error *err);
 bool bs_shadow_flush(bs_shadow *stage, uint64_t *bytes, bs_error *err);
 
-/* The bytes that the upload has covered so far. */
-uint64_t bs_shadow_uploaded(const bs_shadow *stage);
-
 /* Sets bits in each shard's shadow or, once that shard is swapped, in the live filter. */
 bool bs_shadow_add(bs_shadow *stage, const bs_hash *hashes, size_t count, bs_error *err);
 /* The same for a BF.* filter, which takes members and not bits. Both make one round trip. */

@@ -4,7 +4,7 @@
 #include "capture/writers.h"
 #include "embedded/sql.h"
 
-enum { POLL_MS = 2, PASS_MS = 5000, LAST_WRITERS_MS = 3000, REPRIEVE_MS = 8000 };
+enum { POLL_MS = 2, PASS_MS = 5000, LAST_WRITERS_MS = 3000, CLEAN_UP_MS = 8000 };
 
 static bool begin_transaction(const bs_capture *capture, bs_pg *pg, bs_error *err)
 {
@@ -33,7 +33,7 @@ bool bs_control_begin(const bs_capture *capture, bs_log_reader *log, bs_error *e
     const bs_capture_setup *setup = &capture->setup;
     const int64_t wait_ms = (int64_t)bs_min((size_t)setup->spec->max_wait_ms + 1, INT32_MAX);
 
-    log->pg = bs_pg_connect_beside(bs_source_primary(setup->source), setup->watch, err);
+    log->pg = bs_pg_connect_beside(bs_source_primary(setup->source), setup->waiter, err);
     if (!log->pg || !begin_transaction(capture, log->pg, err)
         || !ask_for_lock(log->sql, log->pg, wait_ms, err))
         return false;
@@ -55,7 +55,7 @@ static bool await_next_in_line(const bs_capture *capture, bs_pg *holder, const c
         if (bs_clock_ms() > deadline_ms)
             return bs_fail(err, BS_ERR_FAILED, "give each filter a trigger of its own",
                            "another worker waits for the trigger");
-        if (!bs_watch_sleep(capture->setup.watch, POLL_MS, err))
+        if (!bs_wait_sleep(capture->setup.waiter, POLL_MS, err))
             return false;
     }
     return false;
@@ -84,33 +84,19 @@ bool bs_control_renew(const bs_capture *capture, bs_log_reader *log, bs_error *e
     return ok;
 }
 
-/* Lets work go on for a while whatever the run's own watch says, and then for as long as that
- * allows. */
-typedef struct {
-    const bs_watch *outer;
-    int64_t until_ms;
-} reprieve;
-
-static bool tick_with_reprieve(void *context, bs_error *err)
+static bool rest(void *waiter, bs_error *err)
 {
-    const reprieve *self = context;
-
-    return bs_clock_ms() < self->until_ms || bs_watch_tick(self->outer, err);
-}
-
-static bool rest(void *watch, bs_error *err)
-{
-    return bs_watch_sleep(watch, POLL_MS, err);
+    return bs_wait_sleep(waiter, POLL_MS, err);
 }
 
 /* A transaction's entries cannot be deleted before it has ended. */
-static bool empty_log(const bs_log_reader *log, bs_watch *watch, bs_error *err)
+static bool empty_log(const bs_log_reader *log, bs_waiter *waiter, bs_error *err)
 {
     bs_writers loggers = {.pg = log->pg,
                           .lock_key = log->sql->fence_key.text,
                           .patience_ms = LAST_WRITERS_MS,
                           .meanwhile = rest,
-                          .context = watch};
+                          .context = waiter};
 
     return bs_writers_await(&loggers, err)
            && bs_pg_run_slow(log->pg, 9 * bs_pg_timeout_ms(log->pg), bs_sql_log_empty,
@@ -121,21 +107,22 @@ static bool empty_log(const bs_log_reader *log, bs_watch *watch, bs_error *err)
 
 void bs_control_end(const bs_capture *capture, bs_log_reader *log)
 {
-    bs_watch watch = {.tick = tick_with_reprieve,
-                      .context = &(reprieve){capture->setup.watch, bs_clock_ms() + REPRIEVE_MS}};
+    bs_context cleanup = bs_context_for_cleanup(capture->setup.waiter->context, CLEAN_UP_MS);
+    bs_waiter waiter = {.context = &cleanup};
     bs_error err;
 
     if (!log->pg)
         return;
-    bs_pg_watch(log->pg, &watch);
+    bs_pg_set_waiter(log->pg, &waiter);
     bs_pg_rollback(log->pg);
     if (!bs_pg_is_idle(log->pg)) {
         bs_pg_close(log->pg);
-        log->pg = bs_pg_connect_beside(bs_source_primary(capture->setup.source), &watch, &err);
+        log->pg = bs_pg_connect_beside(bs_source_primary(capture->setup.source), &waiter, &err);
     }
-    if (!log->pg || !empty_log(log, &watch, &err))
-        bs_watch_log(capture->setup.watch, BS_WARNING,
-                     "members may stay in the trigger's log until the next rebuild: %s", err.cause);
+    if (!log->pg || !empty_log(log, &waiter, &err))
+        bs_context_log(capture->setup.waiter->context, BS_WARNING,
+                       "members may stay in the trigger's log until the next rebuild: %s",
+                       err.cause);
     bs_pg_close(log->pg);
     log->pg = NULL;
 }

@@ -28,7 +28,7 @@ static bool rest(void *context, bs_error *err)
 {
     const bs_capture *capture = context;
 
-    return bs_watch_sleep(capture->setup.watch, LOOK_EVERY_MS, err);
+    return bs_wait_sleep(capture->setup.waiter, LOOK_EVERY_MS, err);
 }
 
 static bool await_holders(bs_capture *capture, bs_log_reader *log, int64_t ms, bool *gone,

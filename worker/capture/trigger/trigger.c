@@ -12,8 +12,8 @@ typedef struct {
     bs_trigger_sql sql;
     bs_log_reader log;
     int64_t renewed_ms;
-    bool logging; /* the lock is ours */
-    bool read;    /* at least once */
+    bs_keepalive heartbeat;
+    bool read; /* at least once */
 } trigger;
 
 static bool check(bs_capture *capture, bs_error *err)
@@ -37,32 +37,36 @@ static bool check(bs_capture *capture, bs_error *err)
     return ok;
 }
 
-static bool begin(bs_capture *capture, bs_error *err)
-{
-    trigger *self = capture->state;
-
-    self->logging = bs_control_begin(capture, &self->log, err);
-    self->renewed_ms = bs_clock_ms();
-    capture->pg = self->log.pg;
-
-    /* A transaction that logged for an earlier capture does not hold our lock. If it is prepared,
-     * it outlives a crash or a failover, which its rows in the log do not. */
-    return self->logging && bs_capture_await_writers(capture, self->sql.fence_key.text, NULL, err);
-}
-
 /* Keeps our own idle timeout, and any pooler's, from ending the control transaction. */
-static bool tick(bs_capture *capture, bs_error *err)
+static bool beat(void *owner, bs_error *err)
 {
+    const bs_capture *capture = owner;
     const trigger *self = capture->state;
     const size_t silence_ms =
         bs_min((size_t)capture->setup.stall_ms / BEATS_PER_STALL, LONGEST_SILENCE_MS);
 
-    if (!self || !self->logging || bs_pg_idle_ms(self->log.pg) <= (int64_t)silence_ms
+    if (bs_pg_idle_ms(self->log.pg) <= (int64_t)silence_ms
         || bs_pg_run(self->log.pg, "SELECT", NULL, err))
         return true;
     if (err->kind == BS_ERR_CONNECTION)
         bs_error_prefix(err, "the capture's connection was lost");
     return false;
+}
+
+static bool begin(bs_capture *capture, bs_error *err)
+{
+    trigger *self = capture->state;
+
+    if (!bs_control_begin(capture, &self->log, err))
+        return false;
+    self->heartbeat = (bs_keepalive){.run = beat, .owner = capture, .connection = self->log.pg};
+    bs_keepalive_add(capture->setup.waiter, &self->heartbeat);
+    self->renewed_ms = bs_clock_ms();
+    capture->pg = self->log.pg;
+
+    /* A transaction that logged for an earlier capture does not hold our lock. If it is prepared,
+     * it outlives a crash or a failover, which its rows in the log do not. */
+    return bs_capture_await_writers(capture, self->sql.fence_key.text, NULL, err);
 }
 
 static bool read_log(bs_capture *capture, const bs_capture_sink *sink, bool verify, bs_error *err)
@@ -140,6 +144,7 @@ static void end(bs_capture *capture)
 {
     trigger *self = capture->state;
 
+    bs_keepalive_remove(capture->setup.waiter, &self->heartbeat);
     bs_control_end(capture, &self->log);
     bs_log_free(&self->log);
     bs_trigger_sql_free(&self->sql);
@@ -149,7 +154,6 @@ static void end(bs_capture *capture)
 const bs_capture_method bs_capture_by_trigger = {
     .check = check,
     .begin = begin,
-    .tick = tick,
     .drain = drain,
     .fence = fence,
     .sweep = sweep,

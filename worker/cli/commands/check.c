@@ -82,7 +82,7 @@ static bs_exit check_filter(const bs_args *args, const bs_spec *spec)
     checkup self = {.spec = spec, .findings = json_array()};
 
     if (!offline)
-        bs_check(spec, &(bs_watch){.log = on_log, .context = &self}, on_finding, &self);
+        bs_check(spec, (bs_observer){.log = on_log, .owner = &self}, on_finding, &self);
     find_next_runs(&self);
     if (bs_args_has(args, BS_FLAG_JSON))
         print_json(&self);

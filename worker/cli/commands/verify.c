@@ -6,9 +6,9 @@
 #include "output/progress.h"
 #include "output/text.h"
 
-static void on_progress(void *bar, const char *phase, uint64_t done, uint64_t total)
+static void on_progress(void *bar, const bs_phase *phase)
 {
-    bs_progress_show(bar, phase, false, done, total);
+    bs_progress_show(bar, phase->name, phase->in_bytes, phase->done, phase->total);
 }
 
 static void on_log(void *context, bs_level level, const char *message)
@@ -93,8 +93,7 @@ static bs_exit verify(const bs_args *args, const bs_config *config)
         return bs_command_fail(NULL, &err);
 
     bs_progress bar = {.name = spec->name};
-    const bool told =
-        bs_verify(spec, &(bs_verify_observer){on_progress, on_log, &bar}, &verdict, &err);
+    const bool told = bs_verify(spec, (bs_observer){on_log, on_progress, &bar}, &verdict, &err);
     bs_progress_end(&bar);
     if (told)
         err = (bs_error){0};
