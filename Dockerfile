@@ -3,8 +3,8 @@
 
 FROM debian:trixie-slim AS build
 WORKDIR /src
-COPY scripts/install-packages scripts/
-RUN scripts/install-packages @build dpkg-dev file
+COPY packaging/install-packages packaging/
+RUN packaging/install-packages @build dpkg-dev file
 COPY . .
 RUN make deb
 

@@ -18,6 +18,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--one-case", action="store_true", help="one case of each parametrized test")
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    if not config.inipath:
+        raise pytest.UsageError("name a path under tests/, or add -c tests/pytest.ini")
+    # The default suite. `testpaths` would count only when pytest starts in this directory.
+    if not config.getoption("file_or_dir"):
+        config.args = [str(Path(__file__).parent / "integration")]
+
+
 @pytest.hookimpl(trylast=True)  # after -m and -k have chosen
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if not config.getoption("--one-case"):

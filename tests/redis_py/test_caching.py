@@ -14,7 +14,7 @@ from support.worker import ROOT
 
 @pytest.fixture
 def server(monkeypatch):
-    install = [str(ROOT / "scripts/install-conda"), "redis-server-8", "redis-server=8"]
+    install = [str(ROOT / "packaging/install-conda"), "redis-server-8", "redis-server=8"]
     programs = subprocess.check_output(install, text=True).strip()
     monkeypatch.setenv("BLOOMSWAP_TEST_REDIS_SERVER", f"{programs}/redis-server")
     with RedisServer() as server:

@@ -12,7 +12,7 @@ class Kvrocks(RedisServer):
     """Installs itself from conda-forge at its first use."""
 
     def __init__(self) -> None:
-        install = [str(ROOT / "scripts/install-conda"), "kvrocks", "kvrocks=2.14"]
+        install = [str(ROOT / "packaging/install-conda"), "kvrocks", "kvrocks=2.14"]
         programs = Path(subprocess.check_output(install, text=True).strip())
         super().__init__()
         self.binary = str(programs / "kvrocks")

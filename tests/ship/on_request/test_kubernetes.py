@@ -100,7 +100,7 @@ class ApiServer(Server):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """With every manifest applied, in a namespace that enforces `restricted`."""
-    programs = Path(output([ROOT / "scripts/install-conda", "kubernetes", *PACKAGES]).strip())
+    programs = Path(output([ROOT / "packaging/install-conda", "kubernetes", *PACKAGES]).strip())
     authority = Authority(tmp_path_factory.mktemp("kubernetes") / "authority")
     with Etcd(programs) as etcd, ApiServer(programs, etcd, authority) as server:
         labels = [f"pod-security.kubernetes.io/{mode}=restricted" for mode in ["enforce", "warn"]]
