@@ -130,7 +130,7 @@ test-redis-py-%:
 		redis$(if $(filter newest,$*),,==$*)
 	export PYTHONPATH=build/redis-py/$*; \
 	report=$$($(PYTHON) -c 'import redis; print("redis-py", redis.__version__)' \
-		&& $(PYTHON) -m pytest --quiet tests/integration/test_python_connections.py \
+		&& $(PYTHON) -m pytest --quiet tests/integration/client/test_python_connections.py \
 		$(if $(filter $*,$(REDIS_PY_WITHOUT_CACHE)),,tests/redis_py) $(PYTEST_ARGS) 2>&1); \
 	status=$$?; echo "$$report"; exit $$status
 

@@ -13,6 +13,8 @@ from support.redis_server import RedisServer
 from support.sample import Users
 from support.worker import Worker
 
+pytest.register_assert_rewrite("support.python_client", "support.suites")
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--one-case", action="store_true", help="one case of each parametrized test")

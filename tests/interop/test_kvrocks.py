@@ -2,8 +2,8 @@
 
 import pytest
 
-from integration.test_redisbloom import EveryModule
 from support.kvrocks import Kvrocks
+from support.suites.every_module import EveryModule
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from integration import test_verify
 from support.formats import Subject
 from support.kvrocks import Kvrocks
+from support.suites.verify import check_verify_finds_exactly_the_absent_members
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def subject(db, worker, redis):
 
 
 def test_verify_finds_exactly_the_absent_members(subject, worker):
-    test_verify.test_verify_finds_exactly_the_absent_members(subject, worker)
+    check_verify_finds_exactly_the_absent_members(subject, worker)
 
 
 def test_verify_measures_the_rate_that_lookups_meet(subject, worker):

@@ -1,9 +1,9 @@
 """Format redisbloom when its primary is demoted."""
 
-from integration.test_demoted_primary import check_contains_follows_the_endpoint
 from support.endpoint import Endpoint
 from support.formats import Subject
 from support.kvrocks import Kvrocks
+from support.suites.demoted_primary import check_contains_follows_the_endpoint
 
 
 def test_contains_follows_the_endpoint(db, worker):

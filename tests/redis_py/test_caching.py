@@ -7,7 +7,7 @@ from redis import Redis
 from redis.cache import CacheConfig
 
 from bloomswap import Answer, Filter
-from integration.test_python_connections import create, filled
+from support.python_client import create, filled
 from support.redis_server import RedisServer
 from support.worker import ROOT
 

@@ -6,6 +6,7 @@ from support.formats import BUILT_IN, Subject
 from support.keys import dump_all
 from support.native import NativeApplication
 from support.sample import names
+from support.suites.verify import check_verify_finds_exactly_the_absent_members, verify
 from support.traffic import Order, Traffic
 
 WIDE = "rpad(name, 8) || repeat('x', 32760)"
@@ -16,27 +17,12 @@ def subject(request, db, worker, redis):
     return Subject(request.param, db, worker, redis)
 
 
-def verify(worker, status):
-    return worker.run("--json", "verify", "users").expect(status).report
-
-
 def frozen(worker, point, **options):
     return worker.start("--json", "verify", "users", stop_at=[point], **options).wait_stopped(point)
 
 
 def test_verify_finds_exactly_the_absent_members(subject, worker):
-    assert "no whole" in verify(worker, 1)["error"]
-    subject.publish(2_000)
-    whole = verify(worker, 0)
-    subject.insert(2_001, 2_010)
-    subject.insert(2_001, 2_010)
-    worker.add("users", subject.members(2_001, 2_003))
-
-    listed = worker.run("verify", "--list", "users").expect(1)
-
-    assert (whole["outcome"], whole["rows"], whole["absent"]) == ("complete", 2_000, 0)
-    assert sorted(listed.stdout.split()) == subject.members(2_004, 2_010)
-    assert "lacks 7 of" in listed.stderr
+    check_verify_finds_exactly_the_absent_members(subject, worker)
 
 
 def test_verify_measures_the_error_rate(subject, worker):

@@ -17,41 +17,21 @@ from redis.cluster import RedisCluster
 from redis.sentinel import Sentinel
 
 from bloomswap import AddError, Answer, Filter
-from bloomswap._format import Header, hash_member, journal_key, shard_of
+from bloomswap._format import hash_member, journal_key, shard_of
 from support import sentinel
 from support.certificates import Authority
 from support.cluster import Cluster
 from support.endpoint import Endpoint
-from support.native import CAPTURE_FLAG_AT, shard_keys
+from support.native import CAPTURE_FLAG_AT
 from support.network import Network
+from support.python_client import KEYS, MEMBERS, assert_works, create, filled
 from support.redis_server import RedisServer
 from support.sample import names
 from support.sentinel import MASTER, SentinelGroup
 from support.wait import wait_for
 
 README = {"socket_timeout": 1, "socket_connect_timeout": 1}
-KEYS = shard_keys("users", 8)
-MEMBERS = names(1, 100)
 LONG_BATCH = names(1, 17_000)  # three pipelines
-
-
-def create(server_of):
-    """Writes an empty filter, so that no test needs the worker or PostgreSQL."""
-    for shard, key in enumerate(KEYS):
-        value = Header(1 << 16, 2, shard, len(KEYS)).packed + bytes(1 << 13) + b"\xa5"
-        server_of(key).client.set(key, value)
-
-
-def filled(client):
-    python = Filter(client, "users")
-    assert python.add_many(MEMBERS)
-    assert_works(python)
-    return python
-
-
-def assert_works(python):
-    found = python.contains_many([*MEMBERS, "nobody"])
-    assert found == [Answer.MAYBE] * len(MEMBERS) + [Answer.ABSENT], python.last_error
 
 
 def one_for_each_shard(members):

@@ -1,9 +1,8 @@
-"""What every format must do. The tests for BF.* servers run this class too."""
+"""What every format must do."""
 
 import pytest
 
-from support.formats import BUILT_IN, Subject
-from support.keys import dump_all, helper_keys, transient_keys
+from support.keys import helper_keys, transient_keys
 
 AWKWARD = [
     "",
@@ -20,12 +19,9 @@ AWKWARD = [
 ]
 
 
-@pytest.fixture(params=BUILT_IN)
-def subject(request, db, worker, redis):
-    return Subject(request.param, db, worker, redis)
+class EveryFormat:
+    """Needs a fixture `subject`."""
 
-
-class TestEveryFormat:
     def test_rebuild_keeps_members_and_forgets_deleted_ones(self, subject, worker):
         assert subject.publish(2_000)["rows"] == 2_000
         assert subject.answers(1, 2_000) == {"maybe"}
@@ -142,12 +138,3 @@ class TestEveryFormat:
         subject.redis.delete("users")
         assert worker.tick()["outcome"] == "rebuilt"
         assert subject.answers(1, 100) == {"maybe"}
-
-
-def test_memory_guard(subject, db, redis):
-    db.execute("INSERT INTO users VALUES (50000000, 'last')")
-    subject.configure(**({} if subject.format == "bitmap" else {"capacity": 1_000_000}))
-    redis.config_set("maxmemory", redis.info("memory")["used_memory"] + (2 << 20))
-
-    subject.refused("memory")
-    assert list(dump_all(redis)) == helper_keys(redis, "state")

@@ -1,16 +1,11 @@
 """A primary that is demoted keeps its connections and answers reads, from data that grows stale."""
 
-import signal
-import subprocess
-from contextlib import contextmanager
-
 import pytest
 
 from support.endpoint import Endpoint
 from support.formats import BUILT_IN, Subject
 from support.native import Answer, Client, Status
-from support.server import tethered
-from support.worker import BUILD
+from support.suites.demoted_primary import check_contains_follows_the_endpoint
 
 
 @pytest.fixture
@@ -18,37 +13,6 @@ def endpoint(worker):
     with Endpoint() as endpoint:
         worker.redis = {"url": endpoint.url, "retry": "0s"}
         yield endpoint
-
-
-@contextmanager
-def co_process(worker):
-    """Yields a function that asks one running `bloomswap contains` about a member."""
-    command = [str(BUILD / "bloomswap"), "--config", str(worker.config), "contains", "users", "-"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(tethered(command, signal.SIGKILL), **pipes) as process:
-
-        def ask(member):
-            print(member, file=process.stdin, flush=True)
-            return process.stdout.readline().split("\t")[0]
-
-        yield ask
-
-
-def check_contains_follows_the_endpoint(endpoint, subject, worker):
-    subject.publish(100)
-    late, nobody = subject.members(101, 102)
-    with co_process(worker) as ask:
-        assert ask(late) == "absent"
-
-        endpoint.move()
-        worker.add("users", [late])
-
-        assert [ask(late), ask(nobody)] == ["maybe", "absent"]
-
-    endpoint.move_back()
-    result = worker.run("contains", "users", late).expect(1)
-    assert result.stdout == f"unavailable\t{late}\n"
-    assert "not at a replica" in result.stderr
 
 
 @pytest.mark.parametrize("format_name", BUILT_IN)

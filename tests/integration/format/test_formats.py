@@ -1,0 +1,25 @@
+"""The formats that need no module do what every format must."""
+
+import pytest
+
+from support.formats import BUILT_IN, Subject
+from support.keys import dump_all, helper_keys
+from support.suites.every_format import EveryFormat
+
+
+@pytest.fixture(params=BUILT_IN)
+def subject(request, db, worker, redis):
+    return Subject(request.param, db, worker, redis)
+
+
+class TestEveryFormat(EveryFormat):
+    pass
+
+
+def test_memory_guard(subject, db, redis):
+    db.execute("INSERT INTO users VALUES (50000000, 'last')")
+    subject.configure(**({} if subject.format == "bitmap" else {"capacity": 1_000_000}))
+    redis.config_set("maxmemory", redis.info("memory")["used_memory"] + (2 << 20))
+
+    subject.refused("memory")
+    assert list(dump_all(redis)) == helper_keys(redis, "state")
