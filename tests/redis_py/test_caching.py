@@ -7,14 +7,14 @@ from redis import Redis
 from redis.cache import CacheConfig
 
 from bloomswap import Answer, Filter
-from integration.test_python_connections import create, filled
+from support.python_client import create, filled
 from support.redis_server import RedisServer
 from support.worker import ROOT
 
 
 @pytest.fixture
 def server(monkeypatch):
-    install = [str(ROOT / "scripts/install-conda"), "redis-server-8", "redis-server=8"]
+    install = [str(ROOT / "packaging/install-conda"), "redis-server-8", "redis-server=8"]
     programs = subprocess.check_output(install, text=True).strip()
     monkeypatch.setenv("BLOOMSWAP_TEST_REDIS_SERVER", f"{programs}/redis-server")
     with RedisServer() as server:
