@@ -32,12 +32,3 @@ void bs_key_helper(const char *key, const char *role, bs_buffer *out)
     bs_buffer_clear(out);
     bs_buffer_printf(out, "bloomswap:{%.*s}:%s:%s", (int)tag.size, tag.data, key, role);
 }
-
-void bs_key_redisson_config(const char *key, bs_buffer *out)
-{
-    bs_buffer_clear(out);
-    if (strchr(key, '{'))
-        bs_buffer_printf(out, "%s:config", key);
-    else
-        bs_buffer_printf(out, "{%s}:config", key);
-}

@@ -10,7 +10,4 @@ void bs_key_shard(const char *key, uint32_t shard, bs_buffer *out);
 /* "bloomswap:{TAG}:KEY:ROLE", in the same cluster slot as `key` whatever braces it holds. */
 void bs_key_helper(const char *key, const char *role, bs_buffer *out);
 
-/* The hash in which Redisson keeps a filter's shape. Stray braces put it in another slot. */
-void bs_key_redisson_config(const char *key, bs_buffer *out);
-
 #endif

@@ -40,11 +40,12 @@ static void require_usable(const bs_spec *spec)
     REQUIRE(spec->error_rate >= 0 && spec->error_rate < 1);
     REQUIRE(spec->headroom >= 0 && spec->max_shrink >= 0 && spec->max_shrink <= 1);
     REQUIRE(spec->timeout_ms > 0 && spec->lease_ms > 0 && capture->grace_ms >= 0);
-    REQUIRE(capture->kind != BS_CAPTURE_JOURNAL || spec->format->storage == BS_STORAGE_NATIVE);
-    REQUIRE(capture->kind != BS_CAPTURE_TRIGGER || source->table);
-    REQUIRE(capture->kind != BS_CAPTURE_COLUMN
+    REQUIRE(capture->kind != bs_capture_kind_find("journal")
+            || strcmp(spec->format->storage, "native") == 0);
+    REQUIRE(capture->kind != bs_capture_kind_find("trigger") || source->table);
+    REQUIRE(capture->kind != bs_capture_kind_find("column")
             || (capture->column && (capture->overlap_ms > 0) != (capture->overlap_ids > 0)));
-    REQUIRE(spec->follow_ms == 0 || capture->kind == BS_CAPTURE_TRIGGER);
+    REQUIRE(spec->follow_ms == 0 || capture->kind == bs_capture_kind_find("trigger"));
     REQUIRE(!spec->schedule || bs_schedule_next(spec->schedule, 0) > 0);
 }
 

@@ -9,25 +9,35 @@ HOOK(bs_shadow_set_deadline);
 HOOK(bs_capture_settle);
 HOOK(bs_writers_await);
 
-static _Thread_local bool (*real_meanwhile)(void *context, bs_error *err);
+typedef struct {
+    bs_writers real;
+    bs_waiter *waiter;
+} waiting;
 
 /* The first time that the worker has seen an open transaction, and means to look again. */
-static bool stop_meanwhile(void *context, bs_error *err)
+static bool stop_meanwhile(void *owner, bs_error *err)
 {
     static _Thread_local bool waited;
+    const waiting *self = owner;
 
     if (!waited)
         hook_stop_at("waiting");
     waited = true;
-    return real_meanwhile(context, err);
+    return self->real.meanwhile ? self->real.meanwhile(self->real.owner, err)
+                                : bs_wait_sleep(self->waiter, 1, err);
 }
 
-bool __wrap_bs_writers_await(bs_writers *writers, bs_error *err)
+bool __wrap_bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err)
 {
-    real_meanwhile = writers->meanwhile;
-    if (real_meanwhile)
-        writers->meanwhile = stop_meanwhile;
-    return __real_bs_writers_await(writers, err);
+    waiting self = {*writers, waiter};
+
+    writers->meanwhile = stop_meanwhile;
+    writers->owner = &self;
+
+    const bool ok = __real_bs_writers_await(writers, waiter, err);
+    writers->meanwhile = self.real.meanwhile;
+    writers->owner = self.real.owner;
+    return ok;
 }
 
 bool __wrap_bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_error *err)
@@ -38,12 +48,12 @@ bool __wrap_bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_e
                               verify && !hook_is_off("trigger_identity"), err);
 }
 
-bool __wrap_bs_shadow_set_deadline(bs_shadow *stage, int64_t ms, bs_error *err)
+bool __wrap_bs_shadow_set_deadline(bs_shadow *shadow, int64_t ms, bs_error *err)
 {
-    return hook_is_off("swap_deadline") || __real_bs_shadow_set_deadline(stage, ms, err);
+    return hook_is_off("swap_deadline") || __real_bs_shadow_set_deadline(shadow, ms, err);
 }
 
-bool __wrap_bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
+bool __wrap_bs_capture_settle(bs_capture *capture, bs_error *err)
 {
-    return hook_is_off("settle") || __real_bs_capture_settle(capture, sink, err);
+    return hook_is_off("settle") || __real_bs_capture_settle(capture, err);
 }

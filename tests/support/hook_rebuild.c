@@ -1,19 +1,27 @@
 /* Stop points in a rebuild. */
 #include "hooks.h"
-#include "rebuild/run.h"
+#include "rebuild/session.h"
 #include "store/pace.h"
 
-HOOK(bs_run_enter);
+HOOK(bs_session_enter);
+HOOK(bs_session_record_success);
 HOOK(bs_pace_wait);
 
 /* The start of each phase, under the phase's name. The stop comes after the checks on entry, so
  * the phase itself meets what the test does. */
-bool __wrap_bs_run_enter(bs_run *run, const char *phase, bs_error *err)
+bool __wrap_bs_session_enter(bs_session *session, const char *phase, bs_error *err)
 {
-    if (!__real_bs_run_enter(run, phase, err))
+    if (!__real_bs_session_enter(session, phase, err))
         return false;
     hook_stop_at(phase);
     return true;
+}
+
+bool __wrap_bs_session_record_success(bs_session *session, const bs_layout *layout, uint64_t rows,
+                                      uint64_t bytes, bs_error *err)
+{
+    hook_stop_at("record");
+    return __real_bs_session_record_success(session, layout, rows, bytes, err);
 }
 
 /* After the upload's first window of writes. */

@@ -1,12 +1,17 @@
 /* Switches off what protects the filters that applications own. */
 #include "hooks.h"
-#include "store/live.h"
+#include "store/storage.h"
 
-HOOK(bs_live_recognise);
+HOOK(bs_storage_of);
 
-bool __wrap_bs_live_recognise(bs_redis *redis, const char *key, const bs_format *format,
-                              const bs_imprint *imprint, bs_live *live, bs_error *err)
+/* For a config with one filter. */
+const bs_storage *__wrap_bs_storage_of(const bs_format *format)
 {
-    return hook_is_off("imprint")
-           || __real_bs_live_recognise(redis, key, format, imprint, live, err);
+    static _Thread_local bs_storage blind;
+
+    if (!hook_is_off("recognise"))
+        return __real_bs_storage_of(format);
+    blind = *__real_bs_storage_of(format);
+    blind.recognise = NULL;
+    return &blind;
 }

@@ -4,9 +4,9 @@
 #include "inspect/suspects.h"
 
 HOOK(bs_image_load);
-HOOK(bs_mirror_test);
+HOOK(bs_bulk_lookup_test);
 HOOK(bs_suspects_add);
-HOOK(bs_suspects_sweep);
+HOOK(bs_suspects_keep_marked);
 
 static void stop_once(bool *stopped, const char *point)
 {
@@ -25,13 +25,13 @@ void __wrap_bs_image_load(bs_image *image, uint32_t shard, size_t offset, bs_byt
 }
 
 /* With the scan's first rows in hand. */
-bool __wrap_bs_mirror_test(bs_mirror *mirror, const bs_bytes *members, size_t count, bool *found,
-                           bs_error *err)
+bool __wrap_bs_bulk_lookup_test(bs_bulk_lookup *bulk, const bs_bytes *members, size_t count,
+                                bool *found, bs_error *err)
 {
     static bool stopped;
 
     stop_once(&stopped, "first_rows");
-    return __real_bs_mirror_test(mirror, members, count, found, err);
+    return __real_bs_bulk_lookup_test(bulk, members, count, found, err);
 }
 
 /* Once Redis itself has called a row absent. */
@@ -43,8 +43,8 @@ bool __wrap_bs_suspects_add(bs_suspects *suspects, bs_bytes member, bs_error *er
     return __real_bs_suspects_add(suspects, member, err);
 }
 
-void __wrap_bs_suspects_sweep(bs_suspects *suspects)
+void __wrap_bs_suspects_keep_marked(bs_suspects *suspects)
 {
     if (!hook_is_off("second_look"))
-        __real_bs_suspects_sweep(suspects);
+        __real_bs_suspects_keep_marked(suspects);
 }

@@ -14,7 +14,7 @@ static void a_bare_filter_gets_the_documented_defaults(void **state)
     assert_true(spec->capacity == 0 && spec->error_rate == 0 && spec->shards == 0);
     assert_true(spec->headroom == 0.2 && spec->max_shrink == 0.5);
     assert_null(spec->schedule);
-    assert_int_equal(spec->capture.kind, BS_CAPTURE_JOURNAL);
+    assert_string_equal(spec->capture.kind->name, "journal");
     assert_int_equal(spec->capture.grace_ms, 1000);
     assert_int_equal(spec->capture.max_pause_ms, 40);
     assert_int_equal(spec->capture.max_wait_ms, 300000);
@@ -222,7 +222,7 @@ static void column_capture_overlaps_by_time_or_by_ids(void **state)
     const bs_capture_spec *capture = &first(FILTER("capture: {column: at, overlap: 5m}"))->capture;
 
     (void)state;
-    assert_int_equal(capture->kind, BS_CAPTURE_COLUMN);
+    assert_string_equal(capture->kind->name, "column");
     assert_string_equal(capture->column, "at");
     assert_true(capture->overlap_ms == 300000 && capture->overlap_ids == 0);
 

@@ -121,15 +121,15 @@ static void witnesses_are_set_bits_from_all_over_the_string(void **state)
 {
     (void)state;
     uint8_t string[6400] = {[0] = 0x41, [1] = 0xff, [6399] = 0x01};
-    bs_imprint imprint;
+    bs_published published;
     size_t spaces = 0;
 
-    bs_witnesses_choose((bs_bytes){string, sizeof string}, &imprint);
-    assert_string_equal(imprint.witnesses, "1 51199");
+    bs_witnesses_choose((bs_bytes){string, sizeof string}, &published);
+    assert_string_equal(published.witnesses, "1 51199");
 
     memset(string, 0xff, sizeof string);
-    bs_witnesses_choose((bs_bytes){string, sizeof string}, &imprint);
-    for (const char *at = imprint.witnesses; *at; at++)
+    bs_witnesses_choose((bs_bytes){string, sizeof string}, &published);
+    for (const char *at = published.witnesses; *at; at++)
         spaces += *at == ' ';
     assert_int_equal(spaces, BS_WITNESSES - 1);
 }

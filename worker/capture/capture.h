@@ -1,86 +1,74 @@
 /* Catches the members that arrive while a filter is being built, which a scan and a RENAME alone
- * would lose. Every method emits members or their hashes, never bits, so it serves any format. */
+ * would lose. It emits members or their hashes, never bits, so it serves any format. */
 #ifndef BS_CAPTURE_CAPTURE_H
 #define BS_CAPTURE_CAPTURE_H
 
-#include "capture/spec.h"
+#include "capture/kind.h"
 #include "source/source.h"
-#include "store/journal.h"
 
-typedef struct bs_capture bs_capture;
-
-/* All borrowed. */
+/* A member may come more than once, unless it is from a change stream. Within one drain they come
+ * in no order. None of these may tick the waiter, since they can run behind a fence. */
 typedef struct {
-    const char *name; /* the filter's */
-    const bs_capture_spec *spec;
-    bool removals; /* the trigger notes the members that leave, too */
-    bs_source *source;
-    bs_waiter *waiter;
-    int64_t stall_ms; /* how long a frozen worker's capture lasts */
-    bs_lease *lease;  /* needed only to begin */
-    bool overwrite;   /* the journal may replace a foreign value with its placeholder */
-} bs_capture_setup;
-
-/* A member may come more than once. Only a trigger with `removals`, after a scan that had a
- * snapshot, gives each change exactly once; within one drain they come in no order. */
-typedef struct {
-    bool (*members)(void *context, const bs_bytes *members, size_t count, bs_error *err);
-    /* May be NULL. */
-    bool (*removed)(void *context, const bs_bytes *members, size_t count, bs_error *err);
-    bool (*hashes)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
-    void *context;
+    bool (*add)(void *owner, const bs_bytes *members, size_t count, bs_error *err);
+    bool (*add_hashes)(void *owner, const bs_hash *hashes, size_t count, bs_error *err);
+    bool (*remove)(void *owner, const bs_bytes *members, size_t count, bs_error *err);
+    /* Before a fence goes up: Redis must refuse what is done behind it after `ms`. */
+    bool (*set_deadline)(void *owner, int64_t ms, bs_error *err);
+    void *owner;
 } bs_capture_sink;
 
-/* What is done behind the fence. */
-typedef struct {
-    /* Called before the fence goes up, if it will hold only for `ms`. */
-    bool (*limit)(void *context, int64_t ms, bs_error *err);
-    /* Sets `done`, unless it needs another try. */
-    bool (*run)(void *context, bool *done, bs_error *err);
-    void *context;
-} bs_fenced_work;
+/* Only the sides write to it. */
+struct bs_capture {
+    const bs_capture_spec *spec;
+    bs_source *source;
+    bs_waiter *waiter;
+    bs_capture_sink sink; /* empty until it is attached */
+    void *adds, *rows;    /* each side's own state; its `end` is called if there is one */
+    bs_pg *pg;            /* on which to look for open transactions; the source's by default */
+    bool settling;        /* only the last drain may give up on the members that can still be had */
+    int64_t fenced_ms;    /* when a fence last went up */
+    double pause_ms;      /* the longest that a fence has held writers */
+    char blocker[160];    /* why the last try at a fence came to nothing */
+};
 
 /* How the source must be opened for this capture. */
 bs_source_options bs_capture_source_options(const bs_capture_spec *spec);
 
-bs_capture *bs_capture_new(const bs_capture_setup *setup, bs_error *err);
+/* Tries what the capture will need, and changes nothing. Borrows its arguments. */
+bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_waiter *waiter,
+                            bs_error *err);
 /* Ends the capture. Accepts NULL. */
-void bs_capture_free(bs_capture *capture);
-
-/* Tries what the capture will need, and changes nothing. Call it before bs_capture_begin. */
-bool bs_capture_check(bs_capture *capture, bs_error *err);
+void bs_capture_close(bs_capture *capture);
 
 /* Once this returns, every member is either in a scan that starts later, or captured. */
-bool bs_capture_begin(bs_capture *capture, bs_error *err);
+bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err);
+
+/* After that scan: says where the members go. With the scan's snapshot, the capture must have a
+ * change stream, and no change is then both scanned and emitted. With NULL, all are emitted. */
+void bs_capture_attach(bs_capture *capture, bs_capture_sink sink, const char *snapshot);
 
 /* Emits what was captured since the last drain, until little is left. */
-bool bs_capture_drain(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
+bool bs_capture_drain(bs_capture *capture, bs_error *err);
 
-/* Drains, then runs the work with as little in between as the method allows. It may find no moment
+/* Sets `done`, unless it needs another try. */
+typedef bool bs_fenced_work(void *owner, bool *done, bs_error *err);
+/* Drains, then runs the work with as little in between as the capture allows. It may find no moment
  * for that, and leave `done` false. */
-bool bs_capture_try_fence(bs_capture *capture, const bs_capture_sink *sink,
-                          const bs_fenced_work *work, bool *done, bs_error *err);
+bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bool *done,
+                          bs_error *err);
 /* Tries until the work is done, for at most `max_wait`. */
-bool bs_capture_fence(bs_capture *capture, const bs_capture_sink *sink, const bs_fenced_work *work,
-                      bs_error *err);
-/* The longest that a fence has held writers. */
-double bs_capture_pause_ms(const bs_capture *capture);
+bool bs_capture_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bs_error *err);
 
-/* Whether a swap can miss members, which only settling puts back. */
+/* One try at the swap, as such work. */
+bool bs_capture_swap(bs_capture *capture, bs_shadow *shadow, bs_error *err);
+
+/* Whether a swap can miss members. */
 bool bs_capture_needs_settling(const bs_capture *capture);
 /* After the swap: drains until no member that was added to the old filter can still arrive. */
-bool bs_capture_settle(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
-/* For a capture that needs settling: emits all that was committed before this call, and fails if
- * the capture may have had a gap. */
-bool bs_capture_sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error *err);
+bool bs_capture_settle(bs_capture *capture, bs_error *err);
 
-/* Discards the record of what has been drained. For a capture that stays open for long. */
-bool bs_capture_tidy(bs_capture *capture, bs_error *err);
-
-/* Keeps such a capture from holding up other sessions for good. Call it often, between drains. */
-bool bs_capture_renew(bs_capture *capture, bs_error *err);
-
-/* For the swap, which applies a journal's last entries itself. NULL for other methods. */
-bs_journal *bs_capture_journal(const bs_capture *capture);
+/* For the sides. Waits for the write transactions that are open now, or those of them that hold the
+ * advisory lock `lock_key` unless that is NULL. Drains meanwhile, once it is attached. */
+bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "capture/method.h"
+#include "capture/capture.h"
 #include "embedded/sql.h"
 
 /* Wide reads take at most one part in REST + 1 of the time. */
@@ -63,9 +63,9 @@ static bool find_kind(const bs_capture_spec *spec, const char *type, const colum
 
 static bool compose_mark_query(const bs_capture *capture, const column_kind *kind, bs_error *err)
 {
-    const bs_capture_spec *spec = capture->setup.spec;
-    const bs_selection *selection = bs_source_selection(capture->setup.source);
-    column *self = capture->state;
+    const bs_capture_spec *spec = capture->spec;
+    const bs_selection *selection = bs_source_selection(capture->source);
+    column *self = capture->rows;
     bs_buffer mark = {0};
     bs_buffer overlap = {0};
 
@@ -97,9 +97,9 @@ static bool seeks(const char *plan, const char *value)
 
 static bool examine(const bs_capture *capture, bs_error *err)
 {
-    const bs_capture_spec *spec = capture->setup.spec;
-    const bs_selection *selection = bs_source_selection(capture->setup.source);
-    const column *self = capture->state;
+    const bs_capture_spec *spec = capture->spec;
+    const bs_selection *selection = bs_source_selection(capture->source);
+    const column *self = capture->rows;
     const column_kind *kind;
 
     if (!bs_pg_run(capture->pg, bs_sql_column_type,
@@ -118,7 +118,7 @@ static bool examine(const bs_capture *capture, bs_error *err)
         return false;
     if (!seeks(bs_pg_text(capture->pg, 0, 0), kind->high))
         bs_context_log(
-            capture->setup.waiter->context, BS_WARNING,
+            capture->waiter->context, BS_WARNING,
             "capture column %s has no index, so each catch-up reads the whole source and "
             "members stay missing for that long; create one",
             spec->column);
@@ -127,9 +127,9 @@ static bool examine(const bs_capture *capture, bs_error *err)
 
 static bool check(bs_capture *capture, bs_error *err)
 {
-    const bs_selection *selection = bs_source_selection(capture->setup.source);
-    const char *name = capture->setup.spec->column;
-    column *self = capture->state = bs_alloc(1, sizeof *self, err);
+    const bs_selection *selection = bs_source_selection(capture->source);
+    const char *name = capture->spec->column;
+    column *self = capture->rows = bs_alloc(1, sizeof *self, err);
 
     if (!self)
         return false;
@@ -147,7 +147,7 @@ static bool check(bs_capture *capture, bs_error *err)
 static bool set_condition(const bs_capture *capture, const char *template, const char *mark,
                           bs_buffer *condition, bs_error *err)
 {
-    const column *self = capture->state;
+    const column *self = capture->rows;
 
     bs_buffer_clear(condition);
     bs_pg_fill(capture->pg, mark[0] ? template : "true",
@@ -158,7 +158,7 @@ static bool set_condition(const bs_capture *capture, const char *template, const
 /* Quick reads go back to the mark before the last. */
 static bool take_mark(bs_capture *capture, bs_error *err)
 {
-    column *self = capture->state;
+    column *self = capture->rows;
     const bs_buffer spare = self->quick;
 
     self->quick = self->next_quick;
@@ -172,13 +172,13 @@ static bool take_mark(bs_capture *capture, bs_error *err)
 
 static bool open_transaction(const bs_capture *capture, bs_error *err)
 {
-    return bs_selection_begin(bs_source_selection(capture->setup.source), capture->pg, false,
-                              capture->setup.stall_ms, err);
+    return bs_selection_begin(bs_source_selection(capture->source), capture->pg, false,
+                              capture->spec->stall_ms, err);
 }
 
 static bool begin(bs_capture *capture, bs_error *err)
 {
-    column *self = capture->state;
+    column *self = capture->rows;
     bool ok = open_transaction(capture, err) && take_mark(capture, err);
     const char *floor = bs_pg_text(capture->pg, 0, 1);
 
@@ -190,20 +190,21 @@ static bool begin(bs_capture *capture, bs_error *err)
     self->next_mark_ms = 0;
 
     /* A row that is being written now may be older than any overlap. The scan must see it. */
-    return ok && bs_capture_await_writers(capture, NULL, NULL, err);
+    return ok && bs_capture_await_writers(capture, NULL, err);
 }
 
-static bool read_rows(bs_capture *capture, const bs_capture_sink *sink, bool wide, bs_error *err)
+static bool read_rows(bs_capture *capture, bool wide, bs_error *err)
 {
-    column *self = capture->state;
+    column *self = capture->rows;
     const int64_t started_ms = bs_clock_ms();
     bs_tally tally = {0};
     bool ok = open_transaction(capture, err)
               && (started_ms < self->next_mark_ms || take_mark(capture, err))
               && bs_selection_copy(
-                  bs_source_selection(capture->setup.source), capture->pg,
+                  bs_source_selection(capture->source), capture->pg,
                   wide ? self->wide.data : self->quick.data,
-                  (bs_member_sink){.take = sink->members, .context = sink->context}, &tally, err);
+                  (bs_member_sink){.take = capture->sink.add, .context = capture->sink.owner},
+                  &tally, err);
 
     bs_pg_rollback(capture->pg);
     if (wide)
@@ -211,29 +212,22 @@ static bool read_rows(bs_capture *capture, const bs_capture_sink *sink, bool wid
     return ok;
 }
 
-static bool drain(bs_capture *capture, const bs_capture_sink *sink, bool *behind, bs_error *err)
+static bool drain(bs_capture *capture, bool *behind, bs_error *err)
 {
-    const column *self = capture->state;
+    const column *self = capture->rows;
 
     *behind = false;
-    return read_rows(capture, sink, bs_clock_ms() >= self->next_wide_ms, err);
+    return read_rows(capture, bs_clock_ms() >= self->next_wide_ms, err);
 }
 
-static bool sweep(bs_capture *capture, const bs_capture_sink *sink, bs_error *err)
+static bool drain_to_now(bs_capture *capture, bs_error *err)
 {
-    return read_rows(capture, sink, true, err);
-}
-
-static bool fence(bs_capture *capture, const bs_capture_sink *sink, const bs_fenced_work *work,
-                  bool *done, bs_error *err)
-{
-    return sweep(capture, sink, err) && read_rows(capture, sink, false, err)
-           && work->run(work->context, done, err);
+    return read_rows(capture, true, err);
 }
 
 static void end(bs_capture *capture)
 {
-    column *self = capture->state;
+    column *self = capture->rows;
 
     bs_buffer_free(&self->name);
     bs_buffer_free(&self->mark_query);
@@ -243,11 +237,11 @@ static void end(bs_capture *capture)
     free(self);
 }
 
-const bs_capture_method bs_capture_by_column = {
+const bs_row_capture bs_column_capture = {
+    .needs_column = true,
     .check = check,
     .begin = begin,
     .drain = drain,
-    .fence = fence,
-    .sweep = sweep,
+    .drain_to_now = drain_to_now,
     .end = end,
 };

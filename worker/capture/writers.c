@@ -22,29 +22,30 @@ static bool look(bs_writers *writers, bs_buffer *ids, bs_error *err)
     return bs_buffer_ok(ids, err);
 }
 
-static bool await(bs_writers *writers, bs_buffer *ids, bs_error *err)
+static bool await(bs_writers *writers, bs_waiter *waiter, bs_buffer *ids, bs_error *err)
 {
     const int64_t start = bs_clock_ms();
 
     while (look(writers, ids, err)) {
         const int64_t waited = bs_clock_ms() - start;
 
-        if (ids->size == 0 || waited > writers->patience_ms || !writers->meanwhile)
+        if (ids->size == 0 || waited >= writers->timeout_ms)
             return true;
         /* Reading pg_locks briefly stops everyone's locking, so a long wait looks less often. */
         const int64_t next = start + waited + (waited < 2000 ? waited / 10 : 200);
         do {
-            if (!writers->meanwhile(writers->context, err))
+            if (!(writers->meanwhile ? writers->meanwhile(writers->owner, err)
+                                     : bs_wait_sleep(waiter, 1, err)))
                 return false;
         } while (bs_clock_ms() < next);
     }
     return false;
 }
 
-bool bs_writers_await(bs_writers *writers, bs_error *err)
+bool bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err)
 {
     bs_buffer ids = {0};
-    bool ok = await(writers, &ids, err);
+    bool ok = await(writers, waiter, &ids, err);
 
     bs_buffer_free(&ids);
     return ok;

@@ -8,19 +8,19 @@ typedef struct {
     bs_draft draft;
 } filter;
 
-static bool is_native(const bs_format *format)
+static bool is_sharded(const bs_format *format)
 {
-    return format->storage == BS_STORAGE_NATIVE;
+    return bs_storage_of(format)->sharded;
 }
 
-static bool is_redisson(const bs_format *format)
+static bool has_codec(const bs_format *format)
 {
-    return strcmp(format->name, "redisson") == 0;
+    return format->has_codec;
 }
 
-static bool is_guava(const bs_format *format)
+static bool has_funnel(const bs_format *format)
 {
-    return strcmp(format->name, "guava") == 0;
+    return format->has_funnel;
 }
 
 static bool is_typed(const bs_format *format)
@@ -39,11 +39,11 @@ static const struct {
     bool (*applies)(const bs_format *format);
     const char *formats;
 } particular[] = {
-    {"codec", is_redisson, "redisson"},
+    {"codec", has_codec, "redisson"},
     {"type", is_typed, "redisson or guava"},
-    {"strategy", is_guava, "guava"},
-    {"funnel", is_guava, "guava"},
-    {"shards", is_native, "native"},
+    {"strategy", has_funnel, "guava"},
+    {"funnel", has_funnel, "guava"},
+    {"shards", is_sharded, "native"},
     {"capacity", is_sized, "a Bloom format, such as native"},
     {"error_rate", is_sized, "a Bloom format, such as native"},
     {"headroom", is_sized, "a Bloom format, such as native"},
@@ -164,14 +164,17 @@ static bool drop_other_formats_settings(filter *f)
 static bool check_format(const filter *f)
 {
     const bs_spec *spec = &f->draft.spec;
+    const bs_format *format = spec->format;
 
-    if (is_redisson(spec->format) && spec->encoding.codec == BS_CODEC_UNSET)
+    if (format->has_codec && spec->encoding.codec == BS_CODEC_UNSET)
         return bs_reject(f->loader, 0,
                          "add the application's codec; Redisson's own default is codec: kryo5",
-                         "format redisson needs codec, which Redis does not record");
-    if (is_guava(spec->format) && (spec->capacity == 0 || spec->error_rate == 0))
+                         "format %s needs codec, which Redis does not record", format->name);
+    if (format->fixed_shape && !bs_storage_of(format)->name_config
+        && (spec->capacity == 0 || spec->error_rate == 0))
         return bs_reject(f->loader, 0, "copy both numbers from the application's code",
-                         "format guava needs capacity and error_rate, which Redis does not record");
+                         "format %s needs capacity and error_rate, which Redis does not record",
+                         format->name);
     return true;
 }
 
@@ -181,15 +184,16 @@ static bool check_capture(const filter *f)
         "set capture to trigger, to {column: NAME, overlap: 5m}, or to none for a set that stands "
         "still during a rebuild";
     const bs_spec *spec = &f->draft.spec;
+    const bs_capture_kind *kind = spec->capture.kind;
     size_t line = line_of(f, "capture");
 
-    if (spec->capture.kind == BS_CAPTURE_JOURNAL && !is_native(spec->format))
+    if (kind->adds && strcmp(kind->adds->storage, spec->format->storage) != 0)
         return bs_reject(
             f->loader, line, choices,
             line ? "capture: journal needs format native: %s clients keep no journal"
                  : "format %s needs capture, or members added during a rebuild are lost",
             spec->format->name);
-    if (spec->capture.kind == BS_CAPTURE_TRIGGER && !spec->source.table)
+    if (kind->rows && kind->rows->needs_install && !spec->source.table)
         return bs_reject(f->loader, line,
                          "use table, member and where, or capture: {column: NAME, overlap: 5m}",
                          "capture: trigger needs a table to put the trigger on, not a query");
@@ -202,11 +206,11 @@ static bool check_follow(const filter *f)
 
     if (spec->follow_ms == 0)
         return true;
-    if (spec->format->storage == BS_STORAGE_MODULE)
+    if (!bs_storage_of(spec->format)->has_bits)
         return bs_reject(f->loader, line_of(f, "follow"), "set follow: off, and use a schedule",
                          "follow clears single bits, which format %s has no command for",
                          spec->format->name);
-    if (spec->capture.kind != BS_CAPTURE_TRIGGER)
+    if (!spec->capture.kind->rows || !spec->capture.kind->rows->stream)
         return bs_reject(f->loader, line_of(f, "follow"), "set capture: trigger, or follow: off",
                          "follow needs capture: trigger, since no other capture sees deletes");
     return true;
@@ -242,5 +246,8 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_ent
     spec->name = entry->key;
     if (!spec->key)
         spec->key = spec->name;
+    spec->capture.filter = spec->name;
+    spec->capture.removals = spec->follow_ms > 0;
+    spec->capture.stall_ms = spec->lease_ms;
     return true;
 }

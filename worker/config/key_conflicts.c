@@ -76,7 +76,7 @@ static bool check_not_a_shard(claims *c, const bs_entry *filter, const bs_spec *
         return false;
 
     const bs_spec *owner = bs_index_get(&c->owners, place);
-    if (owner && owner->format->storage == BS_STORAGE_NATIVE)
+    if (owner && bs_storage_of(owner->format)->sharded)
         return bs_reject(c->loader, key_line(filter), "choose a key that does not end in :shard:N",
                          "filter %s: the Redis key \"%s\" is where filter %s keeps a shard",
                          spec->name, spec->key, owner->name);

@@ -103,16 +103,26 @@ static bool parse_overlap(const bs_value *value, void *field)
     return bs_parse_count(&count, &capture->overlap_ids);
 }
 
+static bool parse_capture_kind(const bs_value *value, void *field)
+{
+    enum { MOST_KINDS = 15 };
+    const char *names[MOST_KINDS + 1] = {0};
+    const bs_setting choice = {"capture", .words = names};
+    bs_value word = *value;
+    unsigned chosen;
+
+    for (size_t i = 0; i < MOST_KINDS && bs_capture_kinds[i].name; i++)
+        names[i] = bs_capture_kinds[i].name;
+    word.setting = &choice;
+    if (!bs_parse_choice(&word, &chosen))
+        return false;
+    *(const bs_capture_kind **)field = &bs_capture_kinds[chosen];
+    return true;
+}
+
 static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
 {
-    static const char *const kinds[] = {
-        [BS_CAPTURE_NONE] = "none",
-        [BS_CAPTURE_JOURNAL] = "journal",
-        [BS_CAPTURE_TRIGGER] = "trigger",
-        [BS_CAPTURE_COLUMN] = "column",
-        NULL,
-    };
-    static const bs_setting kind = {"capture", .parse = bs_parse_choice, .words = kinds};
+    static const bs_setting kind = {"capture", .parse = parse_capture_kind};
     static const bs_setting settings[] = {
         {"column", BS_FIELD(bs_capture_spec, column), .parse = bs_parse_text},
         {"overlap", .parse = parse_overlap, .least = 1, .most = MOST_MS},
@@ -120,7 +130,7 @@ static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
     };
     bs_capture_spec *capture = field;
 
-    capture->kind = BS_CAPTURE_COLUMN;
+    capture->kind = bs_capture_kind_find("column");
     capture->column = NULL;
     capture->overlap_ms = capture->overlap_ids = 0;
     if (!(node->kind == BS_NODE_SCALAR ? bs_setting_read(loader, &kind, node, &capture->kind)
@@ -128,7 +138,8 @@ static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
         return false;
 
     bool has_overlap = capture->overlap_ms || capture->overlap_ids;
-    if (capture->kind == BS_CAPTURE_COLUMN && !(capture->column && has_overlap))
+    if (capture->kind->rows && capture->kind->rows->needs_column
+        && !(capture->column && has_overlap))
         return bs_reject(loader, 0,
                          "write {column: updated_at, overlap: 5m} or {column: id, overlap: 10000}, "
                          "with an overlap that no write transaction outlasts",
@@ -221,7 +232,7 @@ bs_draft bs_draft_defaults(void)
     enum { SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE };
     bs_spec spec = {
         .source = {.jobs = 2, .max_lag_ms = MINUTE},
-        .capture.kind = BS_CAPTURE_JOURNAL,
+        .capture.kind = bs_capture_kind_find("journal"),
         .capture.grace_ms = SECOND,
         .capture.max_pause_ms = 40,
         .capture.max_wait_ms = INT64_C(5) * MINUTE,

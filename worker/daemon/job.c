@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "daemon/polling.h"
+#include "follow/follow.h"
 #include "output/output.h"
 #include "output/progress.h"
 #include "output/report.h"
@@ -12,7 +13,7 @@
 typedef struct {
     bs_job *job;
     bool daemon;
-    bs_pace pace;
+    bs_polling pace;
 
     /* Of the present attempt. */
     bool asked_for;
@@ -63,11 +64,8 @@ static bool is_news(filter_run *run)
     return bs_pace_is_news(&run->pace, &run->report, bs_clock_ms());
 }
 
-/* A follower stays in bs_rebuild long after this, so all that ends an attempt happens here. */
-static void on_report(void *context, const bs_report *report)
+static void on_report(filter_run *run, const bs_report *report)
 {
-    filter_run *run = context;
-
     bs_progress_end(&run->bar);
     run->report = *report;
     /* A forced rebuild stays owed while it cannot reach the filter. */
@@ -115,24 +113,31 @@ static void attempt(filter_run *run)
     const bs_rebuild_options options = {
         .forced = job->forced,
         .dry_run = bs_args_has(job->args, BS_FLAG_DRY_RUN),
-        .follow = run->daemon,
+        .to_follow = run->daemon && job->spec->follow_ms > 0,
         .allow = job->args->allow,
         .stop = &job->stop,
         .observer = {.progress = on_progress, .log = on_log, .owner = run},
-        .report = on_report,
     };
+    bs_rebuild rebuild;
+    bs_report report;
 
     run->asked_for = options.forced;
     run->began = false;
     run->phase = "";
     run->bar.name = job->spec->name;
-    if (!options.forced && !options.dry_run && !bs_rebuild_is_due(job->spec, &options))
+    if (!options.forced && !options.dry_run && !bs_attempt_is_due(job->spec, &options, &report)) {
+        on_report(run, &report);
         return;
+    }
     run->began = bs_job_take_slot(job);
-    if (run->began)
-        bs_rebuild(job->spec, &options);
-    else
+    if (!run->began) {
         report_never_began(run);
+        return;
+    }
+    report = bs_attempt_rebuild(job->spec, &options, &rebuild);
+    on_report(run, &report);
+    if (rebuild.session)
+        bs_follow(&rebuild);
 }
 
 bs_exit bs_job_run_once(bs_job *job)

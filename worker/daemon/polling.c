@@ -16,7 +16,7 @@ static int64_t until_due_ms(const bs_report *report, int64_t wall_ms)
     return left > 0 ? left : OVERDUE_POLL_MS;
 }
 
-int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms)
+int64_t bs_pace_wait_ms(bs_polling *pace, const bs_report *report, int64_t wall_ms)
 {
     if (report->outcome == BS_OUTCOME_FAILED || report->outcome == BS_OUTCOME_REFUSED)
         return bs_backoff_ms(pace->failures++, BS_FIRST_RETRY_MS, BS_LAST_RETRY_MS);
@@ -29,7 +29,7 @@ int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms)
     return 0;
 }
 
-static bool repeats(const bs_pace *pace, const bs_report *report, int64_t now_ms)
+static bool repeats(const bs_polling *pace, const bs_report *report, int64_t now_ms)
 {
     const bs_report *shown = &pace->shown;
 
@@ -51,7 +51,7 @@ static bool repeats(const bs_pace *pace, const bs_report *report, int64_t now_ms
     return false;
 }
 
-bool bs_pace_is_news(bs_pace *pace, const bs_report *report, int64_t now_ms)
+bool bs_pace_is_news(bs_polling *pace, const bs_report *report, int64_t now_ms)
 {
     if (repeats(pace, report, now_ms))
         return false;

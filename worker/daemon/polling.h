@@ -3,7 +3,7 @@
 #ifndef BS_DAEMON_POLLING_H
 #define BS_DAEMON_POLLING_H
 
-#include "rebuild/rebuild.h"
+#include "rebuild/attempt.h"
 
 enum {
     /* The state is in Redis, where another worker or a restart can change it at any time. */
@@ -20,12 +20,12 @@ typedef struct {
     unsigned failures; /* in a row */
     bs_report shown;   /* the last that was news */
     int64_t shown_ms;
-} bs_pace;
+} bs_polling;
 
 /* How long to wait after this report. `wall_ms` is the time since the epoch. */
-int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms);
+int64_t bs_pace_wait_ms(bs_polling *pace, const bs_report *report, int64_t wall_ms);
 
 /* Whether the report says more than the last one shown. `now_ms` is monotonic. */
-bool bs_pace_is_news(bs_pace *pace, const bs_report *report, int64_t now_ms);
+bool bs_pace_is_news(bs_polling *pace, const bs_report *report, int64_t now_ms);
 
 #endif

@@ -70,7 +70,7 @@ int64_t bs_settings_digest(const bs_spec *spec)
 
     (void)snprintf(numbers, sizeof numbers, "%" PRIu64 " %.15g %.15g %" PRIu32 " %d",
                    spec->capacity, spec->error_rate, spec->headroom, spec->shards,
-                   (int)spec->capture.kind);
+                   (int)(spec->capture.kind - bs_capture_kinds));
 
     const char *const texts[] = {
         source->table,

@@ -3,7 +3,6 @@
 #define BS_FILTER_DUE_H
 
 #include "filter/spec.h"
-#include "store/state.h"
 
 typedef struct {
     const bs_schedule *schedule; /* or NULL */

@@ -3,7 +3,6 @@
 #define BS_FILTER_GUARD_H
 
 #include "store/live.h"
-#include "store/nodes.h"
 
 typedef enum {
     BS_GUARD_EMPTY,

@@ -9,7 +9,7 @@ static const double LEAST_CAPACITY = 1000;
 
 static bool is_adoptable(const bs_format *format, const bs_shape *live)
 {
-    return format->storage == BS_STORAGE_REDISSON && live->bits > 0;
+    return bs_storage_of(format)->name_config && live->bits > 0;
 }
 
 bool bs_sizing_needs_rows(const bs_spec *spec, const bs_shape *live)

@@ -2,7 +2,7 @@
 #ifndef BS_FILTER_SPEC_H
 #define BS_FILTER_SPEC_H
 
-#include "capture/spec.h"
+#include "capture/kind.h"
 #include "filter/guard.h"
 #include "format/format.h"
 #include "redis/redis.h"

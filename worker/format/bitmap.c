@@ -44,7 +44,7 @@ static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
 
 const bs_format bs_format_bitmap = {
     .name = "bitmap",
-    .storage = BS_STORAGE_STRING,
+    .storage = "string",
     .exact = true,
     .plan = plan,
     .hash = hash,

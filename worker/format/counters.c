@@ -59,7 +59,7 @@ static void find_indexes(const bs_counters *counters, const bs_hash *hashes, siz
     }
 }
 
-void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count, bool *fresh)
+void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count, bool *known)
 {
     const uint32_t each = counters->layout.shape.hashes;
     uint64_t indexes[BATCH_INDEXES];
@@ -78,8 +78,8 @@ void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count,
                 counters->highest = *index > counters->highest ? *index : counters->highest;
                 counters->pairs[*index / 2] += (uint8_t)((value < SATURATED) << shift_of(*index));
             }
-            if (fresh)
-                fresh[done] = was_zero;
+            if (known)
+                known[done] = !was_zero;
         }
     }
 }

@@ -13,8 +13,8 @@ bs_counters *bs_counters_new(const bs_layout *layout, bs_error *err);
 /* Accepts NULL. */
 void bs_counters_free(bs_counters *counters);
 
-/* Unless `fresh` is NULL, sets fresh[i] to whether one of the counters of hashes[i] was zero. */
-void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count, bool *fresh);
+/* Unless `known` is NULL, sets known[i] to whether no counter of hashes[i] was zero. */
+void bs_counters_add(bs_counters *counters, const bs_hash *hashes, size_t count, bool *known);
 
 /* Writes the indexes of the counters that this takes to zero, at most shape.hashes of them. Returns
  * false, and changes nothing, if one would go below zero: the member has not been added. */

@@ -3,113 +3,110 @@
 #include <stdlib.h>
 
 #include "format/counters.h"
-#include "store/state.h"
 
 struct bs_counting_filter {
     bs_layout layout;
     bs_counters *counters;
     uint64_t members;
-    size_t unbalanced;  /* removals since the last balance */
+    size_t unapplied;   /* removals since they were last applied */
     bs_buffer removals; /* bs_hash: those of them that came before their adds */
-    /* Vacant bits, as uint64_t, the next at the end. One clear bit makes a member absent, so only
-     * one of each member's is urgent. The spare ones matter only to the error rate. */
+    /* Clearable bits, as uint64_t, the next at the end. One clear bit makes a member absent, so
+     * only one of each member's is urgent. The spare ones matter only to the error rate. */
     bs_buffer urgent, spare;
     bool overrun;
-    uint64_t witnesses[BS_WITNESSES];
-    size_t witness_count;
 };
 
 bs_counting_filter *bs_counting_filter_new(const bs_layout *layout, bs_error *err)
 {
-    bs_counting_filter *ledger = bs_alloc(1, sizeof *ledger, err);
+    bs_counting_filter *filter = bs_alloc(1, sizeof *filter, err);
 
-    if (!ledger)
+    if (!filter)
         return NULL;
-    ledger->layout = *layout;
-    ledger->counters = bs_counters_new(layout, err);
-    if (ledger->counters)
-        return ledger;
-    free(ledger);
+    filter->layout = *layout;
+    filter->counters = bs_counters_new(layout, err);
+    if (filter->counters)
+        return filter;
+    free(filter);
     return NULL;
 }
 
-void bs_counting_filter_free(bs_counting_filter *ledger)
+void bs_counting_filter_free(bs_counting_filter *filter)
 {
-    if (!ledger)
+    if (!filter)
         return;
-    bs_counters_free(ledger->counters);
-    bs_buffer_free(&ledger->removals);
-    bs_buffer_free(&ledger->urgent);
-    bs_buffer_free(&ledger->spare);
-    free(ledger);
+    bs_counters_free(filter->counters);
+    bs_buffer_free(&filter->removals);
+    bs_buffer_free(&filter->urgent);
+    bs_buffer_free(&filter->spare);
+    free(filter);
 }
 
-void bs_counting_filter_add(bs_counting_filter *ledger, const bs_hash *hashes, size_t count,
-                            bool *fresh)
+void bs_counting_filter_add(bs_counting_filter *filter, const bs_hash *hashes, size_t count,
+                            bool *known)
 {
-    bs_counters_add(ledger->counters, hashes, count, fresh);
-    ledger->members += count;
+    bs_counters_add(filter->counters, hashes, count, known);
+    filter->members += count;
 }
 
-static bool count_out(bs_counting_filter *ledger, bs_hash hash)
+static bool count_out(bs_counting_filter *filter, bs_hash hash)
 {
     uint64_t zeroed[BS_MAX_HASHES];
     size_t count;
 
-    if (!bs_counters_remove(ledger->counters, hash, zeroed, &count))
+    if (!bs_counters_remove(filter->counters, hash, zeroed, &count))
         return false;
-    ledger->members--;
+    filter->members--;
     for (size_t i = 0; i < count; i++)
-        bs_buffer_append(i == 0 ? &ledger->urgent : &ledger->spare, &zeroed[i], sizeof *zeroed);
-    ledger->overrun |=
-        (ledger->urgent.size + ledger->spare.size) / sizeof *zeroed > BS_COUNTING_MOST_BITS;
+        bs_buffer_append(i == 0 ? &filter->urgent : &filter->spare, &zeroed[i], sizeof *zeroed);
+    filter->overrun |=
+        (filter->urgent.size + filter->spare.size) / sizeof *zeroed > BS_COUNTING_MOST_BITS;
     return true;
 }
 
 /* Counting out at once keeps a member that comes and goes often from saturating its counters. */
-bool bs_counting_filter_remove(bs_counting_filter *ledger, const bs_bytes *members, size_t count,
+bool bs_counting_filter_remove(bs_counting_filter *filter, const bs_bytes *members, size_t count,
                                bs_error *err)
 {
-    const bs_layout *layout = &ledger->layout;
+    const bs_layout *layout = &filter->layout;
     bs_hash hash;
 
-    for (size_t i = 0; i < count && !ledger->overrun; i++) {
+    for (size_t i = 0; i < count && !filter->overrun; i++) {
         if (!layout->format->hash(&layout->encoding, &members[i], 1, &hash, err))
             return false;
-        if (!count_out(ledger, hash))
-            bs_buffer_append(&ledger->removals, &hash, sizeof hash);
-        ledger->overrun |= ++ledger->unbalanced > BS_COUNTING_MOST_REMOVALS;
+        if (!count_out(filter, hash))
+            bs_buffer_append(&filter->removals, &hash, sizeof hash);
+        filter->overrun |= ++filter->unapplied > BS_COUNTING_MOST_REMOVALS;
     }
-    return bs_buffer_ok(&ledger->removals, err);
+    return bs_buffer_ok(&filter->removals, err);
 }
 
-bool bs_counting_filter_balance(bs_counting_filter *ledger, bs_error *err)
+bool bs_counting_filter_apply_removals(bs_counting_filter *filter, bs_error *err)
 {
     bs_hash hash;
 
-    for (size_t at = 0; at < ledger->removals.size && !ledger->overrun; at += sizeof hash) {
-        memcpy(&hash, ledger->removals.data + at, sizeof hash);
-        if (!count_out(ledger, hash))
+    for (size_t at = 0; at < filter->removals.size && !filter->overrun; at += sizeof hash) {
+        memcpy(&hash, filter->removals.data + at, sizeof hash);
+        if (!count_out(filter, hash))
             return bs_fail(err, BS_ERR_FAILED,
                            "see that the functions in `member` and `where` are truly immutable",
                            "a member was deleted that had never been counted");
     }
-    ledger->unbalanced = 0;
-    bs_buffer_clear(&ledger->removals);
-    if (ledger->overrun)
+    filter->unapplied = 0;
+    bs_buffer_clear(&filter->removals);
+    if (filter->overrun)
         return bs_fail(err, BS_ERR_FAILED, "if this recurs, shorten `follow` or long transactions",
                        "too many deletes are waiting to be applied one by one");
-    return bs_buffer_ok(&ledger->urgent, err) && bs_buffer_ok(&ledger->spare, err);
+    return bs_buffer_ok(&filter->urgent, err) && bs_buffer_ok(&filter->spare, err);
 }
 
-uint64_t bs_counting_filter_members(const bs_counting_filter *ledger)
+uint64_t bs_counting_filter_members(const bs_counting_filter *filter)
 {
-    return ledger->members;
+    return filter->members;
 }
 
-/* Makes sure that up to `most` bits at the end of a list are still vacant, and returns how many. A
- * bit that a new member has taken meanwhile is struck off. */
-static size_t confirm(const bs_counting_filter *ledger, bs_buffer *list, size_t most)
+/* Makes sure that up to `most` bits at the end of a list are still clearable, and returns how many.
+ * A bit that a new member has taken meanwhile is struck off. */
+static size_t confirm(const bs_counting_filter *filter, bs_buffer *list, size_t most)
 {
     uint64_t *all = (void *)list->data;
     size_t end = list->size / sizeof *all;
@@ -118,7 +115,7 @@ static size_t confirm(const bs_counting_filter *ledger, bs_buffer *list, size_t 
     while (found < most && found < end) {
         uint64_t *next = &all[end - found - 1];
 
-        if (bs_counters_is_zero(ledger->counters, *next))
+        if (bs_counters_is_zero(filter->counters, *next))
             found++;
         else
             *next = all[--end];
@@ -127,39 +124,38 @@ static size_t confirm(const bs_counting_filter *ledger, bs_buffer *list, size_t 
     return found;
 }
 
-size_t bs_counting_filter_vacant(bs_counting_filter *ledger, size_t most, const uint64_t **indexes)
+size_t bs_counting_filter_clearable(bs_counting_filter *filter, size_t most,
+                                    const uint64_t **indexes)
 {
-    bs_buffer *urgent = &ledger->urgent;
-    bs_buffer *spare = &ledger->spare;
-    const size_t room = most - confirm(ledger, urgent, most);
-    const size_t moved = confirm(ledger, spare, room) * sizeof **indexes;
+    bs_buffer *urgent = &filter->urgent;
+    bs_buffer *spare = &filter->spare;
+    const size_t room = most - confirm(filter, urgent, most);
+    const size_t moved = confirm(filter, spare, room) * sizeof **indexes;
 
     if (moved > 0) {
         spare->size -= moved;
         bs_buffer_append(urgent, spare->data + spare->size, moved);
     }
 
-    const size_t found = confirm(ledger, urgent, most);
+    const size_t found = confirm(filter, urgent, most);
     *indexes = found > 0 ? (const uint64_t *)(void *)(urgent->data + urgent->size) - found : NULL;
     return found;
 }
 
-void bs_counting_filter_cleared(bs_counting_filter *ledger, size_t count)
+void bs_counting_filter_cleared(bs_counting_filter *filter, size_t count)
 {
-    ledger->urgent.size -= count * sizeof(uint64_t);
+    filter->urgent.size -= count * sizeof(uint64_t);
 }
 
-bool bs_counting_filter_renew_witnesses(bs_counting_filter *ledger, const uint64_t **indexes,
-                                        size_t *count)
+bool bs_counting_filter_renew_witnesses(const bs_counting_filter *filter, uint64_t *indexes,
+                                        size_t most, size_t *count)
 {
-    size_t vacant = 0;
+    size_t clearable = 0;
 
-    for (size_t i = 0; i < ledger->witness_count; i++)
-        vacant += bs_counters_is_zero(ledger->counters, ledger->witnesses[i]);
-    if (ledger->witness_count == 0 ? ledger->members == 0 : 2 * vacant < ledger->witness_count)
+    for (size_t i = 0; i < *count; i++)
+        clearable += bs_counters_is_zero(filter->counters, indexes[i]);
+    if (*count == 0 ? filter->members == 0 : 2 * clearable < *count)
         return false;
-    ledger->witness_count = bs_counters_sample(ledger->counters, ledger->witnesses, BS_WITNESSES);
-    *indexes = ledger->witnesses;
-    *count = ledger->witness_count;
+    *count = bs_counters_sample(filter->counters, indexes, most);
     return true;
 }

@@ -1,5 +1,5 @@
-/* A follower's accounts: the counters, the removals not yet counted, and the bits that are still
- * set in Redis though their counters have reached zero. Nothing here does I/O. */
+/* A Bloom filter that can forget: the counters, the removals not yet counted, and the bits that are
+ * still set in Redis though their counters have reached zero. Nothing here does I/O. */
 #ifndef BS_FORMAT_COUNTING_FILTER_H
 #define BS_FORMAT_COUNTING_FILTER_H
 
@@ -13,32 +13,33 @@ typedef struct bs_counting_filter bs_counting_filter;
 /* Empty. Copies layout. */
 bs_counting_filter *bs_counting_filter_new(const bs_layout *layout, bs_error *err);
 /* Accepts NULL. */
-void bs_counting_filter_free(bs_counting_filter *ledger);
+void bs_counting_filter_free(bs_counting_filter *filter);
 
-/* Unless `fresh` is NULL, sets fresh[i] to whether hashes[i] may have a bit that is not set yet. */
-void bs_counting_filter_add(bs_counting_filter *ledger, const bs_hash *hashes, size_t count,
-                            bool *fresh);
+/* Unless `known` is NULL, sets known[i] to whether all the bits of hashes[i] were in use. */
+void bs_counting_filter_add(bs_counting_filter *filter, const bs_hash *hashes, size_t count,
+                            bool *known);
 /* The add that a removal undoes may come later in the same drain, so until
- * bs_counting_filter_balance a counter can be too low, and no bit may be cleared. */
-bool bs_counting_filter_remove(bs_counting_filter *ledger, const bs_bytes *members, size_t count,
+ * bs_counting_filter_apply_removals a counter can be too low, and no bit may be cleared. */
+bool bs_counting_filter_remove(bs_counting_filter *filter, const bs_bytes *members, size_t count,
                                bs_error *err);
 /* Counts the removals that had to wait. Call it between drains. After a failure, only adding is
  * safe. */
-bool bs_counting_filter_balance(bs_counting_filter *ledger, bs_error *err);
+bool bs_counting_filter_apply_removals(bs_counting_filter *filter, bs_error *err);
 
 /* The members added, less those counted out. */
-uint64_t bs_counting_filter_members(const bs_counting_filter *ledger);
+uint64_t bs_counting_filter_members(const bs_counting_filter *filter);
 
 /* Points to at most `most` bits to clear, as counters.h indexes them, and returns how many. One
  * of each removed member comes before a second of any. They are offered again until
- * bs_counting_filter_cleared, if they are still vacant then. */
-size_t bs_counting_filter_vacant(bs_counting_filter *ledger, size_t most, const uint64_t **indexes);
-/* The bits of the last bs_counting_filter_vacant are clear in Redis. */
-void bs_counting_filter_cleared(bs_counting_filter *ledger, size_t count);
+ * bs_counting_filter_cleared, if they are still clearable then. */
+size_t bs_counting_filter_clearable(bs_counting_filter *filter, size_t most,
+                                    const uint64_t **indexes);
+/* The bits of the last bs_counting_filter_clearable are clear in Redis. */
+void bs_counting_filter_cleared(bs_counting_filter *filter, size_t count);
 
-/* Keeps BS_WITNESSES bits in use at hand, or as many as it finds. Once half of them have fallen
- * vacant it chooses anew, and only then returns true. */
-bool bs_counting_filter_renew_witnesses(bs_counting_filter *ledger, const uint64_t **indexes,
-                                        size_t *count);
+/* Keeps a list of up to `most` bits that are in use, which starts empty. Once half of them are
+ * clearable it chooses anew, and only then returns true. */
+bool bs_counting_filter_renew_witnesses(const bs_counting_filter *filter, uint64_t *indexes,
+                                        size_t most, size_t *count);
 
 #endif

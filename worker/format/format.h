@@ -15,14 +15,6 @@ typedef struct {
     uint32_t hashes; /* bits set for each member */
 } bs_shape;
 
-/* How a filter lies in Redis. */
-typedef enum {
-    BS_STORAGE_NATIVE,   /* a string for each shard, each with a header */
-    BS_STORAGE_STRING,   /* one bare string */
-    BS_STORAGE_REDISSON, /* one bare string, and a hash that holds its shape */
-    BS_STORAGE_MODULE,   /* a BF.* key */
-} bs_storage;
-
 typedef struct bs_format bs_format;
 
 /* Everything that decides where a member's bits are. */
@@ -38,7 +30,7 @@ typedef void bs_locator(const bs_layout *layout, const bs_hash *hashes, size_t c
 
 struct bs_format {
     const char *name;
-    bs_storage storage;
+    const char *storage; /* how it lies in Redis: the name of a row in store/storage.c */
     /* No false positives: capacity and error rate mean nothing, and the string ends with its
      * last set bit. */
     bool exact;
@@ -46,6 +38,8 @@ struct bs_format {
     bool fixed_shape;
     /* The bytes hashed depend on encoding.type. */
     bool typed;
+    /* They depend on encoding.codec, or on encoding.funnel and encoding.strategy. */
+    bool has_codec, has_funnel;
     /* What a shard holds before and after its bits. */
     size_t header_bytes, trailer_bytes;
 

@@ -126,9 +126,10 @@ static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
 
 const bs_format bs_format_guava = {
     .name = "guava",
-    .storage = BS_STORAGE_STRING,
+    .storage = "string",
     .fixed_shape = true,
     .typed = true,
+    .has_funnel = true,
     .plan = plan,
     .encode = encode,
     .hash = hash,

@@ -90,7 +90,7 @@ static void frame(const bs_shape *shape, uint32_t shard, uint8_t *image)
 
 const bs_format bs_format_native = {
     .name = "native",
-    .storage = BS_STORAGE_NATIVE,
+    .storage = "native",
     .header_bytes = BS_NATIVE_HEADER_BYTES,
     .trailer_bytes = 1,
     .plan = plan,

@@ -69,7 +69,7 @@ static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
 
 const bs_format bs_format_redisbloom = {
     .name = "redisbloom",
-    .storage = BS_STORAGE_MODULE,
+    .storage = "module",
     .plan = plan,
     .hash = hash,
     .locate = locate,

@@ -90,9 +90,10 @@ static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
 
 const bs_format bs_format_redisson = {
     .name = "redisson",
-    .storage = BS_STORAGE_REDISSON,
+    .storage = "redisson",
     .fixed_shape = true,
     .typed = true,
+    .has_codec = true,
     .plan = plan,
     .encode = encode,
     .hash = hash,

@@ -1,112 +1,98 @@
 #include "inspect/bulk_lookup.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "format/probe.h"
+#include "store/live_bits.h"
 
-#include <xxhash.h>
+enum { COPY_TRIES = 3, LEAST_PROBES = 100000, MOST_PROBES = 1000000 };
 
-#include "store/copy.h"
-
-enum { COPY_TRIES = 3, LEAST_PROBES = 100000, MOST_PROBES = 1000000, PROBE_TEXT = 40 };
-
-static bool copy_once(bs_mirror *mirror, bs_error *err)
+static bool copy_once(bs_bulk_lookup *bulk, bs_error *err)
 {
-    const bs_spec *spec = mirror->spec;
-    const bs_shape shape = mirror->layout.shape;
-    bs_redis *redis = bs_lookup_redis(mirror->lookup);
-    bs_live live;
+    const bs_session *session = bulk->lookup->session;
+    const bs_shape shape = bulk->layout.shape;
 
-    mirror->copy = bs_live_copy(redis, spec->key, &mirror->layout, mirror->waiter, err);
-    if (!mirror->copy || !bs_live_inspect(redis, spec->key, spec->format, 1, &live, err)
-        || !bs_lookup_layout(mirror->lookup, &mirror->layout, err))
+    bulk->copy = bs_live_bits_copy(session->store, &bulk->layout, err);
+    if (!bulk->copy || !bs_lookup_layout(bulk->lookup, &bulk->layout, err))
         return false;
     /* A swap that keeps the shape does no harm: either filter's bits stand for the same members. */
-    if (live.mixed || shape.bits != mirror->layout.shape.bits
-        || shape.hashes != mirror->layout.shape.hashes)
-        bs_mirror_close(mirror);
+    if (session->view.live.mixed || shape.bits != bulk->layout.shape.bits
+        || shape.hashes != bulk->layout.shape.hashes)
+        bs_bulk_lookup_close(bulk);
     return true;
 }
 
-bool bs_mirror_open(bs_mirror *mirror, bs_error *err)
+bool bs_bulk_lookup_open(bs_bulk_lookup *bulk, bs_error *err)
 {
-    if (!bs_lookup_layout(mirror->lookup, &mirror->layout, err))
+    const bs_session *session = bulk->lookup->session;
+
+    if (!bs_lookup_layout(bulk->lookup, &bulk->layout, err))
         return false;
-    if (mirror->spec->format->storage == BS_STORAGE_MODULE)
+    if (!session->store->storage->has_bits)
         return true;
-    for (int tries = 0; tries < COPY_TRIES && !mirror->copy; tries++) {
-        if (!copy_once(mirror, err))
+    for (int tries = 0; tries < COPY_TRIES && !bulk->copy; tries++)
+        if (!copy_once(bulk, err))
             return false;
-    }
-    if (!mirror->copy)
-        bs_context_log(mirror->waiter->context, BS_INFO,
+    if (!bulk->copy)
+        bs_context_log(&session->context, BS_INFO,
                        "the filter is amid a resize; asking Redis for each row, which is slower");
     return true;
 }
 
-void bs_mirror_close(bs_mirror *mirror)
+void bs_bulk_lookup_close(bs_bulk_lookup *bulk)
 {
-    bs_image_free(mirror->copy);
-    mirror->copy = NULL;
+    bs_image_free(bulk->copy);
+    bulk->copy = NULL;
 }
 
-static bool test_as(bs_mirror *mirror, const bs_encoding *encoding, const bs_bytes *members,
+static bool test_as(bs_bulk_lookup *bulk, const bs_layout *layout, const bs_bytes *members,
                     size_t count, bool *found, bs_error *err)
 {
-    const bs_spec *spec = mirror->spec;
-    bs_hash hashes[BS_MIRROR_BATCH];
-    bloomswap_answer answers[BS_MIRROR_BATCH];
+    bs_store *store = bulk->lookup->session->store;
+    bs_hash hashes[BS_HASH_BATCH];
+    bloomswap_answer answers[BS_HASH_BATCH];
 
-    if (mirror->copy) {
-        if (!spec->format->hash(encoding, members, count, hashes, err))
+    if (bulk->copy) {
+        if (!layout->format->hash(&layout->encoding, members, count, hashes, err))
             return false;
-        bs_image_test(mirror->copy, hashes, count, found);
+        bs_image_test(bulk->copy, hashes, count, found);
         return true;
     }
-    /* BF.MEXISTS needs no shape, so it can do without the lookup's checks on each batch. */
-    if (!(spec->format->storage == BS_STORAGE_MODULE
-              ? bs_live_contains(bs_lookup_redis(mirror->lookup), spec->key, &mirror->layout,
-                                 members, count, answers, err)
-              : bs_lookup_contains(mirror->lookup, members, count, answers, err)))
+    /* A server that finds the bits itself needs no shape, nor the lookup's checks of it. */
+    if (store->storage->has_bits ? !bs_lookup_contains(bulk->lookup, members, count, answers, err)
+                                 : !bs_live_contains(store, layout, members, count, answers, err))
         return false;
     for (size_t i = 0; i < count; i++)
         found[i] = answers[i] == BLOOMSWAP_MAYBE;
     return true;
 }
 
-bool bs_mirror_test(bs_mirror *mirror, const bs_bytes *members, size_t count, bool *found,
-                    bs_error *err)
+bool bs_bulk_lookup_test(bs_bulk_lookup *bulk, const bs_bytes *members, size_t count, bool *found,
+                         bs_error *err)
 {
-    return test_as(mirror, &mirror->layout.encoding, members, count, found, err);
+    return test_as(bulk, &bulk->layout, members, count, found, err);
 }
 
-bool bs_mirror_probe(bs_mirror *mirror, uint64_t *probes, uint64_t *found, bs_error *err)
+bool bs_bulk_lookup_probe(bs_bulk_lookup *bulk, uint64_t *probes, uint64_t *found, bs_error *err)
 {
-    const bs_format *format = mirror->spec->format;
-    const uint64_t bits = mirror->layout.shape.bits * mirror->layout.shape.shards;
+    const bs_layout layout = bs_non_members_layout(bulk->layout);
+    const uint64_t bits = layout.shape.bits * layout.shape.shards;
     /* Where they cost little beside the scan, take enough to resolve a low rate. */
-    const uint64_t wanted = mirror->copy && bits > MOST_PROBES ? MOST_PROBES : LEAST_PROBES;
-    /* Any number could be a member, so the probes are hashed as strings whatever the type. */
-    const bs_encoding as_text = {.codec = mirror->layout.encoding.codec, .type = BS_TYPE_STRING};
-    char texts[BS_MIRROR_BATCH][PROBE_TEXT];
-    bs_bytes members[BS_MIRROR_BATCH];
-    bool hits[BS_MIRROR_BATCH];
+    const uint64_t wanted = bulk->copy && bits > MOST_PROBES ? MOST_PROBES : LEAST_PROBES;
+    bs_non_members batch = {0};
+    bool hits[BS_HASH_BATCH];
 
     *probes = *found = 0;
-    if (format->exact || (format->typed && !mirror->copy))
+    if (layout.format->exact || (layout.format->typed && !bulk->copy))
         return true;
-    while (*probes < wanted) {
-        const size_t count = bs_min(wanted - *probes, BS_MIRROR_BATCH);
+    while (batch.made < wanted) {
+        const size_t count = bs_min(wanted - batch.made, BS_HASH_BATCH);
 
-        for (size_t i = 0; i < count; i++, ++*probes) {
-            (void)snprintf(texts[i], PROBE_TEXT, "bloomswap-probe-%016" PRIx64,
-                           (uint64_t)XXH3_64bits_withSeed("", 0, *probes));
-            members[i] = bs_text(texts[i]);
-        }
-        if (!test_as(mirror, &as_text, members, count, hits, err)
-            || !bs_wait_tick(mirror->waiter, NULL, err))
+        bs_non_members_next(&batch, count);
+        if (!test_as(bulk, &layout, batch.members, count, hits, err)
+            || !bs_context_check(&bulk->lookup->session->context, err))
             return false;
         for (size_t i = 0; i < count; i++)
             *found += hits[i];
     }
+    *probes = wanted;
     return true;
 }

@@ -1,15 +1,13 @@
 #include "inspect/check.h"
 
 #include "capture/capture.h"
-#include "inspect/preflight.h"
-#include "rebuild/survey.h"
+#include "rebuild/plan.h"
 #include "store/access.h"
 
 typedef struct {
-    const bs_spec *spec;
-    bs_waiter *waiter;
     bs_check_finding *found;
     void *context;
+    bs_session *session;
 } checker;
 
 static bool report(const checker *self, const char *subject, bool ok, const bs_error *err)
@@ -30,113 +28,117 @@ static bool report_gap(const checker *self, const bs_buffer *gap, const char *wh
 
 static bool report_gaps(const checker *self, const bs_access_gaps *gaps)
 {
-    const bool module = self->spec->format->storage == BS_STORAGE_MODULE;
+    const char *requires = self->session->store->storage->requires;
     const bool commands = report_gap(self, &gaps->denied, "the Redis user may not run",
                                      "allow each with ACL SETUSER USER +COMMAND");
     const bool keys = report_gap(self, &gaps->keys, "the Redis user may not read and write",
                                  "allow each with ACL SETUSER USER ~PATTERN");
     const bool known = report_gap(
         self, &gaps->unknown, "this Redis has no command",
-        module ? "use a server with BF.*, such as Redis 8, or `format: native`, which needs none"
-               : "use Redis 6.2 or later, or Valkey, with these commands enabled");
+        requires ? requires : "use Redis 6.2 or later, or Valkey, with these commands enabled");
 
     return commands && keys && known;
 }
 
-static bool check_redis(const checker *self, bs_redis *redis, bs_survey *survey)
+static bool probe_access(bs_session *session, uint32_t shards, bs_access_gaps *gaps, bs_error *err)
 {
-    const bs_spec *spec = self->spec;
-    const uint32_t shards = spec->shards ? spec->shards : 1;
+    const bs_add_capture *adds = session->spec->capture.kind->adds;
+    const bs_row_capture *rows = session->spec->capture.kind->rows;
+
+    return bs_access_probe(session->store, shards, adds != NULL, gaps, err)
+           && (!adds || bs_access_probe_commands(session->store, adds->commands, gaps, err))
+           && (!rows || !rows->fence
+               || bs_access_probe_commands(session->store, rows->fence->commands, gaps, err));
+}
+
+static bool check_redis(const checker *self)
+{
+    bs_session *session = self->session;
+    const bs_redis_view *view = &session->view;
+    const uint32_t shards = session->spec->shards ? session->spec->shards : 1;
     bs_access_gaps gaps = {0};
     bs_error err, unread;
 
-    /* A survey that is denied names one command; the probe names them all. */
-    const bool surveyed = bs_survey_read(redis, spec, shards, survey, &unread);
-    if (!surveyed && unread.kind == BS_ERR_CONNECTION)
+    /* A look that is denied names one command; the probe names them all. */
+    const bool seen = bs_session_look(session, shards, &unread);
+    if (!seen && unread.kind == BS_ERR_CONNECTION)
         return report(self, "redis", false, &unread);
 
-    const bs_access_needs needs = {
-        .key = spec->key,
-        .storage = spec->format->storage,
-        .shards = survey->live.shape.shards ? survey->live.shape.shards : shards,
-        .journal = spec->capture.kind == BS_CAPTURE_JOURNAL,
-        .deadline = spec->capture.kind == BS_CAPTURE_TRIGGER,
-    };
-    const bool probed = bs_access_probe(redis, &needs, &gaps, &err);
+    const uint32_t found = view->live.shape.shards;
+    const bool probed = probe_access(session, found ? found : shards, &gaps, &err);
     const bool allowed = report_gaps(self, &gaps);
 
-    if (surveyed && gaps.cannot_wait && survey->nodes.of_shard[0].replicas > 0)
-        bs_context_log(self->waiter->context, BS_WARNING,
+    if (seen && gaps.cannot_wait && view->nodes.of_shard[0].replicas > 0)
+        bs_context_log(&session->context, BS_WARNING,
                        "Redis refuses WAIT, so an upload cannot pace itself by the replicas; "
                        "allow it, or set `upload_rate`");
     bs_access_gaps_free(&gaps);
     if (!probed)
         return report(self, "redis", false, &err);
-    return allowed && report(self, "redis", surveyed, &unread);
+    return allowed && report(self, "redis", seen, &unread);
 }
 
-/* Returns whether the source is usable, whatever the capture lacks. */
-static bool check_postgres(const checker *self)
+/* Returns the source if it is usable, whatever the capture lacks. */
+static bs_source *check_postgres(const checker *self)
 {
-    const bs_spec *spec = self->spec;
+    const bs_spec *spec = self->session->spec;
+    bs_waiter *waiter = &self->session->waiter;
     bs_error err;
-    bs_source *source = bs_source_open(&spec->source, bs_capture_source_options(&spec->capture),
-                                       self->waiter, &err);
+    bs_source *source =
+        bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), waiter, &err);
 
     if (!report(self, "postgres", source && bs_source_await_replication(source, &err), &err)) {
         bs_source_close(source);
-        return false;
+        return NULL;
     }
 
-    const bs_capture_setup setup = {
-        .name = spec->name,
-        .spec = &spec->capture,
-        .removals = spec->follow_ms > 0,
-        .source = source,
-        .waiter = self->waiter,
-        .stall_ms = spec->lease_ms,
-    };
-    bs_capture *capture = bs_capture_new(&setup, &err);
-    (void)report(self, "capture", capture && bs_capture_check(capture, &err), &err);
-    bs_capture_free(capture);
-    bs_source_close(source);
-    return true;
+    bs_capture *capture = bs_capture_open(&spec->capture, source, waiter, &err);
+    (void)report(self, "capture", capture != NULL, &err);
+    bs_capture_close(capture);
+    return source;
 }
 
-static void check_guards(const checker *self)
+static uint64_t expected_bytes(const bs_layout *layout, const bs_live *live)
 {
-    static const bs_guard BEFORE_THE_SCAN[] = {BS_GUARD_OVERWRITE, BS_GUARD_RESIZE,
-                                               BS_GUARD_ENCODING, BS_GUARD_MEMORY};
-    bs_spec one_guard = *self->spec;
-    bs_error first, err;
+    /* Only a scan finds the highest id. */
+    return layout->format->exact ? live->bytes
+                                 : bs_layout_shard_bytes(layout) * layout->shape.shards;
+}
 
-    if (report(self, "guards", bs_preflight(self->spec, self->waiter, &first), &first)
-        || first.kind != BS_ERR_REFUSED)
-        return;
+static void check_guards(const checker *self, bs_source *source)
+{
+    bs_session *session = self->session;
+    bs_plan plan;
+    bs_error err;
+    const bool planned =
+        bs_plan_make(&plan, session, source, 0, &err)
+        && bs_plan_judge_memory(&plan, session, expected_bytes(&plan.layout, &session->view.live),
+                                &err);
 
-    /* A preflight tells only of its first refusal. Whose that was shows in its remedy. */
-    for (size_t i = 0; i < BS_COUNT(BEFORE_THE_SCAN); i++) {
-        one_guard.allow = self->spec->allow | ~(1U << BEFORE_THE_SCAN[i]);
-        if (!bs_preflight(&one_guard, NULL, &err) && strcmp(err.remedy, first.remedy) != 0)
-            (void)report(self, "guards", false, &err);
-    }
+    for (size_t i = 0; i < plan.refused; i++)
+        (void)report(self, "guards", false, &plan.refusals[i].error);
+    if (!planned || plan.refused == 0)
+        (void)report(self, "guards", planned, &err);
 }
 
 void bs_check(const bs_spec *spec, bs_observer observer, bs_check_finding *found, void *context)
 {
-    const checker self = {spec, &(bs_waiter){.context = &(bs_context){.observer = observer}}, found,
-                          context};
-    bs_survey survey = {0};
     bs_error err;
-    bs_redis *redis = bs_redis_new(&spec->redis, &err);
-    const bool redis_ok =
-        redis ? check_redis(&self, redis, &survey) : report(&self, "redis", false, &err);
-    const bool postgres_ok = check_postgres(&self);
+    const checker self = {found, context, bs_session_new(spec, observer, NULL, &err)};
 
-    bs_redis_free(redis);
-    if (redis_ok && postgres_ok)
-        check_guards(&self);
+    if (!self.session) {
+        (void)report(&self, "redis", false, &err);
+        return;
+    }
+
+    const bool redis_ok = check_redis(&self);
+    bs_source *source = check_postgres(&self);
+
+    if (redis_ok && source)
+        check_guards(&self, source);
     else if (redis_ok && !(spec->allow & 1U << BS_GUARD_OVERWRITE)
-             && !bs_guard_overwrite(&survey.live, spec->format, &err))
+             && !bs_guard_overwrite(&self.session->view.live, spec->format, &err))
         (void)report(&self, "guards", false, &err);
+    bs_source_close(source);
+    bs_session_free(self.session);
 }

@@ -1,6 +1,6 @@
 #include "inspect/explain.h"
 
-#include "native/keys.h"
+#include "store/live_bits.h"
 
 static bool encode(bs_bytes member, bs_explanation *self, bs_error *err)
 {
@@ -13,44 +13,36 @@ static bool encode(bs_bytes member, bs_explanation *self, bs_error *err)
     return bs_buffer_ok(&self->hashed, err);
 }
 
-static bool read_bits(bs_redis *redis, bs_hash hash, bs_explanation *self, bs_error *err)
+static bool read_bits(bs_store *store, bs_hash hash, bs_explanation *self, bs_error *err)
 {
-    const bs_layout *layout = &self->layout;
-    uint64_t positions[BS_MAX_HASHES];
+    uint64_t offsets[BS_MAX_HASHES];
 
-    layout->format->locate(layout, &hash, 1, positions);
-    self->bit_count = layout->shape.hashes;
-    bs_redis_command(redis, self->key.data, "BITFIELD_RO");
-    bs_redis_text(redis, self->key.data);
-    for (uint32_t i = 0; i < self->bit_count; i++) {
-        self->bits[i].offset = 8 * layout->format->header_bytes + positions[i];
-        bs_redis_text(redis, "GET");
-        bs_redis_text(redis, "u1");
-        bs_redis_int(redis, (int64_t)self->bits[i].offset);
-    }
-    if (!bs_redis_run(redis, err))
+    bs_live_bits_request(store, &self->layout, hash, offsets);
+    if (!bs_store_run(store, err))
         return false;
-    for (uint32_t i = 0; i < self->bit_count; i++)
-        self->bits[i].set = bs_reply_int(bs_reply_at(bs_redis_reply(redis, 0), i)) != 0;
+    self->bit_count = self->layout.shape.hashes;
+    for (uint32_t i = 0; i < self->bit_count; i++) {
+        self->bits[i].offset = offsets[i];
+        self->bits[i].set = bs_reply_int(bs_reply_at(bs_redis_reply(store->redis, 0), i)) != 0;
+    }
     return true;
 }
 
-static bool explain(bs_lookup *lookup, const bs_spec *spec, bs_bytes member, bs_explanation *self,
-                    bs_error *err)
+static bool explain(bs_lookup *lookup, bs_bytes member, bs_explanation *self, bs_error *err)
 {
-    bs_redis *redis = bs_lookup_redis(lookup);
-    const bs_format *format = spec->format;
-    bs_live live;
+    bs_store *store = lookup->session->store;
     bs_hash hash;
 
     if (!bs_lookup_layout(lookup, &self->layout, err) || !encode(member, self, err)
-        || !format->hash(&self->layout.encoding, &member, 1, &hash, err)
-        || !bs_live_inspect(redis, spec->key, format, 1, &live, err))
+        || !store->format->hash(&self->layout.encoding, &member, 1, &hash, err))
         return false;
-    bs_key_shard(spec->key, bs_shard_of(hash, self->layout.shape.shards), &self->key);
+    if (store->storage->has_bits && !lookup->session->view.live.mixed
+        && !read_bits(store, hash, self, err))
+        return false;
+    bs_buffer_printf(
+        &self->key, "%s",
+        bs_store_key(store, bs_shard_of(hash, self->layout.shape.shards), BS_KEY_LIVE));
     return bs_buffer_ok(&self->key, err)
-           && (format->storage == BS_STORAGE_MODULE || live.mixed
-               || read_bits(redis, hash, self, err))
            && bs_lookup_contains(lookup, &member, 1, &self->answer, err);
 }
 
@@ -59,7 +51,7 @@ bool bs_explain(const bs_spec *spec, bs_bytes member, bs_explanation *explanatio
     *explanation = (bs_explanation){.answer = BLOOMSWAP_UNAVAILABLE};
 
     bs_lookup *lookup = bs_lookup_new(spec, err);
-    const bool ok = lookup && explain(lookup, spec, member, explanation, err);
+    const bool ok = lookup && explain(lookup, member, explanation, err);
     bs_lookup_free(lookup);
     return ok;
 }

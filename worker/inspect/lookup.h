@@ -2,10 +2,12 @@
 #ifndef BS_INSPECT_LOOKUP_H
 #define BS_INSPECT_LOOKUP_H
 
-#include "bloomswap.h"
-#include "filter/spec.h"
+#include "rebuild/session.h"
 
-typedef struct bs_lookup bs_lookup;
+typedef struct {
+    bs_session *session;
+    bs_type column_type; /* unset until PostgreSQL has been asked */
+} bs_lookup;
 
 /* Borrows spec. */
 bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err);
@@ -19,9 +21,8 @@ bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count
 bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_error *err);
 
 /* The live filter's layout as it is now, with the Java type resolved. Fails if there is no filter.
- * For BF.* the shape is the first sub-filter's, and only RedisBloom's own hashing matches it. */
+ * Renews the state and the live key in the session's view. For BF.* the shape is the first
+ * sub-filter's, and only RedisBloom's own hashing matches it. */
 bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err);
-/* The lookup's connection, for reads of the caller's own. */
-bs_redis *bs_lookup_redis(const bs_lookup *lookup);
 
 #endif

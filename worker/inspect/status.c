@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/clock.h"
 #include "filter/sizing.h"
-#include "rebuild/survey.h"
-#include "store/fill.h"
+#include "rebuild/session.h"
 
 /* Cron starts a worker within a minute, and the filter may then queue behind others. */
 enum { START_WITHIN_MS = 5 * 60 * 1000 };
+enum { SAMPLE_BYTES = 1 << 20 };
 
 static double first_known(double first, double second)
 {
@@ -18,7 +17,7 @@ static double first_known(double first, double second)
     return second > 0 ? second : (double)NAN;
 }
 
-static bool measure(bs_redis *redis, const bs_live *live, bs_status *status, bs_error *err)
+static bool measure(bs_store *store, const bs_live *live, bs_status *status, bs_error *err)
 {
     const bs_spec *spec = status->spec;
     bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
@@ -33,13 +32,12 @@ static bool measure(bs_redis *redis, const bs_live *live, bs_status *status, bs_
         return false;
 
     /* A native header has neither figure, and some BF.* servers do not tell the rate. */
-    const bs_shape *known =
-        spec->format->storage == BS_STORAGE_MODULE ? &live->shape : &layout.shape;
+    const bs_shape *known = store->storage->has_bits ? &layout.shape : &live->shape;
     status->capacity = first_known((double)known->capacity, (double)status->state.capacity);
     status->target_error_rate = first_known(known->error_rate, status->state.error_rate);
-    if (spec->format->storage == BS_STORAGE_MODULE)
+    if (!store->storage->has_bits)
         return true;
-    if (!bs_fill_sample(redis, spec->key, &layout, &status->fill, err))
+    if (!store->storage->fill(store, &layout, live, SAMPLE_BYTES, &status->fill, err))
         return false;
     status->error_rate = pow(status->fill, layout.shape.hashes);
     return true;
@@ -85,45 +83,39 @@ static bool is_overdue(const bs_status *status, bs_error *why)
     return true;
 }
 
-static bool read_redis(bs_redis *redis, bs_status *status, bs_error *err)
+static bool read_redis(bs_session *session, bs_status *status, bs_error *err)
 {
     const bs_spec *spec = status->spec;
     char *holder = status->holder;
-    bs_survey survey;
+    const bs_redis_view *view = &session->view;
 
-    /* A survey takes several round trips, and a swap between them can make a sound filter look
+    /* A look takes several round trips, and a swap between them can make a sound filter look
      * incomplete or abandoned. Such a finding must be made twice. */
     for (int looks = 0; looks < 2; looks++) {
-        if (!bs_survey_read(redis, spec, 1, &survey, err)
-            || !bs_lease_holder(redis, spec->key, holder, sizeof status->holder, err))
+        if (!bs_session_look(session, 1, err)
+            || !bs_lease_holder(session->store, holder, sizeof status->holder, err))
             return false;
-        if (survey.live.state != BS_LIVE_PARTIAL && (!survey.state.unsettled || holder[0]))
+        if (view->live.state != BS_LIVE_PARTIAL && (!view->state.unsettled || holder[0]))
             break;
     }
-    status->state = survey.state;
-    status->bytes = survey.live.bytes;
-    status->due = bs_survey_due(&survey, spec, false);
-    if (spec->schedule && survey.state.generation > 0)
-        status->scheduled_ms = bs_schedule_next_ms(spec->schedule, survey.state.started_ms);
-    if (!measure(redis, &survey.live, status, err))
+    status->state = view->state;
+    status->bytes = view->live.bytes;
+    status->due = bs_session_due(session, false);
+    if (spec->schedule && view->state.generation > 0)
+        status->scheduled_ms = bs_schedule_next_ms(spec->schedule, view->state.started_ms);
+    if (!measure(session->store, &view->live, status, err))
         return false;
 
     /* Worst last, so that its explanation stays. */
     status->troubles[BS_TROUBLE_OVERDUE] = is_overdue(status, &status->error);
     status->troubles[BS_TROUBLE_FAILED] = has_failed(status, &status->error);
-    status->troubles[BS_TROUBLE_MISSING] = is_missing(status, &survey.live, &status->error);
+    status->troubles[BS_TROUBLE_MISSING] = is_missing(status, &view->live, &status->error);
     return true;
-}
-
-static bool go_on(void *context, bs_error *err)
-{
-    return bs_context_check(context, err);
 }
 
 void bs_status_read(const bs_spec *spec, const atomic_bool *stop, bs_status *status)
 {
-    bs_context context = {.stop = stop, .phase.name = "status"};
-    bs_redis_config config = spec->redis;
+    bs_spec brief = *spec;
 
     *status = (bs_status){
         .spec = spec,
@@ -133,14 +125,13 @@ void bs_status_read(const bs_spec *spec, const atomic_bool *stop, bs_status *sta
         .fill = NAN,
         .error_rate = NAN,
     };
-    if (config.retry_ms == 0)
-        config.retry_ms = -1;
+    if (brief.redis.retry_ms == 0)
+        brief.redis.retry_ms = -1;
 
-    bs_redis *redis = bs_redis_new(&config, &status->error);
-    if (redis)
-        bs_redis_set_interrupt(redis, (bs_redis_interrupt){go_on, &context});
-    status->troubles[BS_TROUBLE_UNREADABLE] = !redis || !read_redis(redis, status, &status->error);
-    bs_redis_free(redis);
+    bs_session *session = bs_session_new(&brief, (bs_observer){0}, stop, &status->error);
+    status->troubles[BS_TROUBLE_UNREADABLE] =
+        !session || !read_redis(session, status, &status->error);
+    bs_session_free(session);
 }
 
 const char *bs_status_health(const bs_status *status)

@@ -84,7 +84,7 @@ void bs_suspects_mark(bs_suspects *suspects, bs_bytes member)
         suspects->marked[slot - 1] = true;
 }
 
-void bs_suspects_sweep(bs_suspects *suspects)
+void bs_suspects_keep_marked(bs_suspects *suspects)
 {
     const size_t count = suspects->count;
 

@@ -23,6 +23,6 @@ const bs_bytes *bs_suspects_members(const bs_suspects *suspects);
 /* Marks the member, if it is in the set. */
 void bs_suspects_mark(bs_suspects *suspects, bs_bytes member);
 /* Keeps only the marked members, and unmarks them. */
-void bs_suspects_sweep(bs_suspects *suspects);
+void bs_suspects_keep_marked(bs_suspects *suspects);
 
 #endif

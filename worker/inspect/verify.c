@@ -4,32 +4,29 @@
  * each scan and again once any add has had its time. */
 #include "inspect/verify.h"
 
-#include "base/clock.h"
 #include "capture/capture.h"
 #include "inspect/bulk_lookup.h"
 
 enum { RESCANS = 2, LEAST_WAIT_MS = 100 };
 
 typedef struct {
-    const bs_spec *spec;
     bs_verdict *verdict;
-    bs_context context;
-    bs_waiter waiter;
     bs_lookup *lookup;
-    bs_mirror mirror;
+    bs_session *session; /* the lookup's */
+    bs_bulk_lookup bulk;
     bs_source *source;
 } verifier;
 
-/* Takes at most BS_MIRROR_BATCH. Rows that only the copy lacks never become suspects. */
+/* Takes at most BS_HASH_BATCH. Rows that only the copy lacks never become suspects. */
 static bool test_rows(verifier *self, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_verdict *verdict = self->verdict;
-    bool found[BS_MIRROR_BATCH];
-    bs_bytes doubtful[BS_MIRROR_BATCH];
-    bloomswap_answer answers[BS_MIRROR_BATCH];
+    bool found[BS_HASH_BATCH];
+    bs_bytes doubtful[BS_HASH_BATCH];
+    bloomswap_answer answers[BS_HASH_BATCH];
     size_t doubts = 0;
 
-    if (!bs_mirror_test(&self->mirror, members, count, found, err))
+    if (!bs_bulk_lookup_test(&self->bulk, members, count, found, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (!found[i])
@@ -56,29 +53,28 @@ static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_e
 {
     verifier *self = context;
 
-    for (size_t at = 0; at < count; at += BS_MIRROR_BATCH) {
-        if (!test_rows(self, members + at, bs_min(count - at, BS_MIRROR_BATCH), err))
+    for (size_t at = 0; at < count; at += BS_HASH_BATCH) {
+        if (!test_rows(self, members + at, bs_min(count - at, BS_HASH_BATCH), err))
             return false;
     }
-    self->context.phase.done += count;
-    return bs_context_check(&self->context, err);
+    self->session->context.phase.done += count;
+    return bs_context_check(&self->session->context, err);
 }
 
 static bool scan(verifier *self, bs_error *err)
 {
+    const bs_state state = self->session->view.state;
     bs_tally tally = {0};
-    bs_state state;
 
-    if (!bs_state_read(bs_lookup_redis(self->lookup), self->spec->key, &state, err))
-        return false;
-    bs_context_enter(&self->context, (bs_phase){.name = "scan", .total = (uint64_t)state.rows});
+    bs_context_enter(&self->session->context, "scan");
+    bs_context_expect(&self->session->context, (uint64_t)state.rows, false);
     if (!bs_source_scan(self->source, (bs_member_sink){.take = take_rows, .context = self}, &tally,
                         err))
         return false;
-    self->verdict->rows = self->context.phase.done;
+    self->verdict->rows = self->session->context.phase.done;
     self->verdict->nulls = tally.nulls;
-    self->verdict->target_error_rate = self->mirror.layout.shape.error_rate > 0
-                                           ? self->mirror.layout.shape.error_rate
+    self->verdict->target_error_rate = self->bulk.layout.shape.error_rate > 0
+                                           ? self->bulk.layout.shape.error_rate
                                            : state.error_rate;
     return true;
 }
@@ -88,20 +84,20 @@ static bool drop_found(verifier *self, bs_error *err)
     bs_suspects *suspects = self->verdict->absent;
     const bs_bytes *members = bs_suspects_members(suspects);
     const size_t count = bs_suspects_count(suspects);
-    bloomswap_answer answers[BS_MIRROR_BATCH];
+    bloomswap_answer answers[BS_HASH_BATCH];
 
-    for (size_t at = 0; at < count; at += BS_MIRROR_BATCH) {
-        const size_t taken = bs_min(count - at, BS_MIRROR_BATCH);
+    for (size_t at = 0; at < count; at += BS_HASH_BATCH) {
+        const size_t taken = bs_min(count - at, BS_HASH_BATCH);
 
         if (!bs_lookup_contains(self->lookup, members + at, taken, answers, err)
-            || !bs_context_check(&self->context, err))
+            || !bs_context_check(&self->session->context, err))
             return false;
         for (size_t i = 0; i < taken; i++) {
             if (answers[i] == BLOOMSWAP_ABSENT)
                 bs_suspects_mark(suspects, members[at + i]);
         }
     }
-    bs_suspects_sweep(suspects);
+    bs_suspects_keep_marked(suspects);
     return true;
 }
 
@@ -113,12 +109,14 @@ static bool any_suspects(const verifier *self)
 /* A follower has an interval to notice a row that came with no add, and one to apply it. */
 static bool drop_late_adds(verifier *self, bs_error *err)
 {
-    const int64_t wait_ms = self->spec->capture.grace_ms + 2 * self->spec->follow_ms;
+    const int64_t wait_ms =
+        self->session->spec->capture.grace_ms + 2 * self->session->spec->follow_ms;
 
     if (!any_suspects(self))
         return true;
-    bs_context_enter(&self->context, (bs_phase){.name = "wait"});
-    return bs_wait_sleep(&self->waiter, wait_ms > LEAST_WAIT_MS ? wait_ms : LEAST_WAIT_MS, err)
+    bs_context_enter(&self->session->context, "wait");
+    return bs_wait_sleep(&self->session->waiter, wait_ms > LEAST_WAIT_MS ? wait_ms : LEAST_WAIT_MS,
+                         err)
            && drop_found(self, err);
 }
 
@@ -128,19 +126,20 @@ static bool mark_rows(void *context, const bs_bytes *members, size_t count, bs_e
 
     for (size_t i = 0; i < count; i++)
         bs_suspects_mark(self->verdict->absent, members[i]);
-    self->context.phase.done += count;
-    return bs_context_check(&self->context, err);
+    self->session->context.phase.done += count;
+    return bs_context_check(&self->session->context, err);
 }
 
 static bool drop_deleted(verifier *self, bs_error *err)
 {
     bs_tally tally = {0};
 
-    bs_context_enter(&self->context, (bs_phase){.name = "confirm", .total = self->verdict->rows});
+    bs_context_enter(&self->session->context, "confirm");
+    bs_context_expect(&self->session->context, self->verdict->rows, false);
     if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, &tally,
                         err))
         return false;
-    bs_suspects_sweep(self->verdict->absent);
+    bs_suspects_keep_marked(self->verdict->absent);
     return true;
 }
 
@@ -149,7 +148,7 @@ static bool confirm(verifier *self, bs_error *err)
     if (!drop_late_adds(self, err))
         return false;
     for (int round = 0; round < RESCANS && any_suspects(self); round++) {
-        bs_context_log(&self->context, BS_DEBUG, "%zu members look absent; scanning again",
+        bs_context_log(&self->session->context, BS_DEBUG, "%zu members look absent; scanning again",
                        bs_suspects_count(self->verdict->absent));
         if (!drop_deleted(self, err) || !drop_found(self, err) || !drop_late_adds(self, err))
             return false;
@@ -161,36 +160,32 @@ static bool confirm(verifier *self, bs_error *err)
 
 static bool verify(verifier *self, bs_error *err)
 {
-    const bs_spec *spec = self->spec;
+    const bs_spec *spec = self->session->spec;
     bs_verdict *verdict = self->verdict;
 
-    bs_context_enter(&self->context, (bs_phase){.name = "copy"});
-    if (!(verdict->absent = bs_suspects_new(err)) || !(self->lookup = bs_lookup_new(spec, err)))
-        return false;
-    self->mirror = (bs_mirror){.spec = spec, .lookup = self->lookup, .waiter = &self->waiter};
+    bs_context_enter(&self->session->context, "copy");
     self->source = bs_source_open(&spec->source, bs_capture_source_options(&spec->capture),
-                                  &self->waiter, err);
-    return self->source && bs_mirror_open(&self->mirror, err)
-           && bs_mirror_probe(&self->mirror, &verdict->probes, &verdict->false_positives, err)
+                                  &self->session->waiter, err);
+    return self->source && bs_bulk_lookup_open(&self->bulk, err)
+           && bs_bulk_lookup_probe(&self->bulk, &verdict->probes, &verdict->false_positives, err)
            && scan(self, err) && confirm(self, err);
 }
 
 bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, bs_error *err)
 {
-    const int64_t started_ms = bs_clock_ms();
-    verifier self = {
-        .spec = spec,
-        .verdict = verdict,
-        .context = {.observer = observer, .timeout_ms = spec->timeout_ms, .started_ms = started_ms},
-        .waiter = {.context = &self.context},
-    };
+    *verdict = (bs_verdict){.absent = bs_suspects_new(err)};
 
-    *verdict = (bs_verdict){0};
+    bs_lookup *lookup = verdict->absent ? bs_lookup_new(spec, err) : NULL;
+    if (!lookup)
+        return false;
+    lookup->session->context.observer = observer;
 
+    verifier self = {verdict, lookup, lookup->session, .bulk.lookup = lookup};
     const bool ok = verify(&self, err);
-    verdict->seconds = (double)(bs_clock_ms() - started_ms) / 1000;
+
+    verdict->seconds = (double)(bs_clock_ms() - self.session->context.started_ms) / 1000;
     bs_source_close(self.source);
-    bs_mirror_close(&self.mirror);
-    bs_lookup_free(self.lookup);
+    bs_bulk_lookup_close(&self.bulk);
+    bs_lookup_free(lookup);
     return ok;
 }

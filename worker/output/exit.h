@@ -2,7 +2,7 @@
 #ifndef BS_OUTPUT_EXIT_H
 #define BS_OUTPUT_EXIT_H
 
-#include "rebuild/rebuild.h"
+#include "rebuild/attempt.h"
 
 typedef enum {
     BS_EXIT_OK = 0,

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "rebuild/rebuild.h"
+#include "rebuild/attempt.h"
 
 /* Leaves out the filter's name, and an error's cause and remedy, which belong in the log. */
 void bs_report_describe(const bs_report *report, bs_buffer *out);

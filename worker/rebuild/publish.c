@@ -1,63 +1,36 @@
-/* From a whole shadow to a live filter that lacks no member. */
-#include "rebuild/run.h"
+#include "rebuild/publish.h"
 
-bool bs_run_catch_up(bs_run *run, bs_error *err)
+typedef struct {
+    bs_target *target;
+    bs_capture *capture;
+} swapper;
+
+static bool try_swap(void *owner, bool *done, bs_error *err)
 {
-    const bs_capture_sink sink = bs_run_sink(run);
-
-    return bs_run_enter(run, "catch_up", err) && bs_capture_drain(run->capture, &sink, err);
-}
-
-static bool limit_swap(void *context, int64_t ms, bs_error *err)
-{
-    bs_run *run = context;
-
-    return bs_shadow_set_deadline(run->stage, ms, err);
-}
-
-static bool swap(void *context, bool *done, bs_error *err)
-{
-    bs_run *run = context;
-    const bool needs_settling = bs_capture_needs_settling(run->capture);
+    const swapper *self = owner;
+    bs_session *session = self->target->session;
+    bs_shadow *shadow = self->target->shadow;
+    const bool can_miss = bs_capture_needs_settling(self->capture);
 
     /* If this fails, it may have happened all the same. */
-    bs_run_set_unsettled(run, needs_settling);
-    if (!bs_shadow_swap(run->stage, bs_capture_journal(run->capture), err))
+    bs_session_set_unsettled(session, can_miss);
+    if (!bs_capture_swap(self->capture, shadow, err))
         return false;
-
-    const uint32_t swapped = bs_shadow_swapped_shards(run->stage);
-    bs_run_set_unsettled(run, needs_settling && swapped > 0);
-    *done = swapped == run->layout.shape.shards;
+    bs_session_set_unsettled(session, can_miss && shadow->swapped > 0);
+    *done = shadow->swapped == shadow->layout.shape.shards;
     return true;
 }
 
-bool bs_run_swap(bs_run *run, bs_error *err)
+bool bs_publish_swap(bs_target *target, bs_capture *capture, bs_error *err)
 {
-    const bs_capture_sink sink = bs_run_sink(run);
-    const bs_fenced_work work = {.limit = limit_swap, .run = swap, .context = run};
-    const bool needs_settling = bs_capture_needs_settling(run->capture);
-    bs_state marked = run->survey.state;
-    bs_error ignored;
-
-    /* Should we die from here on, the mark makes the next worker repair the filter. */
-    marked.unsettled = 1;
-    if (!bs_run_enter(run, "swap", err)
-        || (needs_settling && !bs_state_write(run->lease, &marked, err)))
-        return false;
-
-    const bool ok = bs_capture_fence(run->capture, &sink, &work, err);
-    run->report.pause_ms = bs_capture_pause_ms(run->capture);
-    if (!ok && needs_settling && !run->unsettled)
-        (void)bs_state_write(run->lease, &run->survey.state, &ignored);
-    return ok;
+    return bs_session_mark(target->session, bs_capture_needs_settling(capture), err)
+           && bs_capture_fence(capture, try_swap, &(swapper){target, capture}, err);
 }
 
-bool bs_run_settle(bs_run *run, bs_error *err)
+bool bs_publish_settle(bs_target *target, bs_capture *capture, bs_error *err)
 {
-    const bs_capture_sink sink = bs_run_sink(run);
-
-    if (!bs_run_enter(run, "settle", err) || !bs_capture_settle(run->capture, &sink, err))
+    if (!bs_capture_settle(capture, err))
         return false;
-    bs_run_set_unsettled(run, false);
+    bs_session_set_unsettled(target->session, false);
     return true;
 }

@@ -57,9 +57,15 @@ bs_context bs_context_for_cleanup(const bs_context *context, int64_t ms)
     return cleanup;
 }
 
-void bs_context_enter(bs_context *context, bs_phase phase)
+void bs_context_enter(bs_context *context, const char *phase)
 {
-    context->phase = phase;
+    context->phase.name = phase;
+    bs_context_expect(context, 0, false);
+}
+
+void bs_context_expect(bs_context *context, uint64_t total, bool in_bytes)
+{
+    context->phase = (bs_phase){context->phase.name, 0, total, in_bytes};
     show_progress(context);
 }
 

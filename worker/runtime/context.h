@@ -45,7 +45,10 @@ bool bs_context_is_stopping(const bs_context *context);
 /* A copy for cleaning up, which has `ms` from now even if the original has ended. */
 bs_context bs_context_for_cleanup(const bs_context *context, int64_t ms);
 
-void bs_context_enter(bs_context *context, bs_phase phase);
+/* `phase` is static text. */
+void bs_context_enter(bs_context *context, const char *phase);
+/* Starts to count the phase's work, in rows or in bytes. */
+void bs_context_expect(bs_context *context, uint64_t total, bool in_bytes);
 void bs_context_log(const bs_context *context, bs_level level, const char *format, ...)
     BS_PRINTF(3, 4);
 

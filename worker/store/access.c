@@ -1,48 +1,22 @@
 #include "store/access.h"
 
 #include "embedded/lua.h"
-#include "native/keys.h"
-#include "store/live.h"
 
-typedef enum { ALWAYS, STRING, HEADERLESS, MODULE, RESERVE, JOURNAL, DEADLINE } occasion;
-
-/* Stands for a key that exists only inside the swap script, and so never for us. */
-static const char KEY[] = "old";
-
-/* Redis checks the ACL before it looks at the arguments. Those here are either harmless to an
- * absent key, or invalid. */
-static const struct {
-    occasion when;
-    const char *words[6];
-} PROBES[] = {
-    {ALWAYS, {"EVAL", "return 1", "0"}},
-    {ALWAYS, {"EXISTS", KEY}},
-    {ALWAYS, {"HGET", KEY, "x"}},
-    {ALWAYS, {"HMGET", KEY, "x"}},
-    {ALWAYS, {"HSET", KEY, "x", "x", "x"}},
-    {ALWAYS, {"INFO", "server"}},
-    {ALWAYS, {"PERSIST", KEY}},
-    {ALWAYS, {"PEXPIRE", KEY, "1"}},
-    {ALWAYS, {"PTTL", KEY}},
-    {ALWAYS, {"RENAME", KEY, KEY}},
-    {ALWAYS, {"TYPE", KEY}},
-    {ALWAYS, {"UNLINK", KEY}},
-    {STRING, {"BITCOUNT", KEY}},
-    {STRING, {"BITFIELD_RO", KEY, "GET", "u1", "0"}},
-    {STRING, {"GETRANGE", KEY, "0", "0"}},
-    {STRING, {"SETBIT", KEY, "x", "0"}},
-    {STRING, {"SETRANGE", KEY, "x", "x"}},
-    {STRING, {"STRLEN", KEY}},
-    {HEADERLESS, {"GETBIT", KEY, "0"}},
-    {MODULE, {"BF.INFO", KEY}},
-    {MODULE, {"BF.INSERT", KEY, "NOCREATE", "ITEMS", "x"}},
-    {MODULE, {"BF.MEXISTS", KEY, "x"}},
-    {RESERVE, {"BF.RESERVE", KEY, "x", "x"}},
-    {JOURNAL, {"LINDEX", KEY, "0"}},
-    {JOURNAL, {"LRANGE", KEY, "0", "0"}},
-    {JOURNAL, {"LSET", KEY, "0", "x"}},
-    {JOURNAL, {"LTRIM", KEY, "0", "0"}},
-    {DEADLINE, {"TIME"}},
+/* Redis checks the ACL before it looks at the arguments. */
+static const bs_command_probe EVERY_REBUILD[] = {
+    {.words = {"EVAL", "return 1", "0"}},
+    {.words = {"EXISTS", "KEY"}},
+    {.words = {"HGET", "KEY", "x"}},
+    {.words = {"HMGET", "KEY", "x"}},
+    {.words = {"HSET", "KEY", "x", "x", "x"}},
+    {.words = {"INFO", "server"}},
+    {.words = {"PERSIST", "KEY"}},
+    {.words = {"PEXPIRE", "KEY", "1"}},
+    {.words = {"PTTL", "KEY"}},
+    {.words = {"RENAME", "KEY", "KEY"}},
+    {.words = {"TYPE", "KEY"}},
+    {.words = {"UNLINK", "KEY"}},
+    {.words = {NULL}},
 };
 
 typedef enum { ALLOWED, DENIED, KEY_DENIED, UNKNOWN, BROKEN } verdict;
@@ -65,119 +39,98 @@ static void note(bs_buffer *list, const char *item)
     bs_buffer_printf(list, "%s%s", list->size > 0 ? ", " : "", item);
 }
 
-static bool probe_commands(bs_redis *redis, const bs_access_needs *needs, const char *absent,
-                           bs_access_gaps *gaps, bs_error *err)
+/* The key exists only inside the swap script, and so never for us. */
+static bool probe_command(bs_store *store, const bs_command_probe *command, verdict *found,
+                          bs_error *err)
 {
-    const bool module = needs->storage == BS_STORAGE_MODULE;
-    bool takes_chunks = true;
+    const char *absent = bs_store_key(store, 0, BS_KEY_OLD);
+    bs_redis *redis = store->redis;
 
-    if (module && !bs_live_takes_chunks(redis, absent, &takes_chunks, err))
+    if (command->creates_key)
+        bs_redis_text(bs_store_script(store, 0, bs_lua_probe, BS_KEYS(BS_KEY_OLD)),
+                      command->words[0]);
+    else
+        bs_redis_command(redis, absent, command->words[0]);
+    for (const char *const *word = command->words + 1; *word; word++)
+        bs_redis_text(redis, strcmp(*word, "KEY") == 0 ? absent : *word);
+    if (!bs_store_send(store, err))
         return false;
 
-    const bool needed[] = {
-        [ALWAYS] = true,
-        [STRING] = !module,
-        [HEADERLESS] = !module && needs->storage != BS_STORAGE_NATIVE,
-        [MODULE] = module,
-        [RESERVE] = !takes_chunks,
-        [JOURNAL] = needs->journal,
-        [DEADLINE] = needs->deadline,
-    };
-    for (size_t i = 0; i < BS_COUNT(PROBES); i++) {
-        const char *const *words = PROBES[i].words;
-
-        if (!needed[PROBES[i].when])
-            continue;
-        bs_redis_command(redis, absent, words[0]);
-        for (const char *const *word = words + 1; *word; word++)
-            bs_redis_text(redis, *word == KEY ? absent : *word);
-        if (!bs_redis_send(redis, err))
-            return false;
-
-        const verdict found = judge(bs_redis_reply(redis, 0));
-        if (found == BROKEN)
-            return bs_reply_ok(bs_redis_reply(redis, 0), err);
-        if (found == DENIED || found == UNKNOWN)
-            note(found == DENIED ? &gaps->denied : &gaps->unknown, words[0]);
-    }
-    return true;
+    const bs_reply *reply = bs_redis_reply(redis, 0);
+    if (command->creates_key)
+        *found =
+            bs_reply_kind_of(reply) == BS_REPLY_INT && bs_reply_int(reply) == 0 ? DENIED : ALLOWED;
+    else
+        *found = judge(reply);
+    return *found != BROKEN || bs_reply_ok(reply, err);
 }
 
-/* RPUSH has no harmless form, and WAIT is not essential. */
-static bool probe_the_rest(bs_redis *redis, const bs_access_needs *needs, const char *absent,
-                           bs_access_gaps *gaps, bs_error *err)
+bool bs_access_probe_commands(bs_store *store, const bs_command_probe *commands,
+                              bs_access_gaps *gaps, bs_error *err)
 {
-    bs_redis_command(redis, absent, "WAIT");
-    bs_redis_int(redis, 0);
-    bs_redis_int(redis, 1);
-    if (needs->journal) {
-        bs_redis_script(redis, bs_lua_probe, &absent, 1);
-        bs_redis_text(redis, "RPUSH");
-        bs_redis_text(redis, "x");
-    }
-    if (!bs_redis_send(redis, err))
-        return false;
-    gaps->cannot_wait = bs_reply_kind_of(bs_redis_reply(redis, 0)) == BS_REPLY_ERROR;
+    verdict found;
 
-    const bs_reply *pushed = needs->journal ? bs_redis_reply(redis, 1) : NULL;
-    if (bs_reply_kind_of(pushed) == BS_REPLY_INT && bs_reply_int(pushed) == 0)
-        note(&gaps->denied, "RPUSH");
+    for (; commands && commands->words[0]; commands++) {
+        if (!probe_command(store, commands, &found, err))
+            return false;
+        if (found == DENIED || found == UNKNOWN)
+            note(found == DENIED ? &gaps->denied : &gaps->unknown, commands->words[0]);
+    }
+    return bs_buffer_ok(&gaps->denied, err) && bs_buffer_ok(&gaps->unknown, err);
+}
+
+static bool probe_server_build(bs_store *store, bs_access_gaps *gaps, bs_error *err)
+{
+    const struct bs_server_build *build = store->storage->server_build;
+    bool needed = false;
+
+    if (build && !build->is_needed(store, &needed, err))
+        return false;
+    return !needed || bs_access_probe_commands(store, build->commands, gaps, err);
+}
+
+static bool probe_wait(bs_store *store, bs_access_gaps *gaps, bs_error *err)
+{
+    bs_redis_command(store->redis, store->key, "WAIT");
+    bs_redis_int(store->redis, 0);
+    bs_redis_int(store->redis, 1);
+    if (!bs_store_send(store, err))
+        return false;
+    gaps->cannot_wait = bs_reply_kind_of(bs_redis_reply(store->redis, 0)) == BS_REPLY_ERROR;
     return true;
 }
 
 /* A script needs the right to read and to write each key that it names, whatever it does. */
-static bool probe_key(bs_redis *redis, const bs_buffer *name, bs_access_gaps *gaps, bs_error *err)
+static bool probe_keys(bs_store *store, uint32_t shard, bool journal, bs_access_gaps *gaps,
+                       bs_error *err)
 {
-    const char *key = bs_buffer_text(name);
+    const bool unused[BS_KEY_COUNT] = {[BS_KEY_STATE] = shard > 0,
+                                       [BS_KEY_JOURNAL] = !journal,
+                                       [BS_KEY_CONFIG] = !store->storage->name_config};
 
-    bs_redis_script(redis, "return 1", &key, 1);
-    if (!bs_redis_send(redis, err) || !bs_buffer_ok(name, err))
-        return false;
-    if (judge(bs_redis_reply(redis, 0)) == KEY_DENIED)
-        note(&gaps->keys, key);
-    return true;
-}
-
-static bool probe_shard_keys(bs_redis *redis, const bs_access_needs *needs, uint32_t shard,
-                             bs_access_gaps *gaps, bs_error *err)
-{
-    const char *const roles[] = {"lease", "shadow", KEY, shard == 0 ? "state" : NULL,
-                                 needs->journal ? "journal" : NULL};
-    bs_buffer live = {0}, name = {0};
-
-    bs_key_shard(needs->key, shard, &live);
-    bool ok = probe_key(redis, &live, gaps, err);
-    for (size_t i = 0; ok && i < BS_COUNT(roles); i++) {
-        if (!roles[i])
+    for (bs_key_role role = BS_KEY_LIVE; role < BS_KEY_COUNT; role++) {
+        if (unused[role])
             continue;
-        bs_key_helper(live.data, roles[i], &name);
-        ok = probe_key(redis, &name, gaps, err);
+        bs_store_script(store, shard, "return 1", BS_KEYS(role));
+        if (!bs_store_send(store, err))
+            return false;
+        if (judge(bs_redis_reply(store->redis, 0)) == KEY_DENIED)
+            note(&gaps->keys, bs_store_key(store, shard, role));
     }
-    if (ok && needs->storage == BS_STORAGE_REDISSON) {
-        bs_key_redisson_config(live.data, &name);
-        ok = probe_key(redis, &name, gaps, err);
-    }
-    bs_buffer_free(&live);
-    bs_buffer_free(&name);
-    return ok;
+    return bs_buffer_ok(&gaps->keys, err);
 }
 
-bool bs_access_probe(bs_redis *redis, const bs_access_needs *needs, bs_access_gaps *gaps,
+bool bs_access_probe(bs_store *store, uint32_t shards, bool journal, bs_access_gaps *gaps,
                      bs_error *err)
 {
-    bs_buffer absent = {0};
+    bool ok = bs_access_probe_commands(store, EVERY_REBUILD, gaps, err)
+              && bs_access_probe_commands(store, store->storage->commands, gaps, err)
+              && probe_server_build(store, gaps, err) && probe_wait(store, gaps, err);
 
-    bs_key_helper(needs->key, KEY, &absent);
-
-    bool ok = bs_buffer_ok(&absent, err) && probe_commands(redis, needs, absent.data, gaps, err)
-              && probe_the_rest(redis, needs, absent.data, gaps, err);
-    /* In a cluster each node has an ACL of its own, but one shard's keys make a long enough list.
-     */
-    for (uint32_t shard = 0; ok && shard < needs->shards && gaps->keys.size == 0; shard++)
-        ok = probe_shard_keys(redis, needs, shard, gaps, err);
-    bs_buffer_free(&absent);
-    return ok && bs_buffer_ok(&gaps->denied, err) && bs_buffer_ok(&gaps->unknown, err)
-           && bs_buffer_ok(&gaps->keys, err);
+    /* In a cluster each node has its own ACL, but one shard's keys make a long enough list. */
+    for (uint32_t shard = 0; ok && shard < shards && gaps->keys.size == 0; shard++)
+        ok = probe_keys(store, shard, journal, gaps, err);
+    return ok;
 }
 
 void bs_access_gaps_free(bs_access_gaps *gaps)

@@ -2,16 +2,7 @@
 #ifndef BS_STORE_ACCESS_H
 #define BS_STORE_ACCESS_H
 
-#include "format/format.h"
-#include "redis/redis.h"
-
-typedef struct {
-    const char *key;
-    bs_storage storage;
-    uint32_t shards;
-    bool journal;  /* capture uses it */
-    bool deadline; /* the swap has one */
-} bs_access_needs;
+#include "store/store.h"
 
 /* Starts as {0}. Each is a list with commas between. */
 typedef struct {
@@ -21,9 +12,13 @@ typedef struct {
     bool cannot_wait;  /* WAIT fails, which costs a rebuild only its pacing */
 } bs_access_gaps;
 
-/* Fails if Redis cannot be reached or takes no writes at all. */
-bool bs_access_probe(bs_redis *redis, const bs_access_needs *needs, bs_access_gaps *gaps,
+/* Tries what any rebuild and the filter's storage need, with the keys of this many shards.
+ * `journal` adds that key. Fails if Redis cannot be reached or takes no writes at all. */
+bool bs_access_probe(bs_store *store, uint32_t shards, bool journal, bs_access_gaps *gaps,
                      bs_error *err);
+/* Tries further commands. Accepts NULL for none. */
+bool bs_access_probe_commands(bs_store *store, const bs_command_probe *commands,
+                              bs_access_gaps *gaps, bs_error *err);
 void bs_access_gaps_free(bs_access_gaps *gaps);
 
 #endif

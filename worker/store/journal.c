@@ -3,35 +3,36 @@
 #include <stdlib.h>
 
 #include "embedded/lua.h"
-#include "native/layout.h"
 
 /* Entries read in one round: from one shard, and from all together. */
 enum { SHARD_ENTRIES = 4096, ROUND_ENTRIES = 65536, CLOSED = -1 };
+/* The entries that a first try at the swap may apply; each further try doubles it. */
+enum { FIRST_SWAP_ENTRIES = 128 };
 
 struct bs_journal {
     bs_lease *lease;
     uint32_t shards;
+    int64_t swap_entries;
     int64_t positions[BS_MAX_SHARDS]; /* or CLOSED */
     bs_hash hashes[ROUND_ENTRIES];
 };
 
 bs_journal *bs_journal_begin(bs_lease *lease, bool overwrite, bs_error *err)
 {
-    bs_redis *redis = bs_lease_redis(lease);
+    bs_redis *redis = lease->store->redis;
     bs_journal *journal = bs_alloc(1, sizeof *journal, err);
     uint8_t placeholder[BS_NATIVE_HEADER_BYTES];
 
     if (!journal)
         return NULL;
     journal->lease = lease;
-    journal->shards = bs_lease_shards(lease);
+    journal->shards = lease->shards;
+    journal->swap_entries = FIRST_SWAP_ENTRIES;
     for (uint32_t shard = 0; shard < journal->shards; shard++) {
         bs_native_header_write(&(bs_native_header){.shard = shard, .shards = journal->shards},
                                placeholder);
-        bs_lease_step(lease, shard, bs_lua_journal_begin,
-                      BS_KEYS(bs_lease_key(lease, shard, BS_KEY_LIVE),
-                              bs_lease_key(lease, shard, BS_KEY_JOURNAL)));
-        bs_redis_int(redis, bs_lease_ttl_ms(lease));
+        bs_lease_step(lease, shard, bs_lua_journal_begin, BS_KEYS(BS_KEY_LIVE, BS_KEY_JOURNAL));
+        bs_redis_int(redis, lease->ttl_ms);
         bs_redis_bytes(redis, (bs_bytes){placeholder, sizeof placeholder});
         bs_redis_int(redis, overwrite);
     }
@@ -51,9 +52,7 @@ void bs_journal_end(bs_journal *journal)
     bs_lease *lease = journal->lease;
     for (uint32_t shard = 0; shard < journal->shards; shard++)
         if (journal->positions[shard] != CLOSED)
-            bs_lease_script(lease, shard, bs_lua_journal_end,
-                            BS_KEYS(bs_lease_key(lease, shard, BS_KEY_LIVE),
-                                    bs_lease_key(lease, shard, BS_KEY_JOURNAL)));
+            bs_lease_script(lease, shard, bs_lua_journal_end, BS_KEYS(BS_KEY_LIVE, BS_KEY_JOURNAL));
     (void)bs_lease_run(lease, &ignored);
     free(journal);
 }
@@ -76,14 +75,13 @@ bool bs_journal_read(bs_journal *journal, const bs_hash **hashes, size_t *count,
                      bs_error *err)
 {
     bs_lease *lease = journal->lease;
-    bs_redis *redis = bs_lease_redis(lease);
+    bs_redis *redis = lease->store->redis;
     const size_t most = bs_min(SHARD_ENTRIES, ROUND_ENTRIES / journal->shards);
 
     for (uint32_t shard = 0; shard < journal->shards; shard++) {
         if (journal->positions[shard] == CLOSED)
             continue;
-        bs_lease_step(lease, shard, bs_lua_journal_read,
-                      BS_KEYS(bs_lease_key(lease, shard, BS_KEY_JOURNAL)));
+        bs_lease_step(lease, shard, bs_lua_journal_read, BS_KEYS(BS_KEY_JOURNAL));
         bs_redis_int(redis, journal->positions[shard]);
         bs_redis_int(redis, (int64_t)most);
     }
@@ -108,12 +106,24 @@ bool bs_journal_read(bs_journal *journal, const bs_hash **hashes, size_t *count,
     return true;
 }
 
-int64_t bs_journal_position(const bs_journal *journal, uint32_t shard)
+static void queue_swap(void *owner, bs_shadow *shadow, uint32_t shard)
 {
-    return journal->positions[shard];
+    const bs_journal *journal = owner;
+    bs_redis *redis =
+        bs_shadow_queue_swap(shadow, shard, bs_lua_swap_journal, BS_KEY_JOURNAL, BS_KEY_NONE);
+
+    bs_redis_int(redis, journal->positions[shard]);
+    bs_redis_int(redis, journal->swap_entries);
 }
 
-void bs_journal_close_shard(bs_journal *journal, uint32_t shard)
+bool bs_journal_swap(bs_journal *journal, bs_shadow *shadow, bs_error *err)
 {
-    journal->positions[shard] = CLOSED;
+    if (!bs_shadow_swap(shadow, queue_swap, journal, err))
+        return false;
+    for (uint32_t shard = 0; shard < journal->shards; shard++)
+        if (shadow->shards[shard].swapped)
+            journal->positions[shard] = CLOSED;
+    if (journal->swap_entries < INT32_MAX)
+        journal->swap_entries *= 2;
+    return true;
 }

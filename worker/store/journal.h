@@ -3,8 +3,7 @@
 #ifndef BS_STORE_JOURNAL_H
 #define BS_STORE_JOURNAL_H
 
-#include "format/format.h"
-#include "store/lease.h"
+#include "store/shadow.h"
 
 typedef struct bs_journal bs_journal;
 
@@ -19,9 +18,8 @@ void bs_journal_end(bs_journal *journal);
 bool bs_journal_read(bs_journal *journal, const bs_hash **hashes, size_t *count, bool *more,
                      bs_error *err);
 
-/* How many of a shard's entries have been read. */
-int64_t bs_journal_position(const bs_journal *journal, uint32_t shard);
-/* The swap has consumed this shard's journal. */
-void bs_journal_close_shard(bs_journal *journal, uint32_t shard);
+/* bs_shadow_swap that applies each shard's last entries in the same step. A shard stays as it was
+ * if it has too many. */
+bool bs_journal_swap(bs_journal *journal, bs_shadow *shadow, bs_error *err);
 
 #endif

@@ -1,30 +1,12 @@
 #include "store/lease.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "embedded/lua.h"
-#include "native/keys.h"
 
-enum { RENEWALS_PER_TTL = 5, MAX_SCRIPT_KEYS = 8 };
-
-typedef struct {
-    bs_buffer keys[BS_KEY_COUNT];
-    int64_t step;
-} claim;
-
-struct bs_lease {
-    bs_redis *redis;
-    int64_t ttl_ms;
-    int64_t renewed_ms;
-    char token[17];
-    claim *claims;
-    uint32_t shards;
-    size_t scripts; /* queued since the last run */
-};
+enum { RENEWALS_PER_TTL = 5 };
 
 static const struct {
     const char *word, *cause, *remedy;
@@ -42,25 +24,6 @@ static const struct {
      "run again; if it recurs, give every application the same numbers in tryInit"},
 };
 
-static bool name_keys(claim *shard, const char *key, uint32_t number, const char *token,
-                      bs_error *err)
-{
-    char shadow[32];
-
-    /* With the token in its name, no late write of an earlier worker can reach our shadow. */
-    (void)snprintf(shadow, sizeof shadow, "shadow-%s", token);
-    const char *roles[BS_KEY_COUNT] = {NULL, "lease", "journal", shadow, "old"};
-
-    bs_key_shard(key, number, &shard->keys[BS_KEY_LIVE]);
-    for (int role = BS_KEY_LIVE; role < BS_KEY_COUNT; role++) {
-        if (roles[role])
-            bs_key_helper(shard->keys[BS_KEY_LIVE].data, roles[role], &shard->keys[role]);
-        if (!bs_buffer_ok(&shard->keys[role], err))
-            return false;
-    }
-    return true;
-}
-
 static bool was_granted(const bs_reply *reply, bs_error *err)
 {
     if (bs_reply_kind_of(reply) != BS_REPLY_ARRAY)
@@ -72,98 +35,64 @@ static bool was_granted(const bs_reply *reply, bs_error *err)
     return false;
 }
 
-static bool take_shards(bs_lease *lease, const char *key, uint32_t shards, bs_error *err)
+bool bs_lease_widen(bs_lease *lease, uint32_t shards, bs_error *err)
 {
-    const uint32_t first = lease->shards;
-    claim *claims = realloc(lease->claims, shards * sizeof *claims);
     char host[64] = "";
     char owner[96];
 
-    if (!claims) {
-        bs_error_no_memory(err);
-        return false;
-    }
-    lease->claims = claims;
-    while (lease->shards < shards) {
-        uint32_t shard = lease->shards++;
-        claims[shard] = (claim){0};
-        if (!name_keys(&claims[shard], key, shard, lease->token, err))
-            return false;
-    }
-
     (void)gethostname(host, sizeof host - 1);
     (void)snprintf(owner, sizeof owner, "%s:%ld", host, (long)getpid());
-    for (uint32_t shard = first; shard < shards; shard++) {
-        bs_lease_script(lease, shard, bs_lua_lease_take, NULL);
-        bs_redis_int(lease->redis, lease->ttl_ms);
-        bs_redis_text(lease->redis, owner);
+    while (lease->shards < shards) {
+        bs_redis *redis = bs_lease_script(lease, lease->shards++, bs_lua_lease_take, NULL);
+
+        bs_redis_int(redis, lease->ttl_ms);
+        bs_redis_text(redis, owner);
     }
     if (!bs_lease_run(lease, err))
         return false;
-    for (uint32_t shard = first; shard < shards; shard++)
-        if (!was_granted(bs_redis_reply(lease->redis, shard - first), err))
+    for (size_t i = 0; i < lease->sent; i++)
+        if (!was_granted(bs_redis_reply(lease->store->redis, i), err))
             return false;
     return true;
 }
 
-static void free_lease(bs_lease *lease)
+static bool renew(void *owner, bs_error *err)
 {
+    bs_lease *lease = owner;
+    const int64_t now_ms = bs_clock_ms();
+
+    if (now_ms - lease->renewed_ms < lease->ttl_ms / RENEWALS_PER_TTL)
+        return true;
+    lease->renewed_ms = now_ms;
     for (uint32_t shard = 0; shard < lease->shards; shard++)
-        for (int role = 0; role < BS_KEY_COUNT; role++)
-            bs_buffer_free(&lease->claims[shard].keys[role]);
-    free(lease->claims);
-    free(lease);
+        bs_redis_int(bs_lease_script(lease, shard, bs_lua_lease_renew, NULL), lease->ttl_ms);
+    if (!bs_lease_run(lease, err))
+        return false;
+    /* One key a command: naming an absent key beside another stalls during a slot migration. */
+    for (uint32_t shard = 0; shard < lease->shards; shard++)
+        for (const bs_key_role *key = BS_KEYS(BS_KEY_JOURNAL, BS_KEY_SHADOW); *key; key++)
+            bs_redis_int(bs_store_command(lease->store, shard, *key, "PEXPIRE"), lease->ttl_ms);
+    return bs_store_run(lease->store, err);
 }
 
-bs_lease *bs_lease_take(bs_redis *redis, const char *key, int64_t ttl_ms, bs_error *err)
+bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bs_error *err)
 {
     bs_lease *lease = bs_alloc(1, sizeof *lease, err);
 
     if (!lease)
         return NULL;
-    *lease = (bs_lease){.redis = redis, .ttl_ms = ttl_ms, .renewed_ms = bs_clock_ms()};
-    (void)snprintf(lease->token, sizeof lease->token, "%016" PRIx64, bs_random());
-    if (take_shards(lease, key, 1, err))
-        return lease;
-    free_lease(lease);
-    return NULL;
-}
-
-bool bs_lease_widen(bs_lease *lease, uint32_t shards, bs_error *err)
-{
-    return shards <= lease->shards
-           || take_shards(lease, bs_lease_key(lease, 0, BS_KEY_LIVE), shards, err);
-}
-
-static void queue_on_key(bs_lease *lease, uint32_t shard, const char *command, bs_key_role role)
-{
-    const char *key = bs_lease_key(lease, shard, role);
-
-    bs_redis_command(lease->redis, key, command);
-    bs_redis_text(lease->redis, key);
-}
-
-bool bs_lease_renew(bs_lease *lease, bs_error *err)
-{
-    int64_t now = bs_clock_ms();
-
-    if (now - lease->renewed_ms < lease->ttl_ms / RENEWALS_PER_TTL)
-        return true;
-    lease->renewed_ms = now;
-    for (uint32_t shard = 0; shard < lease->shards; shard++) {
-        bs_lease_script(lease, shard, bs_lua_lease_renew, NULL);
-        bs_redis_int(lease->redis, lease->ttl_ms);
+    *lease = (bs_lease){
+        .store = store,
+        .ttl_ms = ttl_ms,
+        .renewed_ms = bs_clock_ms(),
+        .renewal = {.run = renew, .owner = lease, .connection = store->redis},
+    };
+    if (!bs_lease_widen(lease, 1, err)) {
+        free(lease);
+        return NULL;
     }
-    if (!bs_lease_run(lease, err))
-        return false;
-    /* One key a command: naming an absent key beside another stalls during a slot migration. */
-    for (uint32_t shard = 0; shard < lease->shards; shard++) {
-        for (bs_key_role role = BS_KEY_JOURNAL; role <= BS_KEY_SHADOW; role++) {
-            queue_on_key(lease, shard, "PEXPIRE", role);
-            bs_redis_int(lease->redis, lease->ttl_ms);
-        }
-    }
-    return bs_redis_run(lease->redis, err);
+    bs_keepalive_add(store->waiter, &lease->renewal);
+    return lease;
 }
 
 void bs_lease_release(bs_lease *lease)
@@ -172,52 +101,34 @@ void bs_lease_release(bs_lease *lease)
 
     if (!lease)
         return;
+    bs_keepalive_remove(lease->store->waiter, &lease->renewal);
     /* Shard 0 goes last, so that whoever takes it next finds the others free. */
     for (uint32_t shard = lease->shards; shard-- > 0;) {
-        queue_on_key(lease, shard, "UNLINK", BS_KEY_SHADOW);
+        bs_store_command(lease->store, shard, BS_KEY_SHADOW, "UNLINK");
         bs_lease_script(lease, shard, bs_lua_lease_release, NULL);
-        if (shard <= 1 && !bs_redis_send(lease->redis, &ignored))
+        if (shard <= 1 && !bs_store_send(lease->store, &ignored))
             break;
     }
-    free_lease(lease);
+    free(lease);
 }
 
-bs_redis *bs_lease_redis(const bs_lease *lease)
+bs_redis *bs_lease_script(bs_lease *lease, uint32_t shard, const char *script,
+                          const bs_key_role *keys)
 {
-    return lease->redis;
+    bs_key_role all[BS_KEY_COUNT] = {BS_KEY_LEASE};
+
+    for (size_t i = 0; keys && keys[i] != BS_KEY_NONE; i++)
+        all[i + 1] = keys[i];
+    lease->queued++;
+    bs_redis_text(bs_store_script(lease->store, shard, script, all), lease->store->token);
+    return lease->store->redis;
 }
 
-int64_t bs_lease_ttl_ms(const bs_lease *lease)
+bs_redis *bs_lease_step(bs_lease *lease, uint32_t shard, const char *script,
+                        const bs_key_role *keys)
 {
-    return lease->ttl_ms;
-}
-
-uint32_t bs_lease_shards(const bs_lease *lease)
-{
-    return lease->shards;
-}
-
-const char *bs_lease_key(const bs_lease *lease, uint32_t shard, bs_key_role role)
-{
-    return bs_buffer_text(&lease->claims[shard].keys[role]);
-}
-
-void bs_lease_script(bs_lease *lease, uint32_t shard, const char *script, const char *const *keys)
-{
-    const char *all[MAX_SCRIPT_KEYS] = {bs_lease_key(lease, shard, BS_KEY_LEASE)};
-    size_t count = 1;
-
-    while (keys && *keys && count < MAX_SCRIPT_KEYS)
-        all[count++] = *keys++;
-    bs_redis_script(lease->redis, script, all, count);
-    bs_redis_text(lease->redis, lease->token);
-    lease->scripts++;
-}
-
-void bs_lease_step(bs_lease *lease, uint32_t shard, const char *script, const char *const *keys)
-{
-    bs_lease_script(lease, shard, script, keys);
-    bs_redis_int(lease->redis, ++lease->claims[shard].step);
+    bs_redis_int(bs_lease_script(lease, shard, script, keys), ++lease->steps[shard]);
+    return lease->store->redis;
 }
 
 static bool was_accepted(const bs_reply *reply, bs_error *err)
@@ -232,30 +143,40 @@ static bool was_accepted(const bs_reply *reply, bs_error *err)
 
 bool bs_lease_run(bs_lease *lease, bs_error *err)
 {
-    size_t scripts = lease->scripts;
-
-    lease->scripts = 0;
-    if (scripts > 0 && !bs_redis_send(lease->redis, err))
+    lease->sent = lease->queued;
+    lease->queued = 0;
+    if (lease->sent > 0 && !bs_store_send(lease->store, err))
         return false;
-    for (size_t i = 0; i < scripts; i++)
-        if (!was_accepted(bs_redis_reply(lease->redis, i), err))
+    for (size_t i = 0; i < lease->sent; i++)
+        if (!was_accepted(bs_redis_reply(lease->store->redis, i), err))
             return false;
     return true;
 }
 
-bool bs_lease_holder(bs_redis *redis, const char *key, char *out, size_t size, bs_error *err)
+bool bs_lease_offer(bs_lease *lease, bool *wanted, bs_error *err)
 {
-    bs_buffer name = {0};
+    const bs_redis *redis = bs_lease_script(lease, 0, bs_lua_handover_offer, NULL);
 
-    bs_key_helper(key, "lease", &name);
-    if (!bs_buffer_ok(&name, err))
+    if (!bs_lease_run(lease, err))
         return false;
-    bs_redis_command(redis, name.data, "HGET");
-    bs_redis_text(redis, name.data);
-    bs_redis_text(redis, "owner");
-    bs_buffer_free(&name);
-    if (!bs_redis_run(redis, err))
+    *wanted = bs_reply_int(bs_redis_reply(redis, 0)) == 1;
+    return true;
+}
+
+bool bs_lease_ask(bs_store *store, bool *coming, bs_error *err)
+{
+    bs_store_script(store, 0, bs_lua_handover_ask, BS_KEYS(BS_KEY_LEASE));
+    if (!bs_store_run(store, err))
         return false;
-    (void)snprintf(out, size, "%s", bs_reply_text(bs_redis_reply(redis, 0)));
+    *coming = bs_reply_int(bs_redis_reply(store->redis, 0)) == 1;
+    return true;
+}
+
+bool bs_lease_holder(bs_store *store, char *out, size_t size, bs_error *err)
+{
+    bs_redis_text(bs_store_command(store, 0, BS_KEY_LEASE, "HGET"), "owner");
+    if (!bs_store_run(store, err))
+        return false;
+    (void)snprintf(out, size, "%s", bs_reply_text(bs_redis_reply(store->redis, 0)));
     return true;
 }

@@ -5,8 +5,6 @@
 
 #include <xxhash.h>
 
-#include "native/keys.h"
-
 /* The value of one line of INFO, or nothing. */
 static bs_bytes info_value(const char *info, const char *name)
 {
@@ -47,33 +45,25 @@ static bs_node_info parse_info(const char *info)
     return node;
 }
 
-bool bs_nodes_read(bs_redis *redis, const char *key, uint32_t shards, bs_nodes *nodes,
-                   bs_error *err)
+bool bs_nodes_read(bs_store *store, uint32_t shards, bs_nodes *nodes, bs_error *err)
 {
-    bs_buffer name = {0};
-    bool named = true;
-
-    for (uint32_t shard = 0; shard < shards; shard++) {
-        bs_key_shard(key, shard, &name);
-        named = named && bs_buffer_ok(&name, err);
-        bs_redis_command(redis, bs_buffer_text(&name), "INFO");
-    }
-    bs_buffer_free(&name);
-    if (!bs_redis_run(redis, err) || !named)
+    for (uint32_t shard = 0; shard < shards; shard++)
+        bs_redis_command(store->redis, bs_store_key(store, shard, BS_KEY_LIVE), "INFO");
+    if (!bs_store_run(store, err))
         return false;
     nodes->shards = shards;
     for (uint32_t shard = 0; shard < shards; shard++)
-        nodes->of_shard[shard] = parse_info(bs_reply_text(bs_redis_reply(redis, shard)));
+        nodes->of_shard[shard] = parse_info(bs_reply_text(bs_redis_reply(store->redis, shard)));
     return true;
 }
 
-bool bs_nodes_count_replicas(bs_redis *redis, const char *key, uint32_t *replicas, bs_error *err)
+bool bs_nodes_count_replicas(bs_store *store, uint32_t shard, uint32_t *replicas, bs_error *err)
 {
-    bs_redis_command(redis, key, "INFO");
-    bs_redis_text(redis, "replication");
-    if (!bs_redis_run(redis, err))
+    bs_redis_command(store->redis, bs_store_key(store, shard, BS_KEY_LIVE), "INFO");
+    bs_redis_text(store->redis, "replication");
+    if (!bs_store_run(store, err))
         return false;
-    *replicas = parse_info(bs_reply_text(bs_redis_reply(redis, 0))).replicas;
+    *replicas = parse_info(bs_reply_text(bs_redis_reply(store->redis, 0))).replicas;
     return true;
 }
 

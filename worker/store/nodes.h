@@ -2,8 +2,7 @@
 #ifndef BS_STORE_NODES_H
 #define BS_STORE_NODES_H
 
-#include "format/format.h"
-#include "redis/redis.h"
+#include "store/store.h"
 
 typedef struct {
     uint64_t id;        /* changes when the node restarts or is promoted */
@@ -18,11 +17,10 @@ typedef struct {
     bs_node_info of_shard[BS_MAX_SHARDS];
 } bs_nodes;
 
-bool bs_nodes_read(bs_redis *redis, const char *key, uint32_t shards, bs_nodes *nodes,
-                   bs_error *err);
+bool bs_nodes_read(bs_store *store, uint32_t shards, bs_nodes *nodes, bs_error *err);
 
-/* The online replicas of the node that holds `key`, as of now. */
-bool bs_nodes_count_replicas(bs_redis *redis, const char *key, uint32_t *replicas, bs_error *err);
+/* The online replicas of the node that holds a shard, as of now. */
+bool bs_nodes_count_replicas(bs_store *store, uint32_t shard, uint32_t *replicas, bs_error *err);
 
 /* Changes when any shard's node restarts or fails over, either of which can lose adds. */
 int64_t bs_nodes_digest(const bs_nodes *nodes);

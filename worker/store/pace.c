@@ -2,16 +2,14 @@
 
 #include <inttypes.h>
 
-#include "base/clock.h"
-
-enum { PATIENCE_MS = 10000 };
+enum { REPLICA_TIMEOUT_MS = 10000 };
 
 static void give_up_on_replicas(bs_pace *pace, uint32_t shard, uint32_t answering)
 {
     bs_nodes *nodes = pace->nodes;
     const bs_node_info node = nodes->of_shard[shard];
 
-    bs_context_log(pace->waiter->context, BS_WARNING,
+    bs_context_log(pace->store->waiter->context, BS_WARNING,
                    "WAIT confirms only %" PRIu32 " of %" PRIu32
                    " Redis replicas; going on without waiting for the others",
                    answering, node.replicas);
@@ -23,16 +21,16 @@ static void give_up_on_replicas(bs_pace *pace, uint32_t shard, uint32_t answerin
 /* A replica that falls a whole output buffer behind is disconnected and must sync anew. */
 static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
 {
-    bs_redis *redis = bs_lease_redis(pace->lease);
+    bs_redis *redis = pace->store->redis;
     const uint32_t replicas = pace->nodes->of_shard[shard].replicas;
-    const char *key = bs_lease_key(pace->lease, shard, BS_KEY_LEASE);
-    const int64_t deadline = bs_clock_ms() + PATIENCE_MS;
+    const char *key = bs_store_key(pace->store, shard, BS_KEY_LIVE);
+    const int64_t deadline = bs_clock_ms() + REPLICA_TIMEOUT_MS;
 
     while (replicas > 0) {
         bs_redis_command(redis, key, "WAIT");
         bs_redis_int(redis, replicas);
         bs_redis_int(redis, BS_TICK_MS);
-        if (!bs_redis_send(redis, err))
+        if (!bs_store_send(pace->store, err))
             return false;
 
         const bs_reply *reply = bs_redis_reply(redis, 0);
@@ -43,13 +41,13 @@ static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
         /* A slow replica is worth the wait; one that has gone is not. */
         uint32_t online = 0;
         if (bs_reply_kind_of(reply) != BS_REPLY_ERROR
-            && !bs_nodes_count_replicas(redis, key, &online, err))
+            && !bs_nodes_count_replicas(pace->store, shard, &online, err))
             return false;
         if (answering >= online || bs_clock_ms() > deadline) {
             give_up_on_replicas(pace, shard, (uint32_t)answering);
             break;
         }
-        if (!bs_wait_tick(pace->waiter, NULL, err))
+        if (!bs_wait_tick(pace->store->waiter, NULL, err))
             return false;
     }
     return true;
@@ -66,5 +64,5 @@ bool bs_pace_wait(bs_pace *pace, uint32_t shard, size_t bytes, bs_error *err)
         return false;
     if (pace->rate > 0)
         ahead_ms = pace->started_ms + (int64_t)(pace->bytes * 1000 / pace->rate) - bs_clock_ms();
-    return bs_wait_sleep(pace->waiter, ahead_ms, err);
+    return bs_wait_sleep(pace->store->waiter, ahead_ms, err);
 }

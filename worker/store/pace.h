@@ -2,14 +2,11 @@
 #ifndef BS_STORE_PACE_H
 #define BS_STORE_PACE_H
 
-#include "runtime/wait.h"
-#include "store/lease.h"
 #include "store/nodes.h"
 
-/* Set the first four and leave the rest 0. */
+/* Set the first three and leave the rest 0. */
 typedef struct {
-    bs_lease *lease;
-    bs_waiter *waiter;
+    bs_store *store;
     bs_nodes *nodes; /* a replica that stops answering is struck from its count */
     uint64_t rate;   /* bytes a second; 0: no limit */
     int64_t started_ms;

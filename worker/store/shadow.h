@@ -1,48 +1,69 @@
-/* A new filter on its way into Redis: uploaded to shadow keys, patched with late members, and
- * swapped in. */
+/* A new filter on its way into Redis: written to shadow keys, patched with late members, and
+ * swapped in. Once a shard is swapped, what is meant for its shadow goes to the live key. */
 #ifndef BS_STORE_SHADOW_H
 #define BS_STORE_SHADOW_H
 
 #include "format/image.h"
-#include "store/journal.h"
 #include "store/live.h"
+#include "store/member_list.h"
 #include "store/pace.h"
 
-typedef struct bs_shadow bs_shadow;
+struct bs_shadow {
+    bs_lease *lease; /* which owns the shadow keys */
+    bs_layout layout;
+    bs_live replaces;       /* the live filter, as it was found */
+    bs_published published; /* what the swap is to record, where the storage needs that */
+    bs_pace pace;
+    bs_member_list unsent;
+    uint32_t swapped; /* shards */
+    struct {
+        bool swapped;
+        int64_t deadline_ms; /* on its node's clock; 0: none */
+        size_t length;       /* 0 if it is no string */
+    } shards[BS_MAX_SHARDS];
+};
 
-/* Copies its arguments, and borrows what `pace` points to. The lease owns the shadow keys. `live`
- * is what the swap may replace. */
-bs_shadow *bs_shadow_new(const bs_layout *layout, const bs_live *live, const bs_pace *pace,
-                         bs_error *err);
+/* Borrows the lease and the view's nodes. `rate` is in bytes a second, or 0 for no limit. */
+bs_shadow *bs_shadow_new(bs_lease *lease, const bs_layout *layout, bs_redis_view *view,
+                         uint64_t rate, bs_error *err);
 /* Accepts NULL. */
-void bs_shadow_free(bs_shadow *stage);
+void bs_shadow_free(bs_shadow *shadow);
 
-/* `members` is how many the image holds. */
-bool bs_shadow_upload(bs_shadow *stage, const bs_image *image, uint64_t members, bs_error *err);
+/* `members` is how many the image holds. Counts its bytes as the phase's progress. */
+bool bs_shadow_upload(bs_shadow *shadow, const bs_image *image, uint64_t members, bs_error *err);
 
-/* In place of an upload, where the server takes a BF.* filter only member by member: reserve, feed
- * any number of times, and flush, which gives the size that the server chose. */
-bool bs_shadow_reserve(bs_shadow *stage, bs_error *err);
-bool bs_shadow_feed(bs_shadow *stage, const bs_bytes *members, size_t count, bs_error *err);
-bool bs_shadow_flush(bs_shadow *stage, uint64_t *bytes, bs_error *err);
+/* In place of an upload, where the server builds the filter: reserve, send any number of times,
+ * and finish, which gives the size that the server chose. */
+bool bs_shadow_reserve(bs_shadow *shadow, bs_error *err);
+bool bs_shadow_send(bs_shadow *shadow, const bs_bytes *members, size_t count, bs_error *err);
+bool bs_shadow_finish(bs_shadow *shadow, uint64_t *bytes, bs_error *err);
 
-/* Sets bits in each shard's shadow or, once that shard is swapped, in the live filter. */
-bool bs_shadow_add(bs_shadow *stage, const bs_hash *hashes, size_t count, bs_error *err);
-/* The same for a BF.* filter, which takes members and not bits. Both make one round trip. */
-bool bs_shadow_insert(bs_shadow *stage, const bs_bytes *members, size_t count, bs_error *err);
+/* Each adds late members in one round trip: the first if the storage has bits, else the second. */
+bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, bs_error *err);
+bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, bs_error *err);
 
-/* Reads each node's clock, and lets swaps and clears happen only for the next `ms` on that clock.
- */
-bool bs_shadow_set_deadline(bs_shadow *stage, int64_t ms, bs_error *err);
+/* Reads each node's clock, and allows swaps and clears only for the next `ms` on that clock. */
+bool bs_shadow_set_deadline(bs_shadow *shadow, int64_t ms, bs_error *err);
 
-/* Clears bits in a filter that is swapped, if the deadline has not passed. Bit p of shard s has the
- * index s * shape.bits + p. Unless `done` comes back true, some of them may still be set. */
-bool bs_shadow_clear(bs_shadow *stage, const uint64_t *indexes, size_t count, bool *done,
-                     bs_error *err);
+/* Bit p of shard s has the index s * shape.bits + p. Unless `done` comes back true, some of the
+ * bits may still be set. */
+bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t count, bool *done,
+                          bs_error *err);
 
+/* Queues one shard's swap, in place of the storage's own. */
+typedef void bs_swap_script(void *owner, bs_shadow *shadow, uint32_t shard);
 /* Tries to swap the shards that are not swapped yet, each atomically. A shard stays as it was if
- * the deadline has passed, or if `journal`, which may be NULL, has too many unread entries. */
-bool bs_shadow_swap(bs_shadow *stage, bs_journal *journal, bs_error *err);
-uint32_t bs_shadow_swapped_shards(const bs_shadow *stage);
+ * the deadline has passed, or if the script says "not yet". `script` may be NULL. */
+bool bs_shadow_swap(bs_shadow *shadow, bs_swap_script *script, void *owner, bs_error *err);
+
+/* For storages. Each queues a script, and returns the handle for its further arguments. */
+bs_redis *bs_shadow_queue(bs_shadow *shadow, uint32_t shard, const char *script);
+/* `command` makes the shadow key. */
+bs_redis *bs_shadow_queue_create(bs_shadow *shadow, uint32_t shard, const char *command);
+/* `script` includes swap_check.lua, and takes up to two keys of its own. */
+bs_redis *bs_shadow_queue_swap(bs_shadow *shadow, uint32_t shard, const char *script,
+                               bs_key_role fifth_key, bs_key_role sixth_key);
+/* The swap of a filter without a header, which records `published` in the same step. */
+void bs_shadow_queue_bare_swap(bs_shadow *shadow, uint32_t shard);
 
 #endif

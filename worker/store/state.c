@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "embedded/lua.h"
-#include "native/keys.h"
 
 typedef struct {
     const char *name;
@@ -18,7 +17,7 @@ typedef struct {
         name, kind, offsetof(bs_state, member), sizeof((bs_state){0}.member)                       \
     }
 #define FIELD(name, kind) FIELD_AT(#name, name, kind)
-#define IMPRINT(name, kind) FIELD_AT(#name, imprint.name, kind)
+#define PUBLISHED(name, kind) FIELD_AT(#name, published.name, kind)
 
 /* The names are stored: docs/formats.md lists them. */
 static const field FIELDS[] = {
@@ -30,9 +29,9 @@ static const field FIELDS[] = {
     FIELD(type, TEXT),          FIELD(failures, INTEGER),
     FIELD(failed_ms, INTEGER),  FIELD(failed_settings, INTEGER),
     FIELD(error, TEXT),         FIELD(remedy, TEXT),
-    IMPRINT(format, TEXT),      IMPRINT(bits, INTEGER),
-    IMPRINT(hashes, INTEGER),   IMPRINT(items, INTEGER),
-    IMPRINT(witnesses, TEXT),
+    PUBLISHED(format, TEXT),    PUBLISHED(bits, INTEGER),
+    PUBLISHED(hashes, INTEGER), PUBLISHED(items, INTEGER),
+    PUBLISHED(witnesses, TEXT),
 };
 
 static void read_field(const field *which, const bs_reply *reply, bs_state *state)
@@ -47,45 +46,36 @@ static void read_field(const field *which, const bs_reply *reply, bs_state *stat
         (void)snprintf(value, which->size, "%s", bs_reply_text(reply));
 }
 
-static void queue_field(const field *which, const bs_state *state, bs_redis *redis)
+static void queue_field(const field *which, const bs_state *state, bs_store *store)
 {
     const void *value = (const char *)state + which->offset;
-    char real[32];
 
-    bs_redis_text(redis, which->name);
-    if (which->kind == INTEGER) {
-        bs_redis_int(redis, *(const int64_t *)value);
-    } else if (which->kind == REAL) {
-        (void)snprintf(real, sizeof real, "%.15g", *(const double *)value);
-        bs_redis_text(redis, real);
-    } else {
-        bs_redis_text(redis, value);
-    }
+    bs_redis_text(store->redis, which->name);
+    if (which->kind == INTEGER)
+        bs_redis_int(store->redis, *(const int64_t *)value);
+    else if (which->kind == REAL)
+        bs_store_real(store, *(const double *)value);
+    else
+        bs_redis_text(store->redis, value);
 }
 
-static void queue_fields(bs_redis *redis, const bs_state *state, bool imprint)
+static void queue_fields(bs_store *store, const bs_state *state, bool published)
 {
-    bs_redis_text(redis, "version");
-    bs_redis_int(redis, BS_STATE_VERSION);
+    bs_redis_text(store->redis, "version");
+    bs_redis_int(store->redis, BS_STATE_VERSION);
     for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
-        if ((FIELDS[i].offset >= offsetof(bs_state, imprint)) == imprint)
-            queue_field(&FIELDS[i], state, redis);
+        if ((FIELDS[i].offset >= offsetof(bs_state, published)) == published)
+            queue_field(&FIELDS[i], state, store);
 }
 
-bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *err)
+bool bs_state_read(bs_store *store, bs_state *state, bs_error *err)
 {
-    bs_buffer name = {0};
+    bs_redis *redis = bs_store_command(store, 0, BS_KEY_STATE, "HMGET");
 
-    bs_key_helper(key, "state", &name);
-    if (!bs_buffer_ok(&name, err))
-        return false;
-    bs_redis_command(redis, name.data, "HMGET");
-    bs_redis_text(redis, name.data);
-    bs_buffer_free(&name);
     bs_redis_text(redis, "version");
     for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
         bs_redis_text(redis, FIELDS[i].name);
-    if (!bs_redis_run(redis, err))
+    if (!bs_store_run(store, err))
         return false;
 
     const bs_reply *values = bs_redis_reply(redis, 0);
@@ -100,17 +90,10 @@ bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *
     return true;
 }
 
-static bool write_fields(bs_lease *lease, const bs_state *state, bool imprint, bs_error *err)
+static bool write_fields(bs_lease *lease, const bs_state *state, bool published, bs_error *err)
 {
-    bs_redis *redis = bs_lease_redis(lease);
-    bs_buffer name = {0};
-
-    bs_key_helper(bs_lease_key(lease, 0, BS_KEY_LIVE), "state", &name);
-    if (!bs_buffer_ok(&name, err))
-        return false;
-    bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(name.data));
-    bs_buffer_free(&name);
-    queue_fields(redis, state, imprint);
+    bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(BS_KEY_STATE));
+    queue_fields(lease->store, state, published);
     return bs_lease_run(lease, err);
 }
 
@@ -119,12 +102,12 @@ bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err)
     return write_fields(lease, state, false, err);
 }
 
-bool bs_state_write_imprint(bs_lease *lease, const bs_state *state, bs_error *err)
+bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err)
 {
-    return write_fields(lease, state, true, err);
+    return write_fields(lease, &(bs_state){.published = *published}, true, err);
 }
 
-void bs_state_queue_imprint(bs_redis *redis, const bs_imprint *imprint)
+void bs_state_queue_published(bs_store *store, const bs_published *published)
 {
-    queue_fields(redis, &(bs_state){.imprint = *imprint}, true);
+    queue_fields(store, &(bs_state){.published = *published}, true);
 }

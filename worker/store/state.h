@@ -15,10 +15,10 @@ typedef struct {
     int64_t items; /* of a BF.* filter, by the server's count */
     /* Of a string: some set bits' offsets, with spaces between. */
     char witnesses[11 * BS_WITNESSES];
-} bs_imprint;
+} bs_published;
 
 /* All zero for a filter that was never built. Times are milliseconds since the epoch. */
-typedef struct {
+struct bs_state {
     int64_t generation; /* successes so far */
     int64_t unsettled;  /* 1 from just before a swap until all that it missed has been put back */
 
@@ -40,15 +40,15 @@ typedef struct {
     char error[BS_ERROR_TEXT];
     char remedy[BS_ERROR_TEXT];
 
-    bs_imprint imprint; /* must stay last */
-} bs_state;
+    bs_published published; /* must stay last */
+};
 
 /* Fails for a state that a later version of bloomswap wrote. */
-bool bs_state_read(bs_redis *redis, const char *key, bs_state *state, bs_error *err);
+bool bs_state_read(bs_store *store, bs_state *state, bs_error *err);
 bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
-bool bs_state_write_imprint(bs_lease *lease, const bs_state *state, bs_error *err);
+bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err);
 
-/* Appends the imprint's fields and values to the last command. */
-void bs_state_queue_imprint(bs_redis *redis, const bs_imprint *imprint);
+/* Appends its fields and values to the last command. */
+void bs_state_queue_published(bs_store *store, const bs_published *published);
 
 #endif

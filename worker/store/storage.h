@@ -1,30 +1,95 @@
-/* The ways in which filters lie in Redis, one row for each bs_storage. Private to lib/store. */
+/* The ways in which filters lie in Redis. Each is a file in kinds/ and a row in storage.c. */
 #ifndef BS_STORE_STORAGE_H
 #define BS_STORE_STORAGE_H
 
-#include "store/live.h"
+#include "bloomswap.h"
+#include "format/format.h"
 
-typedef bool bs_inspect_fn(bs_redis *redis, const char *key, uint32_t shards, bs_live *live,
-                           bs_error *err);
+typedef struct bs_store bs_store;
+typedef struct bs_state bs_state;
+typedef struct bs_shadow bs_shadow;
 
-typedef bool bs_contains_fn(bs_redis *redis, const char *key, const bs_layout *layout,
-                            const bs_bytes *members, size_t count, bloomswap_answer *answers,
-                            bs_error *err);
-typedef bool bs_add_fn(bs_redis *redis, const char *key, const bs_layout *layout,
-                       const bs_bytes *members, size_t count, bs_error *err);
+typedef enum {
+    BS_LIVE_MISSING,
+    BS_LIVE_PARTIAL, /* unfinished, or a part is missing or too short */
+    BS_LIVE_WHOLE,
+    BS_LIVE_FOREIGN, /* not a filter of this format */
+} bs_live_state;
 
-bs_inspect_fn bs_inspect_native, bs_inspect_string, bs_inspect_redisson, bs_inspect_module;
-bs_contains_fn bs_contains_string, bs_contains_module;
-bs_add_fn bs_add_string, bs_add_module;
+/* What a filter's live key holds. */
+typedef struct {
+    bs_live_state state;
+    /* As far as Redis records it; the rest is 0. */
+    bs_shape shape;
+    /* The filter does not record its shape, and this is the one that we last published. */
+    bool recalled;
+    /* The shards differ in size, as they do while a resize is being swapped in. */
+    bool mixed;
+    uint64_t bytes;
+    uint64_t items; /* by the server's count, where it keeps one */
+    /* Why it is foreign, as in "key users holds a list". A partial filter with such a phrase is
+     * foreign unless the state shows that we published it. */
+    char found[BS_ERROR_TEXT];
+} bs_live;
 
-/* Queues a command whose first argument is its key. */
-static inline void bs_queue_on(bs_redis *redis, const char *key, const char *command)
-{
-    bs_redis_command(redis, key, command);
-    bs_redis_text(redis, key);
-}
+/* A command that a rebuild uses, in a form that is harmless to an absent key, or invalid. The word
+ * KEY stands for that key. A list ends with an empty row. */
+typedef struct {
+    const char *words[6];
+    bool creates_key; /* it has no such form, so a script tries it, and adds the key itself */
+} bs_command_probe;
 
-/* Marks `live` as foreign. `type` is Redis's name for what the key holds. */
-void bs_live_foreign(bs_live *live, const char *key, const char *type);
+typedef struct {
+    const char *name;
+    const char *requires; /* of the server, as a remedy; NULL if any will do */
+    const bs_command_probe *commands;
+    bool sharded;  /* it may lie in several keys */
+    bool has_bits; /* GETBIT and SETBIT reach them, so they can be copied and cleared */
+    /* `contains` and `add` need no layout, and notice a filter that is missing or was resized. */
+    bool checks_shape;
+    /* Names the key in which clients keep the filter's shape, which a rebuild then adopts. NULL if
+     * there is none. */
+    void (*name_config)(const char *key, bs_buffer *out);
+
+    /* The live filter. `live` starts as missing. `shards` is how many to look at if none says. */
+    bool (*inspect)(bs_store *store, uint32_t shards, bs_live *live, bs_error *err);
+    /* Whether a filter that looks whole is the one that we published. NULL if its looks tell. */
+    bool (*recognise)(bs_store *store, const bs_state *state, const bs_live *live, bool *same,
+                      bs_error *err);
+    /* The share of its bits that are set, judged by at most `most_bytes` of them. */
+    bool (*fill)(bs_store *store, const bs_layout *layout, const bs_live *live, uint64_t most_bytes,
+                 double *fill, bs_error *err);
+    /* As the format's own client does. Answers that it cannot give are left as they are. */
+    bool (*contains)(bs_store *store, const bs_layout *layout, const bs_bytes *members,
+                     size_t count, bloomswap_answer *answers, bs_error *err);
+    /* Unlike that client, never creates a filter. */
+    bool (*add)(bs_store *store, const bs_layout *layout, const bs_bytes *members, size_t count,
+                bs_error *err);
+
+    /* The shadow. These only queue scripts. `members` is how many the image holds. */
+    void (*create)(bs_shadow *shadow, uint32_t shard, bs_bytes image, uint64_t members);
+    /* Returns false if the chunk needs no writing. */
+    bool (*write)(bs_shadow *shadow, uint32_t shard, size_t offset, bs_bytes chunk);
+    /* Late members come as hashes if it has bits, and else as they are. */
+    void (*set_bits)(bs_shadow *shadow, const bs_hash *hashes, size_t count);
+    void (*insert)(bs_shadow *shadow, const bs_bytes *members, size_t count);
+    /* If it has bits. Each script answers 1 once its bits are clear. */
+    void (*clear_bits)(bs_shadow *shadow, const uint64_t *indexes, size_t count);
+    void (*swap)(bs_shadow *shadow, uint32_t shard);
+
+    /* NULL unless some servers take no image, and build the filter from members themselves. */
+    const struct bs_server_build {
+        const bs_command_probe *commands;
+        bool (*is_needed)(bs_store *store, bool *needed, bs_error *err);
+        void (*reserve)(bs_shadow *shadow);
+        /* After the last insert: the size that the server chose. */
+        bool (*measure)(bs_shadow *shadow, uint64_t *bytes, bs_error *err);
+    } * server_build;
+} bs_storage;
+
+const bs_storage *bs_storage_of(const bs_format *format);
+
+/* For `inspect`. `type` is Redis's name for what the key holds, or another such phrase. */
+void bs_live_mark_foreign(bs_live *live, const char *key, const char *type);
 
 #endif

@@ -5,14 +5,13 @@
 
 #include "store/state.h"
 
-/* Fills imprint->witnesses from all over the string. */
-void bs_witnesses_choose(bs_bytes string, bs_imprint *imprint);
+/* Fills published->witnesses from all over the string. */
+void bs_witnesses_choose(bs_bytes string, bs_published *published);
 
 /* Fills it with these bit offsets, at most BS_WITNESSES of them. */
-void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_imprint *imprint);
+void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_published *published);
 
 /* Some may be clear in the same string, since `follow` and applications clear bits. */
-bool bs_witnesses_agree(bs_redis *redis, const char *key, const bs_imprint *imprint, bool *agree,
-                        bs_error *err);
+bool bs_witnesses_agree(bs_store *store, const bs_published *published, bool *agree, bs_error *err);
 
 #endif

@@ -35,7 +35,7 @@ def test_string_made_anew_after_an_eviction_is_due(make, worker, redis, name):
     redis.delete("users")
     redis.setbit("users", last_bit, 1)
 
-    assert worker.tick(without=["imprint"])["outcome"] == "not_due"
+    assert worker.tick(without=["recognise"])["outcome"] == "not_due"
     assert worker.tick()["outcome"] == "rebuilt"
     assert subject.answers(1, 1_000) == {"maybe"}
 

@@ -75,5 +75,5 @@ class EveryModule(EveryFormat):
         redis.execute_command("BF.RESERVE", "users", 1e-9, 10_000)
         redis.execute_command("BF.ADD", "users", "user101")
 
-        assert worker.tick(without=["imprint"])["outcome"] == "not_due"
+        assert worker.tick(without=["recognise"])["outcome"] == "not_due"
         assert worker.tick()["outcome"] == "rebuilt"

@@ -38,9 +38,8 @@ bool bs_changes_pass_some(bs_changes *changes, const bs_capture_sink *sink, bs_e
         changes->passed += HEAD_BYTES + member.size;
     }
 
-    bool ok = (additions == 0 || sink->members(sink->context, added, additions, err))
-              && (removals == 0 || !sink->removed
-                  || sink->removed(sink->context, removed, removals, err));
+    bool ok = (additions == 0 || sink->add(sink->owner, added, additions, err))
+              && (removals == 0 || sink->remove(sink->owner, removed, removals, err));
     if (!bs_changes_remain(changes))
         bs_changes_drop(changes);
     return ok;

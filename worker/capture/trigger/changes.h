@@ -1,5 +1,4 @@
-/* Members that came or went, held between being read and being passed on. Private to
- * worker/capture. */
+/* Members that came or went, held between being read and being passed on. */
 #ifndef BS_CAPTURE_TRIGGER_CHANGES_H
 #define BS_CAPTURE_TRIGGER_CHANGES_H
 

@@ -1,5 +1,5 @@
-/* Whether a source suits a trigger, and whether the installed one suits the source. Private to
- * worker/capture. Both need a transaction that bs_selection_begin opened. */
+/* Whether a source suits a trigger, and whether the installed one suits the source. Both need a
+ * transaction that bs_selection_begin opened. */
 #ifndef BS_CAPTURE_TRIGGER_CHECK_H
 #define BS_CAPTURE_TRIGGER_CHECK_H
 

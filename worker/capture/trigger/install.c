@@ -4,12 +4,12 @@
 #include "embedded/sql.h"
 #include "source/source.h"
 
-enum { PATIENCE_MS = 10000, LONGEST_TRY_MS = 2000 };
+enum { RETRY_FOR_MS = 10000, LONGEST_TRY_MS = 2000 };
 
 /* For try_declare.sql and lock_tables.sql. Half of the pause is left for the work itself. */
 #define TRY_VALUES(what)                                                                           \
-    "patience_ms", bs_number(PATIENCE_MS).text, "wait_ms",                                         \
-        bs_number((int64_t)bs_min((size_t)(what)->max_pause_ms / 2, LONGEST_TRY_MS)).text
+    "patience_ms", bs_number(RETRY_FOR_MS).text, "wait_ms",                                        \
+        bs_number((int64_t)bs_min((size_t)(what)->capture->max_pause_ms / 2, LONGEST_TRY_MS)).text
 
 /* The statements are dollar-quoted, with tags that start so. */
 static bool can_be_quoted(const char *text, bs_error *err)
@@ -23,7 +23,7 @@ static bool finish(const bs_installation *what, bs_pg *pg, const bs_buffer *stat
                    bs_error *err)
 {
     if (!what->execute
-        || bs_pg_run_slow(pg, PATIENCE_MS, "SET LOCAL statement_timeout = 0; {statement}",
+        || bs_pg_run_slow(pg, RETRY_FOR_MS, "SET LOCAL statement_timeout = 0; {statement}",
                           BS_VALUES("statement", statement->data), err))
         return true;
     if (bs_pg_failed_with(pg, "42501"))
@@ -82,9 +82,9 @@ bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_er
         return false;
 
     bs_pg *pg = bs_source_primary(source);
-    bool ok =
-        bs_trigger_sql_make(&sql, pg, bs_source_selection(source), what->name, what->removals, err)
-        && install(what, &sql, pg, statement, err);
+    bool ok = bs_trigger_sql_make(&sql, pg, bs_source_selection(source), what->capture->filter,
+                                  what->capture->removals, err)
+              && install(what, &sql, pg, statement, err);
     bs_trigger_sql_free(&sql);
     bs_source_close(source);
     return ok;
@@ -101,10 +101,10 @@ bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_
     bs_pg *pg = bs_pg_connect_primary(what->source->postgres, NULL, err);
     if (!pg)
         return false;
-    bs_pg_fill(
-        pg, bs_sql_trigger_uninstall,
-        BS_VALUES(TRY_VALUES(what), "from", table, "prefix", bs_trigger_name_of(what->name).text),
-        statement);
+    bs_pg_fill(pg, bs_sql_trigger_uninstall,
+               BS_VALUES(TRY_VALUES(what), "from", table, "prefix",
+                         bs_trigger_name_of(what->capture->filter).text),
+               statement);
 
     bool ok = bs_buffer_ok(statement, err) && finish(what, pg, statement, err);
     bs_pg_close(pg);

@@ -2,15 +2,13 @@
 #ifndef BS_CAPTURE_TRIGGER_INSTALL_H
 #define BS_CAPTURE_TRIGGER_INSTALL_H
 
-#include "base/bytes.h"
+#include "capture/kind.h"
 #include "source/spec.h"
 
 typedef struct {
-    const char *name; /* the filter's */
     const bs_source_spec *source;
-    int64_t max_pause_ms; /* the longest that one try may hold writers */
-    bool removals;        /* as in bs_capture_setup */
-    bool execute;         /* else the database is only read */
+    const bs_capture_spec *capture;
+    bool execute; /* else the database is only read */
 } bs_installation;
 
 /* Each appends its SQL, which is one statement. */

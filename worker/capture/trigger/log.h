@@ -1,4 +1,4 @@
-/* The trigger's log, as the control connection reads it. Private to worker/capture.
+/* The trigger's log, as the control connection reads it.
  *
  * That connection keeps one READ COMMITTED transaction open, and the trigger logs for as long as it
  * lasts. Each read is a cursor in a savepoint, so no snapshot or table lock outlives the read. */

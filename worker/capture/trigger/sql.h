@@ -1,5 +1,5 @@
 /* One filter's trigger as SQL: the names of its objects, and the statements that depend on its
- * settings. Private to worker/capture. */
+ * settings. */
 #ifndef BS_CAPTURE_TRIGGER_SQL_H
 #define BS_CAPTURE_TRIGGER_SQL_H
 

@@ -33,10 +33,8 @@ static void show(const bs_args *args, const bs_spec *spec, const action *what, b
 
 static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *what)
 {
-    const bs_installation installation = {.name = spec->name,
-                                          .source = &spec->source,
-                                          .max_pause_ms = spec->capture.max_pause_ms,
-                                          .removals = spec->follow_ms > 0,
+    const bs_installation installation = {.source = &spec->source,
+                                          .capture = &spec->capture,
                                           .execute = !bs_args_has(args, BS_FLAG_PRINT)};
     bs_buffer statement = {0};
     bs_error err = {0};
@@ -48,10 +46,15 @@ static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *wha
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }
 
+static bool has_trigger(const bs_spec *spec)
+{
+    return spec->capture.kind->rows && spec->capture.kind->rows->needs_install;
+}
+
 /* A trigger may be left over from an earlier config, so uninstall takes any filter with a table. */
 static bool suits(const bs_spec *spec, const action *what, bs_error *err)
 {
-    return spec->capture.kind == BS_CAPTURE_TRIGGER || (what == &UNINSTALL && spec->source.table)
+    return has_trigger(spec) || (what == &UNINSTALL && spec->source.table)
            || bs_fail(err, BS_ERR_CONFIG, "only `capture: trigger` installs anything",
                       "filter %s has no trigger", spec->name);
 }
@@ -68,8 +71,7 @@ static bs_exit apply_to_all(const bs_args *args, const bs_config *config, const 
     for (size_t i = 0; i < config->count; i++) {
         const bs_spec *spec = &config->filters[i];
 
-        if (names->count ? !bs_words_have(names, spec->name)
-                         : spec->capture.kind != BS_CAPTURE_TRIGGER)
+        if (names->count ? !bs_words_have(names, spec->name) : !has_trigger(spec))
             continue;
         found++;
         status = bs_exit_worst(status, suits(spec, what, &err) ? apply(args, spec, what)

@@ -3,11 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "format/words.h"
-#include "store/storage.h"
+#include "embedded/lua.h"
+#include "format/redisbloom.h"
+#include "store/shadow.h"
 
 enum { REPLY_TYPE, REPLY_INFO, REPLY_DUMP };
-enum { MEMBERS_PER_COMMAND = 1024 };
+/* Lua unpacks fewer than 8,000 arguments, and Kvrocks rewrites its filter for each command. */
+enum { MEMBERS_PER_COMMAND = 1024, MEMBERS_PER_SCRIPT = 4096 };
 
 /* Where the first chunk of BF.SCANDUMP describes the filter and its first sub-filter. */
 enum { OPTIONS_AT = 12, BITS_AT = 28, RATE_AT = 44, HASHES_AT = 60, CAPACITY_AT = 64, END_AT = 73 };
@@ -58,15 +60,15 @@ static void read_header(bs_bytes header, bs_shape *shape)
     shape->hashes = (uint32_t)bs_load_le(header.data + HASHES_AT, 4);
 }
 
-bool bs_inspect_module(bs_redis *redis, const char *key, uint32_t shards, bs_live *live,
-                       bs_error *err)
+static bool inspect_key(bs_store *store, bs_key_role key, bs_live *live, bs_error *err)
 {
-    (void)shards;
-    bs_queue_on(redis, key, "TYPE");
-    bs_queue_on(redis, key, "BF.INFO");
-    bs_queue_on(redis, key, "BF.SCANDUMP");
+    bs_redis *redis = store->redis;
+
+    bs_store_command(store, 0, key, "TYPE");
+    bs_store_command(store, 0, key, "BF.INFO");
+    bs_store_command(store, 0, key, "BF.SCANDUMP");
     bs_redis_int(redis, 0);
-    if (!bs_redis_send(redis, err) || !bs_reply_ok(bs_redis_reply(redis, REPLY_TYPE), err))
+    if (!bs_store_send(store, err) || !bs_reply_ok(bs_redis_reply(redis, REPLY_TYPE), err))
         return false;
 
     const char *type = bs_reply_text(bs_redis_reply(redis, REPLY_TYPE));
@@ -78,7 +80,7 @@ bool bs_inspect_module(bs_redis *redis, const char *key, uint32_t shards, bs_liv
                        "this Redis has no BF.* commands, which format redisbloom needs");
     if (strcmp(type, "MBbloom--") != 0 && strcmp(type, "bloomfltr") != 0) {
         if (strcmp(type, "none") != 0)
-            bs_live_foreign(live, key, type);
+            bs_live_mark_foreign(live, store->key, type);
         return true;
     }
     if (!bs_reply_ok(info, err))
@@ -91,27 +93,40 @@ bool bs_inspect_module(bs_redis *redis, const char *key, uint32_t shards, bs_liv
     return true;
 }
 
-bool bs_live_takes_chunks(bs_redis *redis, const char *key, bool *takes, bs_error *err)
+static bool inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *err)
 {
-    /* Without its other arguments it can only fail, and the way it fails is the answer. */
-    bs_queue_on(redis, key, "BF.LOADCHUNK");
-    if (!bs_redis_send(redis, err))
-        return false;
+    (void)shards;
+    return inspect_key(store, BS_KEY_LIVE, live, err);
+}
 
-    const bs_reply *reply = bs_redis_reply(redis, 0);
-    *takes = !failed_with(reply, "ERR unknown command") && !failed_with(reply, "NOPERM");
+static bool recognise(bs_store *store, const bs_state *state, const bs_live *live, bool *same,
+                      bs_error *err)
+{
+    (void)store, (void)err;
+    *same = live->items >= (uint64_t)state->published.items;
+    return true;
+}
+
+/* An estimate. A full sub-filter takes no more: the server adds another. */
+static bool estimate_fill(bs_store *store, const bs_layout *layout, const bs_live *live,
+                          uint64_t most_bytes, double *fill, bs_error *err)
+{
+    const double items = fmin((double)live->items, (double)layout->shape.capacity);
+
+    (void)store, (void)most_bytes, (void)err;
+    *fill = -expm1(-items * layout->shape.hashes / (double)layout->shape.bits);
     return true;
 }
 
 /* Sends one command, and checks that its reply has a good element for each member. */
-static bool run_on_members(bs_redis *redis, const bs_bytes *members, size_t count, bs_error *err)
+static bool run_on_members(bs_store *store, const bs_bytes *members, size_t count, bs_error *err)
 {
     for (size_t i = 0; i < count; i++)
-        bs_redis_bytes(redis, members[i]);
-    if (!bs_redis_run(redis, err))
+        bs_redis_bytes(store->redis, members[i]);
+    if (!bs_store_run(store, err))
         return false;
 
-    const bs_reply *reply = bs_redis_reply(redis, 0);
+    const bs_reply *reply = bs_redis_reply(store->redis, 0);
     for (size_t i = 0; i < bs_reply_count(reply); i++)
         if (!bs_reply_ok(bs_reply_at(reply, i), err))
             return false;
@@ -120,35 +135,134 @@ static bool run_on_members(bs_redis *redis, const bs_bytes *members, size_t coun
                       "Redis answered for %zu of %zu members", bs_reply_count(reply), count);
 }
 
-bool bs_contains_module(bs_redis *redis, const char *key, const bs_layout *layout,
-                        const bs_bytes *members, size_t count, bloomswap_answer *answers,
-                        bs_error *err)
+static bool contains(bs_store *store, const bs_layout *layout, const bs_bytes *members,
+                     size_t count, bloomswap_answer *answers, bs_error *err)
 {
     (void)layout;
     for (size_t done = 0; done < count; done += MEMBERS_PER_COMMAND) {
         const size_t taken = bs_min(count - done, MEMBERS_PER_COMMAND);
 
-        bs_queue_on(redis, key, "BF.MEXISTS");
-        if (!run_on_members(redis, members + done, taken, err))
+        bs_store_command(store, 0, BS_KEY_LIVE, "BF.MEXISTS");
+        if (!run_on_members(store, members + done, taken, err))
             return false;
         for (size_t i = 0; i < taken; i++)
-            answers[done + i] = bs_reply_int(bs_reply_at(bs_redis_reply(redis, 0), i))
+            answers[done + i] = bs_reply_int(bs_reply_at(bs_redis_reply(store->redis, 0), i))
                                     ? BLOOMSWAP_MAYBE
                                     : BLOOMSWAP_ABSENT;
     }
     return true;
 }
 
-bool bs_add_module(bs_redis *redis, const char *key, const bs_layout *layout,
-                   const bs_bytes *members, size_t count, bs_error *err)
+static bool add(bs_store *store, const bs_layout *layout, const bs_bytes *members, size_t count,
+                bs_error *err)
 {
     (void)layout;
     for (size_t done = 0; done < count; done += MEMBERS_PER_COMMAND) {
-        bs_queue_on(redis, key, "BF.INSERT");
-        bs_redis_text(redis, "NOCREATE");
-        bs_redis_text(redis, "ITEMS");
-        if (!run_on_members(redis, members + done, bs_min(count - done, MEMBERS_PER_COMMAND), err))
+        bs_store_command(store, 0, BS_KEY_LIVE, "BF.INSERT");
+        bs_redis_text(store->redis, "NOCREATE");
+        bs_redis_text(store->redis, "ITEMS");
+        if (!run_on_members(store, members + done, bs_min(count - done, MEMBERS_PER_COMMAND), err))
             return false;
     }
     return true;
 }
+
+static void create(bs_shadow *shadow, uint32_t shard, bs_bytes image, uint64_t members)
+{
+    bs_redis *redis = bs_shadow_queue_create(shadow, shard, "BF.LOADCHUNK");
+    uint8_t header[BS_REDISBLOOM_HEADER_BYTES];
+
+    (void)image;
+    bs_redisbloom_header_write(&shadow->layout.shape, members, header);
+    bs_redis_int(redis, 1);
+    bs_redis_bytes(redis, (bs_bytes){header, sizeof header});
+    shadow->published.items = (int64_t)members;
+}
+
+/* Zeros too, since older modules do not clear a new filter's memory. */
+static bool write_chunk(bs_shadow *shadow, uint32_t shard, size_t offset, bs_bytes chunk)
+{
+    bs_redis *redis = bs_shadow_queue(shadow, shard, bs_lua_write);
+
+    bs_redis_text(redis, "BF.LOADCHUNK");
+    bs_redis_int(redis, (int64_t)(offset + chunk.size + 1));
+    bs_redis_bytes(redis, chunk);
+    return true;
+}
+
+static void insert(bs_shadow *shadow, const bs_bytes *members, size_t count)
+{
+    bs_redis *redis = shadow->lease->store->redis;
+
+    for (size_t i = 0; i < count; i++) {
+        if (i % MEMBERS_PER_SCRIPT == 0) {
+            bs_shadow_queue(shadow, 0, bs_lua_write);
+            bs_redis_text(redis, "BF.INSERT");
+            bs_redis_text(redis, "NOCREATE");
+            bs_redis_text(redis, "ITEMS");
+        }
+        bs_redis_bytes(redis, members[i]);
+    }
+}
+
+static bool refuses_chunks(bs_store *store, bool *refuses, bs_error *err)
+{
+    /* Without its other arguments it can only fail, and the way it fails is the answer. */
+    bs_store_command(store, 0, BS_KEY_OLD, "BF.LOADCHUNK");
+    if (!bs_store_send(store, err))
+        return false;
+
+    const bs_reply *reply = bs_redis_reply(store->redis, 0);
+    *refuses = failed_with(reply, "ERR unknown command") || failed_with(reply, "NOPERM");
+    return true;
+}
+
+static void reserve(bs_shadow *shadow)
+{
+    bs_redis *redis = bs_shadow_queue_create(shadow, 0, "BF.RESERVE");
+
+    bs_store_real(shadow->lease->store, shadow->layout.shape.error_rate);
+    bs_redis_int(redis, (int64_t)shadow->layout.shape.capacity);
+}
+
+static bool measure(bs_shadow *shadow, uint64_t *bytes, bs_error *err)
+{
+    bs_live built = {0};
+
+    if (!inspect_key(shadow->lease->store, BS_KEY_SHADOW, &built, err))
+        return false;
+    shadow->published.items = (int64_t)built.items;
+    *bytes = built.bytes;
+    return true;
+}
+
+static const struct bs_server_build MEMBER_BY_MEMBER = {
+    .commands =
+        (const bs_command_probe[]){{.words = {"BF.RESERVE", "KEY", "x", "x"}}, {.words = {NULL}}},
+    .is_needed = refuses_chunks,
+    .reserve = reserve,
+    .measure = measure,
+};
+
+static const bs_command_probe COMMANDS[] = {
+    {.words = {"BF.INFO", "KEY"}},
+    {.words = {"BF.INSERT", "KEY", "NOCREATE", "ITEMS", "x"}},
+    {.words = {"BF.MEXISTS", "KEY", "x"}},
+    {.words = {NULL}},
+};
+
+const bs_storage bs_storage_module = {
+    .name = "module",
+    .requires = "use a server with BF.*, such as Redis 8, or `format: native`, which needs none",
+    .commands = COMMANDS,
+    .inspect = inspect,
+    .recognise = recognise,
+    .fill = estimate_fill,
+    .contains = contains,
+    .add = add,
+    .create = create,
+    .write = write_chunk,
+    .insert = insert,
+    .swap = bs_shadow_queue_bare_swap,
+    .server_build = &MEMBER_BY_MEMBER,
+};

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/decimal.h"
+#include "embedded/lua.h"
 #include "format/redisson.h"
-#include "native/keys.h"
-#include "store/storage.h"
+#include "store/kinds/string.h"
 
 enum { SIZE, HASHES, CAPACITY, ERROR_RATE };
 
@@ -43,45 +43,75 @@ static bool read_shape(const bs_reply *config, bs_shape *out)
     return true;
 }
 
-static bool inspect_config(bs_redis *redis, const char *key, const char *config, bs_live *live,
-                           bs_error *err)
+/* Stray braces in the key put this one in another cluster slot. */
+static void name_config(const char *key, bs_buffer *out)
 {
-    bs_queue_on(redis, config, "TYPE");
-    bs_queue_on(redis, config, "HMGET");
+    bs_buffer_printf(out, strchr(key, '{') ? "%s:config" : "{%s}:config", key);
+}
+
+static bool inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *err)
+{
+    const char *config = bs_store_key(store, 0, BS_KEY_CONFIG);
+    bs_redis *redis = store->redis;
+
+    if (!bs_string_inspect(store, shards, live, err))
+        return false;
+    bs_store_command(store, 0, BS_KEY_CONFIG, "TYPE");
+    bs_store_command(store, 0, BS_KEY_CONFIG, "HMGET");
     for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
         bs_redis_text(redis, FIELDS[i]);
-    if (!bs_redis_send(redis, err) || !bs_reply_ok(bs_redis_reply(redis, 0), err))
+    if (!bs_store_send(store, err) || !bs_reply_ok(bs_redis_reply(redis, 0), err))
         return false;
 
     const char *type = bs_reply_text(bs_redis_reply(redis, 0));
     const bs_reply *values = bs_redis_reply(redis, 1);
     if (strcmp(type, "none") == 0) {
         if (live->state == BS_LIVE_WHOLE) {
-            /* The phrase is for bs_live_recall, which decides whose string it is. */
-            bs_live_foreign(live, key, "string without Redisson's config hash");
+            /* Only our own record tells a bitmap that lost its config from any other string. */
+            bs_live_mark_foreign(live, store->key, "string without Redisson's config hash");
             live->state = BS_LIVE_PARTIAL;
         }
     } else if (strcmp(type, "hash") != 0) {
-        bs_live_foreign(live, config, type);
+        bs_live_mark_foreign(live, config, type);
     } else if (!bs_reply_ok(values, err)) {
         return false;
     } else if (!read_shape(values, &live->shape)) {
-        bs_live_foreign(live, config, "hash without a usable size and hashIterations");
+        bs_live_mark_foreign(live, config, "hash without a usable size and hashIterations");
     } else if (live->state == BS_LIVE_MISSING) {
         live->state = BS_LIVE_WHOLE; /* tryInit makes no bitmap */
     }
     return true;
 }
 
-bool bs_inspect_redisson(bs_redis *redis, const char *key, uint32_t shards, bs_live *live,
-                         bs_error *err)
+static void swap(bs_shadow *shadow, uint32_t shard)
 {
-    bs_buffer config = {0};
+    const bs_shape *shape = &shadow->layout.shape;
+    bs_redis *redis =
+        bs_shadow_queue_swap(shadow, shard, bs_lua_swap_redisson, BS_KEY_STATE, BS_KEY_CONFIG);
 
-    bs_key_redisson_config(key, &config);
-
-    const bool ok = bs_buffer_ok(&config, err) && bs_inspect_string(redis, key, shards, live, err)
-                    && inspect_config(redis, key, config.data, live, err);
-    bs_buffer_free(&config);
-    return ok;
+    bs_redis_int(redis, shadow->replaces.state == BS_LIVE_FOREIGN);
+    bs_redis_int(redis, (int64_t)shape->bits);
+    bs_redis_int(redis, shape->hashes);
+    bs_redis_int(redis, (int64_t)shape->capacity);
+    bs_store_real(shadow->lease->store, shape->error_rate);
+    bs_redis_int(redis, (int64_t)shadow->replaces.shape.bits);
+    bs_redis_int(redis, shadow->replaces.shape.hashes);
+    bs_state_queue_published(shadow->lease->store, &shadow->published);
 }
+
+const bs_storage bs_storage_redisson = {
+    .name = "redisson",
+    .commands = bs_string_commands,
+    .has_bits = true,
+    .name_config = name_config,
+    .inspect = inspect,
+    .recognise = bs_string_recognise,
+    .fill = bs_live_bits_fill,
+    .contains = bs_string_contains,
+    .add = bs_string_add,
+    .create = bs_string_create,
+    .write = bs_shadow_bits_write,
+    .set_bits = bs_shadow_bits_set,
+    .clear_bits = bs_shadow_bits_clear,
+    .swap = swap,
+};

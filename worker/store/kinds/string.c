@@ -1,27 +1,30 @@
 /* A bare string that applications use through SETBIT and GETBIT. It may be of any length, as SETBIT
  * extends it only as far as it must. */
+#include "store/kinds/string.h"
+
 #include <stdlib.h>
 
 #include "embedded/lua.h"
-#include "native/keys.h"
-#include "native/layout.h"
-#include "store/storage.h"
+#include "store/witness.h"
 
 enum { REPLY_TYPE, REPLY_START, REPLY_LENGTH };
 enum { MEMBERS_PER_SCRIPT = 128 };
 
-bool bs_inspect_string(bs_redis *redis, const char *key, uint32_t shards, bs_live *live,
-                       bs_error *err)
+const bs_command_probe bs_string_commands[] = {
+    BS_STRING_COMMANDS, {.words = {"GETBIT", "KEY", "0"}}, {.words = {NULL}}};
+
+bool bs_string_inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *err)
 {
+    bs_redis *redis = store->redis;
     bs_native_header header;
 
     (void)shards;
-    bs_queue_on(redis, key, "TYPE");
-    bs_queue_on(redis, key, "GETRANGE");
+    bs_store_command(store, 0, BS_KEY_LIVE, "TYPE");
+    bs_store_command(store, 0, BS_KEY_LIVE, "GETRANGE");
     bs_redis_int(redis, 0);
     bs_redis_int(redis, BS_NATIVE_HEADER_BYTES - 1);
-    bs_queue_on(redis, key, "STRLEN");
-    if (!bs_redis_send(redis, err) || !bs_reply_ok(bs_redis_reply(redis, REPLY_TYPE), err))
+    bs_store_command(store, 0, BS_KEY_LIVE, "STRLEN");
+    if (!bs_store_send(store, err) || !bs_reply_ok(bs_redis_reply(redis, REPLY_TYPE), err))
         return false;
 
     const char *type = bs_reply_text(bs_redis_reply(redis, REPLY_TYPE));
@@ -29,13 +32,13 @@ bool bs_inspect_string(bs_redis *redis, const char *key, uint32_t shards, bs_liv
     const bs_reply *length = bs_redis_reply(redis, REPLY_LENGTH);
     if (strcmp(type, "string") != 0) {
         if (strcmp(type, "none") != 0)
-            bs_live_foreign(live, key, type);
+            bs_live_mark_foreign(live, store->key, type);
         return true;
     }
     if (!bs_reply_ok(start, err) || !bs_reply_ok(length, err))
         return false;
     if (bs_native_header_read(bs_reply_bytes(start), &header) != BS_NATIVE_FOREIGN) {
-        bs_live_foreign(live, key, "native filter");
+        bs_live_mark_foreign(live, store->key, "native filter");
         return true;
     }
     live->state = BS_LIVE_WHOLE;
@@ -43,17 +46,13 @@ bool bs_inspect_string(bs_redis *redis, const char *key, uint32_t shards, bs_liv
     return true;
 }
 
-static void queue_test(bs_redis *redis, const char *key, const bs_layout *layout, bs_hash hash)
+bool bs_string_recognise(bs_store *store, const bs_state *state, const bs_live *live, bool *same,
+                         bs_error *err)
 {
-    uint64_t positions[BS_MAX_HASHES];
-
-    layout->format->locate(layout, &hash, 1, positions);
-    bs_queue_on(redis, key, "BITFIELD_RO");
-    for (uint32_t i = 0; i < layout->shape.hashes; i++) {
-        bs_redis_text(redis, "GET");
-        bs_redis_text(redis, "u1");
-        bs_redis_int(redis, (int64_t)positions[i]);
-    }
+    /* Before Redisson 3.30, tryInit overwrites the config. */
+    *same = live->shape.bits == (uint64_t)state->published.bits
+            && live->shape.hashes == (uint64_t)state->published.hashes;
+    return !*same || bs_witnesses_agree(store, &state->published, same, err);
 }
 
 static bloomswap_answer read_test(const bs_reply *bits)
@@ -64,38 +63,37 @@ static bloomswap_answer read_test(const bs_reply *bits)
     return BLOOMSWAP_MAYBE;
 }
 
-bool bs_contains_string(bs_redis *redis, const char *key, const bs_layout *layout,
-                        const bs_bytes *members, size_t count, bloomswap_answer *answers,
-                        bs_error *err)
+bool bs_string_contains(bs_store *store, const bs_layout *layout, const bs_bytes *members,
+                        size_t count, bloomswap_answer *answers, bs_error *err)
 {
     size_t asked = 0;
 
     /* One by one, so that a member that the format cannot hold costs the others nothing. */
     for (size_t i = 0; i < count; i++) {
+        uint64_t offsets[BS_MAX_HASHES];
         bs_hash hash;
 
         if (!layout->format->hash(&layout->encoding, &members[i], 1, &hash, err))
             continue;
-        queue_test(redis, key, layout, hash);
+        bs_live_bits_request(store, layout, hash, offsets);
         answers[i] = BLOOMSWAP_MAYBE;
         asked++;
     }
 
-    const bool answered = asked > 0 && bs_redis_run(redis, err);
+    const bool answered = asked > 0 && bs_store_run(store, err);
     for (size_t i = 0, reply = 0; i < count; i++)
         if (answers[i] == BLOOMSWAP_MAYBE)
             answers[i] =
-                answered ? read_test(bs_redis_reply(redis, reply++)) : BLOOMSWAP_UNAVAILABLE;
+                answered ? read_test(bs_redis_reply(store->redis, reply++)) : BLOOMSWAP_UNAVAILABLE;
     return answered && asked == count;
 }
 
-static void queue_add(bs_redis *redis, const char *const *keys, const bs_layout *layout,
-                      const bs_hash *hashes, size_t count)
+static void queue_add(bs_store *store, const bs_layout *layout, const bs_hash *hashes, size_t count)
 {
+    const bs_key_role config = store->storage->name_config ? BS_KEY_CONFIG : BS_KEY_NONE;
+    bs_redis *redis = bs_store_script(store, 0, bs_lua_string_add, BS_KEYS(BS_KEY_LIVE, config));
     uint64_t positions[BS_MAX_HASHES];
 
-    bs_redis_script(redis, bs_lua_string_add, keys,
-                    layout->format->storage == BS_STORAGE_REDISSON ? 2 : 1);
     bs_redis_int(redis, (int64_t)layout->shape.bits);
     bs_redis_int(redis, layout->shape.hashes);
     for (size_t i = 0; i < count; i++) {
@@ -105,34 +103,45 @@ static void queue_add(bs_redis *redis, const char *const *keys, const bs_layout 
     }
 }
 
-static bool add_hashes(bs_redis *redis, const char *const *keys, const bs_layout *layout,
-                       const bs_hash *hashes, size_t count, bs_error *err)
+bool bs_string_add(bs_store *store, const bs_layout *layout, const bs_bytes *members, size_t count,
+                   bs_error *err)
 {
+    bs_hash *hashes = bs_alloc(count, sizeof *hashes, err);
+    const bool hashed =
+        hashes && layout->format->hash(&layout->encoding, members, count, hashes, err);
     size_t scripts = 0;
 
-    for (size_t done = 0; done < count; done += MEMBERS_PER_SCRIPT, scripts++)
-        queue_add(redis, keys, layout, hashes + done, bs_min(count - done, MEMBERS_PER_SCRIPT));
-    if (!bs_redis_run(redis, err))
+    for (size_t done = 0; hashed && done < count; done += MEMBERS_PER_SCRIPT, scripts++)
+        queue_add(store, layout, hashes + done, bs_min(count - done, MEMBERS_PER_SCRIPT));
+    free(hashes);
+    if (!hashed || !bs_store_run(store, err))
         return false;
     for (size_t i = 0; i < scripts; i++)
-        if (bs_reply_int(bs_redis_reply(redis, i)) != 1)
+        if (bs_reply_int(bs_redis_reply(store->redis, i)) != 1)
             return bs_fail(err, BS_ERR_FAILED, "add the members again",
-                           "the filter at key %s vanished or was resized during the add", keys[0]);
+                           "the filter at key %s vanished or was resized during the add",
+                           store->key);
     return true;
 }
 
-bool bs_add_string(bs_redis *redis, const char *key, const bs_layout *layout,
-                   const bs_bytes *members, size_t count, bs_error *err)
+void bs_string_create(bs_shadow *shadow, uint32_t shard, bs_bytes image, uint64_t members)
 {
-    bs_hash *hashes = bs_alloc(count, sizeof *hashes, err);
-    bs_buffer config = {0};
-
-    bs_key_redisson_config(key, &config);
-
-    const bool ok = hashes && bs_buffer_ok(&config, err)
-                    && layout->format->hash(&layout->encoding, members, count, hashes, err)
-                    && add_hashes(redis, BS_KEYS(key, config.data), layout, hashes, count, err);
-    bs_buffer_free(&config);
-    free(hashes);
-    return ok;
+    bs_witnesses_choose(image, &shadow->published);
+    bs_shadow_bits_create(shadow, shard, image, members);
 }
+
+const bs_storage bs_storage_string = {
+    .name = "string",
+    .commands = bs_string_commands,
+    .has_bits = true,
+    .inspect = bs_string_inspect,
+    .recognise = bs_string_recognise,
+    .fill = bs_live_bits_fill,
+    .contains = bs_string_contains,
+    .add = bs_string_add,
+    .create = bs_string_create,
+    .write = bs_shadow_bits_write,
+    .set_bits = bs_shadow_bits_set,
+    .clear_bits = bs_shadow_bits_clear,
+    .swap = bs_shadow_queue_bare_swap,
+};

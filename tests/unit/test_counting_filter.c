@@ -25,7 +25,7 @@ static int free_ledger(void **state)
 }
 
 /* Returns how many of the adds had a bit to set. */
-static size_t add(bs_counting_filter *ledger, const char *member, int times)
+static size_t add(bs_counting_filter *filter, const char *member, int times)
 {
     const bs_bytes bytes = bs_text(member);
     bs_hash hash;
@@ -33,28 +33,28 @@ static size_t add(bs_counting_filter *ledger, const char *member, int times)
 
     assert_true(bs_format_find("bitmap")->hash(&(bs_encoding){0}, &bytes, 1, &hash, &err));
     while (times-- > 0) {
-        bool is_fresh;
+        bool known;
 
-        bs_counting_filter_add(ledger, &hash, 1, &is_fresh);
-        fresh += is_fresh;
+        bs_counting_filter_add(filter, &hash, 1, &known);
+        fresh += !known;
     }
     return fresh;
 }
 
-static void take_out(bs_counting_filter *ledger, const char *member, int times)
+static void take_out(bs_counting_filter *filter, const char *member, int times)
 {
     const bs_bytes bytes = bs_text(member);
 
     while (times-- > 0)
-        assert_true(bs_counting_filter_remove(ledger, &bytes, 1, &err));
+        assert_true(bs_counting_filter_remove(filter, &bytes, 1, &err));
 }
 
-static size_t vacant_bits(bs_counting_filter *ledger)
+static size_t clearable_bits(bs_counting_filter *filter)
 {
     const uint64_t *indexes;
 
-    assert_true(bs_counting_filter_balance(ledger, &err));
-    return bs_counting_filter_vacant(ledger, SIZE_MAX, &indexes);
+    assert_true(bs_counting_filter_apply_removals(filter, &err));
+    return bs_counting_filter_clearable(filter, SIZE_MAX, &indexes);
 }
 
 static void bit_is_vacant_only_when_its_last_member_has_gone(void **state)
@@ -63,9 +63,9 @@ static void bit_is_vacant_only_when_its_last_member_has_gone(void **state)
     assert_int_equal(add(*state, "6", 1), 1);
 
     take_out(*state, "7", 13);
-    assert_int_equal(vacant_bits(*state), 0);
+    assert_int_equal(clearable_bits(*state), 0);
     take_out(*state, "7", 1);
-    assert_int_equal(vacant_bits(*state), 1);
+    assert_int_equal(clearable_bits(*state), 1);
     assert_int_equal(bs_counting_filter_members(*state), 1);
 }
 
@@ -75,7 +75,7 @@ static void saturated_counter_never_falls_nor_spills_into_its_neighbour(void **s
     assert_int_equal(add(*state, "7", 1), 1);
 
     take_out(*state, "6", 40);
-    assert_int_equal(vacant_bits(*state), 0);
+    assert_int_equal(clearable_bits(*state), 0);
 }
 
 static void member_that_comes_and_goes_within_a_drain_does_not_saturate(void **state)
@@ -84,23 +84,23 @@ static void member_that_comes_and_goes_within_a_drain_does_not_saturate(void **s
         add(*state, "7", 1);
         take_out(*state, "7", 1);
     }
-    assert_true(vacant_bits(*state) > 0);
+    assert_true(clearable_bits(*state) > 0);
 }
 
-static void witnesses_are_chosen_anew_when_half_are_vacant(void **state)
+static void witnesses_are_chosen_anew_when_half_are_clearable(void **state)
 {
-    const uint64_t *indexes;
-    size_t count;
+    uint64_t indexes[32];
+    size_t count = 0;
 
-    assert_false(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
+    assert_false(bs_counting_filter_renew_witnesses(*state, indexes, BS_COUNT(indexes), &count));
     add(*state, "7", 1);
     add(*state, "40000000", 1);
-    assert_true(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
+    assert_true(bs_counting_filter_renew_witnesses(*state, indexes, BS_COUNT(indexes), &count));
     assert_int_equal(count, 2);
-    assert_false(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
+    assert_false(bs_counting_filter_renew_witnesses(*state, indexes, BS_COUNT(indexes), &count));
 
     take_out(*state, "7", 1);
-    assert_true(bs_counting_filter_renew_witnesses(*state, &indexes, &count));
+    assert_true(bs_counting_filter_renew_witnesses(*state, indexes, BS_COUNT(indexes), &count));
     assert_int_equal(count, 1);
     assert_int_equal(indexes[0], 40000000);
 }
@@ -110,7 +110,7 @@ static void removal_may_come_before_the_add_that_it_undoes(void **state)
     take_out(*state, "7", 1);
     add(*state, "7", 1);
 
-    assert_int_equal(vacant_bits(*state), 1);
+    assert_int_equal(clearable_bits(*state), 1);
 }
 
 static void bit_taken_again_is_struck_off_and_the_others_wait_until_cleared(void **state)
@@ -122,13 +122,13 @@ static void bit_taken_again_is_struck_off_and_the_others_wait_until_cleared(void
         add(*state, MEMBERS[i], 1);
         take_out(*state, MEMBERS[i], 1);
     }
-    assert_int_equal(vacant_bits(*state), 4);
+    assert_int_equal(clearable_bits(*state), 4);
     assert_int_equal(add(*state, "3", 1), 1);
 
-    assert_int_equal(bs_counting_filter_vacant(*state, 2, &indexes), 2);
+    assert_int_equal(bs_counting_filter_clearable(*state, 2, &indexes), 2);
     assert_int_equal(indexes[0] + indexes[1], 2 + 4);
     bs_counting_filter_cleared(*state, 2);
-    assert_int_equal(bs_counting_filter_vacant(*state, 2, &indexes), 1);
+    assert_int_equal(bs_counting_filter_clearable(*state, 2, &indexes), 1);
     assert_int_equal(indexes[0], 1);
 }
 
@@ -141,31 +141,31 @@ static void one_bit_of_each_member_is_cleared_before_the_rest(void **state)
 
     (void)state;
     assert_true(layout.format->plan(&layout, &err));
-    bs_counting_filter *ledger = bs_counting_filter_new(&layout, &err);
+    bs_counting_filter *filter = bs_counting_filter_new(&layout, &err);
     for (size_t i = 0; i < MEMBERS; i++) {
         const bs_bytes member = {(const uint8_t *)&i, sizeof i};
         bs_hash hash;
 
         assert_true(layout.format->hash(&layout.encoding, &member, 1, &hash, &err));
         layout.format->locate(&layout, &hash, 1, positions[i]);
-        bs_counting_filter_add(ledger, &hash, 1, NULL);
-        assert_true(bs_counting_filter_remove(ledger, &member, 1, &err));
+        bs_counting_filter_add(filter, &hash, 1, NULL);
+        assert_true(bs_counting_filter_remove(filter, &member, 1, &err));
     }
 
-    assert_int_equal(bs_counting_filter_vacant(ledger, MEMBERS, &indexes), MEMBERS);
+    assert_int_equal(bs_counting_filter_clearable(filter, MEMBERS, &indexes), MEMBERS);
     for (size_t i = 0; i < MEMBERS; i++)
         assert_non_null(memmem(positions[i], layout.shape.hashes * sizeof *indexes, &indexes[i],
                                sizeof *indexes));
-    bs_counting_filter_cleared(ledger, MEMBERS);
-    assert_int_equal(vacant_bits(ledger), MEMBERS * (layout.shape.hashes - 1));
-    bs_counting_filter_free(ledger);
+    bs_counting_filter_cleared(filter, MEMBERS);
+    assert_int_equal(clearable_bits(filter), MEMBERS * (layout.shape.hashes - 1));
+    bs_counting_filter_free(filter);
 }
 
 static void removal_of_a_stranger_is_an_error(void **state)
 {
     take_out(*state, "7", 1);
 
-    assert_false(bs_counting_filter_balance(*state, &err));
+    assert_false(bs_counting_filter_apply_removals(*state, &err));
     assert_non_null(strstr(err.cause, "never been counted"));
 }
 
@@ -174,7 +174,7 @@ static void too_many_removals_call_for_a_rebuild(void **state)
     add(*state, "7", 15);
     take_out(*state, "7", BS_COUNTING_MOST_REMOVALS + 1);
 
-    assert_false(bs_counting_filter_balance(*state, &err));
+    assert_false(bs_counting_filter_apply_removals(*state, &err));
     assert_non_null(strstr(err.cause, "too many"));
 }
 
@@ -186,7 +186,7 @@ int main(void)
         ON_A_BITMAP(bit_is_vacant_only_when_its_last_member_has_gone),
         ON_A_BITMAP(saturated_counter_never_falls_nor_spills_into_its_neighbour),
         ON_A_BITMAP(member_that_comes_and_goes_within_a_drain_does_not_saturate),
-        ON_A_BITMAP(witnesses_are_chosen_anew_when_half_are_vacant),
+        ON_A_BITMAP(witnesses_are_chosen_anew_when_half_are_clearable),
         ON_A_BITMAP(removal_may_come_before_the_add_that_it_undoes),
         ON_A_BITMAP(bit_taken_again_is_struck_off_and_the_others_wait_until_cleared),
         cmocka_unit_test(one_bit_of_each_member_is_cleared_before_the_rest),

@@ -1,0 +1,21 @@
+#include "capture/kind.h"
+
+extern const bs_add_capture bs_journal_capture;
+extern const bs_row_capture bs_trigger_capture, bs_column_capture;
+
+/* A row's place is part of the stored digest of a filter's settings, so a new one goes last. */
+const bs_capture_kind bs_capture_kinds[] = {
+    {.name = "none"},
+    {.name = "journal", .adds = &bs_journal_capture},
+    {.name = "trigger", .rows = &bs_trigger_capture},
+    {.name = "column", .rows = &bs_column_capture},
+    {0},
+};
+
+const bs_capture_kind *bs_capture_kind_find(const char *name)
+{
+    for (const bs_capture_kind *kind = bs_capture_kinds; kind->name; kind++)
+        if (strcmp(kind->name, name) == 0)
+            return kind;
+    return NULL;
+}

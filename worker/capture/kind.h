@@ -1,0 +1,89 @@
+/* The ways to catch the members that arrive while a filter is being built. A capture has two sides,
+ * and a kind has either, both or neither. Each side is a file, and each kind a row in kind.c. */
+#ifndef BS_CAPTURE_KIND_H
+#define BS_CAPTURE_KIND_H
+
+#include "store/lease.h"
+
+typedef struct bs_capture bs_capture;
+
+/* One round. Sets `behind`, false before the first, if another should follow at once. */
+typedef bool bs_drain_fn(bs_capture *capture, bool *behind, bs_error *err);
+
+/* The side that sees the application's adds. It belongs to the Redis key, and makes the swap
+ * itself, in one step with the last adds. */
+typedef struct {
+    const char *storage; /* the only one whose adds it can see */
+    const bs_command_probe *commands;
+    /* With `overwrite`, it may replace a foreign value at the live key. */
+    bool (*begin)(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err);
+    bs_drain_fn *drain;
+    bool (*swap)(bs_capture *capture, bs_shadow *shadow, bs_error *err);
+    void (*end)(bs_capture *capture);
+} bs_add_capture;
+
+/* Holds the writers back for an instant, so that work in Redis comes after every row that was read
+ * and before every other. */
+typedef struct {
+    const bs_command_probe *commands;
+    /* Leaves `up` false if it finds no moment. */
+    bool (*raise)(bs_capture *capture, bool *up, bs_error *err);
+    /* Emits the last changes. Sets `in_time` if the work can still be done. */
+    bool (*read)(bs_capture *capture, bool *in_time, bs_error *err);
+    /* Follows every raise. `ok` is how the steps since went, and is returned if false. */
+    bool (*lower)(bs_capture *capture, bool ok, bs_error *err);
+} bs_fence;
+
+/* For a side that gives each change exactly once, deletes too, and can stay open for good. */
+typedef struct {
+    /* Leaves out the changes that this snapshot sees. */
+    void (*start_after)(bs_capture *capture, const char *snapshot);
+    /* Discards the record of what has been drained. */
+    bool (*prune)(bs_capture *capture, bs_error *err);
+    /* Keeps the capture from holding up other sessions for good. Call it often, between drains. */
+    bool (*renew)(bs_capture *capture, bs_error *err);
+} bs_change_stream;
+
+/* The side that sees rows. It belongs to the source. A row can come after its add, so a swap can
+ * miss members, which only settling puts back. */
+typedef struct {
+    bool needs_column;  /* and an overlap */
+    bool needs_install; /* on a table */
+    /* Tries what it will need, and changes nothing. */
+    bool (*check)(bs_capture *capture, bs_error *err);
+    bool (*begin)(bs_capture *capture, bs_error *err);
+    bs_drain_fn *drain;
+    /* Emits all that was committed before this call, and fails if there may have been a gap. */
+    bool (*drain_to_now)(bs_capture *capture, bs_error *err);
+    const bs_fence *fence;          /* or NULL */
+    const bs_change_stream *stream; /* or NULL */
+    void (*end)(bs_capture *capture);
+} bs_row_capture;
+
+typedef struct {
+    const char *name;
+    const bs_add_capture *adds; /* or NULL */
+    const bs_row_capture *rows; /* or NULL */
+} bs_capture_kind;
+
+/* Ends with an empty row. */
+extern const bs_capture_kind bs_capture_kinds[];
+/* NULL for an unknown name. */
+const bs_capture_kind *bs_capture_kind_find(const char *name);
+
+typedef struct {
+    const bs_capture_kind *kind;
+    const char *column;   /* a time or an id that grows */
+    int64_t overlap_ms;   /* how far to look back in a time column, */
+    int64_t overlap_ids;  /* or in an id column: only one of the two is set */
+    int64_t grace_ms;     /* the longest from an application's add to its INSERT */
+    int64_t max_pause_ms; /* the longest that writers are held */
+    int64_t max_wait_ms;  /* the longest wait for open transactions to end */
+
+    /* From the filter's other settings. */
+    const char *filter; /* its name */
+    bool removals;      /* the members that leave are noted, too */
+    int64_t stall_ms;   /* how long a frozen worker's capture lasts */
+} bs_capture_spec;
+
+#endif

@@ -1,0 +1,22 @@
+/* What a trigger capture keeps, as capture->rows. */
+#ifndef BS_CAPTURE_TRIGGER_STATE_H
+#define BS_CAPTURE_TRIGGER_STATE_H
+
+#include "capture/trigger/log.h"
+
+typedef struct {
+    bs_trigger_sql sql;
+    bs_log_reader log;
+
+    /* Of the control transaction. */
+    bs_keepalive heartbeat;
+    int64_t renewed_ms;
+
+    /* Of the fence. */
+    int64_t raised_us; /* 0 while it is down */
+    bool working;      /* the work behind it has begun */
+} bs_trigger;
+
+extern const bs_fence bs_trigger_fence;
+
+#endif

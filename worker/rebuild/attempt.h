@@ -1,0 +1,48 @@
+/* A rebuild as its callers see it: tried, tried again at once if its swap did not settle, and
+ * summed up in a report. */
+#ifndef BS_REBUILD_ATTEMPT_H
+#define BS_REBUILD_ATTEMPT_H
+
+#include "rebuild/rebuild.h"
+
+typedef enum {
+    BS_OUTCOME_REBUILT,
+    BS_OUTCOME_NOT_DUE,
+    BS_OUTCOME_BUSY,
+    BS_OUTCOME_REFUSED,
+    BS_OUTCOME_FAILED,
+    BS_OUTCOME_DRY_RUN,
+} bs_outcome;
+
+/* Indexed by value, with NULL at the end: "not_due". */
+extern const char *const bs_outcome_names[];
+
+typedef struct {
+    bs_outcome outcome;
+    bs_error error;      /* for busy, refused and failed; for a dry run, the first refusal */
+    const char *reason;  /* static text: why it was due, or why not */
+    int64_t next_due_ms; /* for not_due: when that ends, since the epoch; 0 for never */
+    bool unsettled;      /* for failed: the filter was swapped, and may lack recent members */
+    double seconds;
+
+    uint64_t rows;      /* members scanned */
+    uint64_t nulls;     /* rows skipped */
+    uint64_t caught_up; /* members that capture added */
+    double pause_ms;    /* the longest that writers were held */
+
+    bs_shape shape;
+    uint64_t bytes;         /* of the new filter, in Redis and in the worker */
+    double error_rate;      /* expected of the new filter */
+    double live_error_rate; /* dry run: of the live filter, by its fill; negative if none */
+    bs_guard_set refusals;  /* the guard that refused; for a dry run, all that would */
+} bs_report;
+
+/* Asks Redis alone whether a rebuild would find work. If not, the report says why: not_due, or
+ * failed. This lets a caller queue for its turn only when there is something to do. */
+bool bs_attempt_is_due(const bs_spec *spec, const bs_rebuild_options *options, bs_report *report);
+
+/* Leaves `rebuild` closed, with no session, unless it has published a filter to follow. */
+bs_report bs_attempt_rebuild(const bs_spec *spec, const bs_rebuild_options *options,
+                             bs_rebuild *rebuild);
+
+#endif

@@ -1,0 +1,44 @@
+/* What a rebuild means to publish, and each guard's objection to that. Making a plan writes
+ * nothing, and a refusal is no failure of it, so `check` and a dry run ask for the same plan as a
+ * rebuild. */
+#ifndef BS_REBUILD_PLAN_H
+#define BS_REBUILD_PLAN_H
+
+#include "rebuild/session.h"
+#include "source/source.h"
+
+typedef struct {
+    bs_layout layout;
+    uint64_t rows;      /* expected, or 0 if nothing depends on that */
+    bool server_builds; /* Redis takes no image, and gets each member during the scan */
+    bs_guard_set lifted;
+    size_t refused;
+    struct {
+        bs_guard guard;
+        bs_error error;
+    } refusals[BS_GUARD_COUNT]; /* in the order of asking */
+    double live_error_rate;     /* by the live filter's fill, if that was measured; or negative */
+} bs_plan;
+
+/* Sizes the filter from the session's view, and asks the guards that need no scan. `allow` lifts
+ * guards beside the filter's own. */
+bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guard_set allow,
+                  bs_error *err);
+
+/* A size must be chosen before the first member, from an estimate. Sets `resized` if the rows that
+ * a scan has found call for another, and so for another scan. */
+bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, bool *resized,
+                    bs_error *err);
+
+/* Asks the guard `memory` about a shadow of this size. */
+bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err);
+/* Asks the guards that needed the scan. */
+bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t rows, uint64_t bytes,
+                        bs_error *err);
+/* Sets live_error_rate, at the cost of reading the whole live filter. */
+bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err);
+
+/* Fails with the first refusal, if there is one. */
+bool bs_plan_is_accepted(const bs_plan *plan, bs_error *err);
+
+#endif

@@ -1,0 +1,50 @@
+#include "rebuild/scan.h"
+
+#include <inttypes.h>
+
+/* A filter that the server builds takes its memory before its first member. */
+static bool may_begin(bs_session *session, bs_plan *plan, bs_error *err)
+{
+    if (!plan->server_builds)
+        return true;
+    return bs_plan_judge_memory(plan, session, bs_layout_shard_bytes(&plan->layout), err)
+           && bs_plan_is_accepted(plan, err);
+}
+
+static bool scan_once(bs_session *session, bs_source *source, bs_plan *plan, bool with_removals,
+                      bs_target **target, bs_error *err)
+{
+    bs_context_expect(&session->context, plan->rows, false);
+    bs_target_free(*target);
+    *target =
+        may_begin(session, plan, err) ? bs_target_new(session, plan, with_removals, err) : NULL;
+    return *target && bs_target_fill(*target, source, err);
+}
+
+static void warn_if_overfull(const bs_target *target)
+{
+    const bs_layout *layout = &target->layout;
+
+    if (layout->format->exact || target->rows <= layout->shape.capacity)
+        return;
+    bs_context_log(&target->session->context, BS_WARNING,
+                   "%" PRIu64 " rows are over the capacity of %" PRIu64
+                   ": expect an error rate of %.3g in place of %g, or raise `capacity`%s",
+                   target->rows, layout->shape.capacity, bs_layout_error_rate(layout, target->rows),
+                   layout->shape.error_rate,
+                   layout->format->fixed_shape ? " together with the application's" : "");
+}
+
+bool bs_scan_to_target(bs_session *session, bs_source *source, bs_plan *plan, bool with_removals,
+                       bs_target **target, bs_error *err)
+{
+    bool resized;
+
+    if (!scan_once(session, source, plan, with_removals, target, err)
+        || !bs_plan_resize(plan, session, (*target)->rows, &resized, err))
+        return false;
+    if (resized && !scan_once(session, source, plan, with_removals, target, err))
+        return false;
+    warn_if_overfull(*target);
+    return true;
+}

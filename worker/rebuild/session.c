@@ -1,0 +1,170 @@
+#include "rebuild/session.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SETTLE_AFTER_STOP_MS = 3000, CLEANUP_MS = 1500, HANDOVER_POLL_MS = 20 };
+
+/* Redis's own timeouts bound this wait, so the deadline is left out of it. */
+static bool may_wait_for_redis(void *owner, bs_error *err)
+{
+    bs_session *session = owner;
+
+    return bs_context_check_stop(&session->context, session->cleanup_ms, err);
+}
+
+bs_session *bs_session_new(const bs_spec *spec, bs_observer observer, const atomic_bool *stop,
+                           bs_error *err)
+{
+    bs_session *session = bs_alloc(1, sizeof *session, err);
+
+    if (!session)
+        return NULL;
+    session->spec = spec;
+    session->started_ms = bs_clock_wall_ms();
+    session->context = (bs_context){.observer = observer,
+                                    .stop = stop,
+                                    .timeout_ms = spec->timeout_ms,
+                                    .started_ms = bs_clock_ms(),
+                                    .phase.name = "lease"};
+    session->waiter.context = &session->context;
+    session->store = bs_store_new(&spec->redis, spec->key, spec->format, &session->waiter, err);
+    if (!session->store) {
+        free(session);
+        return NULL;
+    }
+    bs_redis_set_interrupt(session->store->redis,
+                           (bs_redis_interrupt){may_wait_for_redis, session});
+    return session;
+}
+
+void bs_session_free(bs_session *session)
+{
+    if (!session)
+        return;
+    bs_lease_release(session->lease);
+    bs_store_free(session->store);
+    free(session);
+}
+
+bool bs_session_enter(bs_session *session, const char *phase, bs_error *err)
+{
+    bs_context_enter(&session->context, phase);
+    return bs_wait_tick(&session->waiter, NULL, err);
+}
+
+bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
+{
+    session->cleanup_ms = CLEANUP_MS;
+    for (bool waiting = false;; waiting = true) {
+        bool coming;
+
+        session->lease = bs_lease_take(session->store, session->spec->lease_ms, err);
+        if (session->lease || err->kind != BS_ERR_BUSY || !insist)
+            return session->lease != NULL;
+        if (!bs_lease_ask(session->store, &coming, err))
+            return false;
+        /* If a second daemon gets in first, it hands over in its turn, after its own rebuild. */
+        if (!coming && !waiting)
+            return false; /* still busy */
+        if (!bs_wait_sleep(&session->waiter, HANDOVER_POLL_MS, err))
+            return false;
+    }
+}
+
+bool bs_session_look(bs_session *session, uint32_t shards, bs_error *err)
+{
+    return bs_redis_view_read(session->store, shards, &session->view, err);
+}
+
+bs_due bs_session_due(const bs_session *session, bool to_follow)
+{
+    return bs_due_decide(&(bs_due_facts){
+        .schedule = session->spec->schedule,
+        .state = &session->view.state,
+        .live = &session->view.live,
+        .settings = bs_settings_digest(session->spec),
+        .servers = bs_nodes_digest(&session->view.nodes),
+        .now_ms = bs_clock_wall_ms(),
+        .to_follow = to_follow,
+    });
+}
+
+/* Only a success clears the mark of an earlier worker. */
+static bool write_state(bs_session *session, bs_error *err)
+{
+    bs_state state = session->view.state;
+
+    state.unsettled |= session->marked;
+    return bs_state_write(session->lease, &state, err);
+}
+
+bool bs_session_mark(bs_session *session, bool marked, bs_error *err)
+{
+    if (session->marked == marked)
+        return true;
+    session->marked = marked;
+    return write_state(session, err);
+}
+
+/* Giving up on settling would lose members, so it gets all that its own waits can take. */
+void bs_session_set_unsettled(bs_session *session, bool unsettled)
+{
+    const bs_spec *spec = session->spec;
+
+    session->unsettled = unsettled;
+    session->context.stop_delay_ms = unsettled ? SETTLE_AFTER_STOP_MS : 0;
+    session->context.overtime_ms =
+        unsettled ? spec->capture.grace_ms + spec->capture.max_wait_ms + spec->timeout_ms : 0;
+}
+
+bool bs_session_record_success(bs_session *session, const bs_layout *layout, uint64_t rows,
+                               uint64_t bytes, bs_error *err)
+{
+    bs_state *state = &session->view.state;
+
+    bs_context_enter(&session->context, "record");
+    *state = (bs_state){
+        .generation = state->generation + 1,
+        .started_ms = session->started_ms,
+        .finished_ms = bs_clock_wall_ms(),
+        .rows = (int64_t)rows,
+        .bytes = (int64_t)bytes,
+        .capacity = (int64_t)layout->shape.capacity,
+        .error_rate = layout->shape.error_rate,
+        .settings = bs_settings_digest(session->spec),
+        /* As they were at the start: a failover since then makes the filter due again. */
+        .servers = bs_nodes_digest(&session->view.nodes),
+    };
+    (void)snprintf(state->type, sizeof state->type, "%s", bs_type_names[layout->encoding.type]);
+    session->marked = false;
+    return write_state(session, err);
+}
+
+bool bs_session_record_rows(bs_session *session, uint64_t rows, bs_error *err)
+{
+    if (session->view.state.rows == (int64_t)rows)
+        return true;
+    session->view.state.rows = (int64_t)rows;
+    return write_state(session, err);
+}
+
+void bs_session_record_failure(bs_session *session, const bs_error *failure)
+{
+    bs_state state;
+    bs_error ignored;
+
+    if (!session->lease)
+        return;
+    if (!session->unsettled)
+        (void)bs_session_mark(session, false, &ignored);
+    if (failure->kind == BS_ERR_BUSY || failure->kind == BS_ERR_CANCELLED
+        || !bs_state_read(session->store, &state, &ignored))
+        return;
+    state.failures++;
+    state.failed_ms = bs_clock_wall_ms();
+    state.failed_settings = bs_settings_digest(session->spec);
+    memcpy(state.error, failure->cause, sizeof state.error);
+    memcpy(state.remedy, failure->remedy, sizeof state.remedy);
+    (void)bs_state_write(session->lease, &state, &ignored);
+}

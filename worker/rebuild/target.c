@@ -1,0 +1,159 @@
+#include "rebuild/target.h"
+
+#include <stdlib.h>
+
+static bool make_shadow(bs_target *target, bs_error *err)
+{
+    bs_session *session = target->session;
+
+    target->shadow = bs_shadow_new(session->lease, &target->layout, &session->view,
+                                   session->spec->upload_rate, err);
+    return target->shadow != NULL;
+}
+
+static bool make_image(bs_target *target, bool with_removals, bs_error *err)
+{
+    target->image = bs_image_new(&target->layout, err);
+    if (!target->image || !with_removals)
+        return target->image != NULL;
+    target->counts = bs_counting_filter_new(&target->layout, err);
+    return target->counts != NULL;
+}
+
+bs_target *bs_target_new(bs_session *session, const bs_plan *plan, bool with_removals,
+                         bs_error *err)
+{
+    bs_target *target = bs_alloc(1, sizeof *target, err);
+
+    if (!target)
+        return NULL;
+    *target = (bs_target){.session = session, .layout = plan->layout};
+    if (plan->server_builds ? make_shadow(target, err) && bs_shadow_reserve(target->shadow, err)
+                            : make_image(target, with_removals, err))
+        return target;
+    bs_target_free(target);
+    return NULL;
+}
+
+void bs_target_free(bs_target *target)
+{
+    if (!target)
+        return;
+    bs_shadow_free(target->shadow);
+    bs_counting_filter_free(target->counts);
+    bs_image_free(target->image);
+    free(target);
+}
+
+static bool take_scanned_hashes(void *owner, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    bs_target *target = owner;
+
+    (void)err;
+    bs_image_add_in_bulk(target->image, hashes, count);
+    if (target->counts)
+        bs_counting_filter_add(target->counts, hashes, count, NULL);
+    return true;
+}
+
+static bool take_scanned(void *owner, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_target *target = owner;
+    const bs_hash_sink to_image = {take_scanned_hashes, target};
+
+    if (target->shadow ? !bs_shadow_send(target->shadow, members, count, err)
+                       : !bs_layout_hash(&target->layout, members, count, to_image, err))
+        return false;
+    target->rows += count;
+    target->session->context.phase.done = target->rows;
+    return bs_wait_tick(&target->session->waiter, NULL, err);
+}
+
+bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
+{
+    bs_tally tally = {0};
+
+    if (!bs_source_scan(source, (bs_member_sink){.take = take_scanned, .context = target}, &tally,
+                        err))
+        return false;
+    target->nulls = tally.nulls;
+    if (target->shadow)
+        return bs_shadow_finish(target->shadow, &target->bytes, err);
+    target->bytes = bs_image_shard(target->image, 0).size * target->layout.shape.shards;
+    return true;
+}
+
+/* Takes at most BS_HASH_BATCH. Whatever is in the image or the counts is in Redis too, so only the
+ * members with a new bit are sent. */
+static bool add_batch(bs_target *target, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    bool known[BS_HASH_BATCH];
+    bs_hash unknown[BS_HASH_BATCH];
+    size_t kept = 0;
+
+    if (target->counts)
+        bs_counting_filter_add(target->counts, hashes, count, known);
+    else
+        bs_image_test(target->image, hashes, count, known);
+    for (size_t i = 0; i < count; i++)
+        if (!known[i])
+            unknown[kept++] = hashes[i];
+    if (target->image)
+        bs_image_add(target->image, unknown, kept);
+    target->caught_up += kept;
+    return !target->shadow || bs_shadow_set_bits(target->shadow, unknown, kept, err);
+}
+
+static bool add_hashes(void *owner, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    for (size_t done = 0; done < count; done += BS_HASH_BATCH)
+        if (!add_batch(owner, hashes + done, bs_min(count - done, BS_HASH_BATCH), err))
+            return false;
+    return true;
+}
+
+static bool add(void *owner, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_target *target = owner;
+
+    /* A server that takes members puts them where it likes, so the image cannot vouch for any. */
+    if (target->shadow && target->session->store->storage->insert) {
+        target->caught_up += count;
+        return bs_shadow_insert(target->shadow, members, count, err);
+    }
+    return bs_layout_hash(&target->layout, members, count, (bs_hash_sink){add_hashes, target}, err);
+}
+
+static bool remove_members(void *owner, const bs_bytes *members, size_t count, bs_error *err)
+{
+    const bs_target *target = owner;
+
+    return !target->counts || bs_counting_filter_remove(target->counts, members, count, err);
+}
+
+static bool set_deadline(void *owner, int64_t ms, bs_error *err)
+{
+    const bs_target *target = owner;
+
+    return bs_shadow_set_deadline(target->shadow, ms, err);
+}
+
+bs_capture_sink bs_target_sink(bs_target *target)
+{
+    return (bs_capture_sink){add, add_hashes, remove_members, set_deadline, target};
+}
+
+bool bs_target_upload(bs_target *target, bs_error *err)
+{
+    if (target->shadow)
+        return true;
+    bs_context_expect(&target->session->context, target->bytes, true);
+    if (!make_shadow(target, err)
+        || !bs_shadow_upload(target->shadow, target->image, target->rows + target->caught_up, err))
+        return false;
+    if (target->counts) {
+        bs_image_free(target->image);
+        target->image = NULL;
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+/* Writing a shadow whose shards are strings. These are the `create`, `write`, `set_bits` and
+ * `clear_bits` of any storage that has bits. */
+#ifndef BS_STORE_SHADOW_BITS_H
+#define BS_STORE_SHADOW_BITS_H
+
+#include "store/shadow.h"
+
+/* What they and live_bits.h use, as the start of a storage's `commands`. */
+#define BS_STRING_COMMANDS                                                                         \
+    {.words = {"BITCOUNT", "KEY"}}, {.words = {"BITFIELD_RO", "KEY", "GET", "u1", "0"}},           \
+        {.words = {"GETRANGE", "KEY", "0", "0"}}, {.words = {"SETBIT", "KEY", "x", "0"}},          \
+        {.words = {"SETRANGE", "KEY", "x", "x"}},                                                  \
+    {                                                                                              \
+        .words = { "STRLEN", "KEY" }                                                               \
+    }
+
+void bs_shadow_bits_create(bs_shadow *shadow, uint32_t shard, bs_bytes image, uint64_t members);
+bool bs_shadow_bits_write(bs_shadow *shadow, uint32_t shard, size_t offset, bs_bytes chunk);
+void bs_shadow_bits_set(bs_shadow *shadow, const bs_hash *hashes, size_t count);
+void bs_shadow_bits_clear(bs_shadow *shadow, const uint64_t *indexes, size_t count);
+
+#endif

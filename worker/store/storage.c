@@ -1,0 +1,28 @@
+#include "store/storage.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const bs_storage bs_storage_native, bs_storage_string, bs_storage_redisson,
+    bs_storage_module;
+
+static const bs_storage *const STORAGES[] = {
+    &bs_storage_native,
+    &bs_storage_string,
+    &bs_storage_redisson,
+    &bs_storage_module,
+};
+
+const bs_storage *bs_storage_of(const bs_format *format)
+{
+    for (size_t i = 0; i < BS_COUNT(STORAGES); i++)
+        if (strcmp(STORAGES[i]->name, format->storage) == 0)
+            return STORAGES[i];
+    abort(); /* a format's row names a storage that has none */
+}
+
+void bs_live_mark_foreign(bs_live *live, const char *key, const char *type)
+{
+    live->state = BS_LIVE_FOREIGN;
+    (void)snprintf(live->found, sizeof live->found, "key %s holds a %s", key, type);
+}

@@ -1,0 +1,118 @@
+#include "store/store.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "native/keys.h"
+
+bs_store *bs_store_new(const bs_redis_config *config, const char *key, const bs_format *format,
+                       bs_waiter *waiter, bs_error *err)
+{
+    bs_redis *redis = bs_redis_new(config, err);
+    bs_store *store = redis ? bs_alloc(1, sizeof *store, err) : NULL;
+
+    if (!store) {
+        bs_redis_free(redis);
+        return NULL;
+    }
+    store->redis = redis;
+    store->waiter = waiter;
+    store->key = key;
+    store->format = format;
+    store->storage = bs_storage_of(format);
+    (void)snprintf(store->token, sizeof store->token, "%016" PRIx64, bs_random());
+    return store;
+}
+
+void bs_store_free(bs_store *store)
+{
+    if (!store)
+        return;
+    for (size_t shard = 0; shard < BS_MAX_SHARDS; shard++)
+        for (size_t role = 0; role < BS_KEY_COUNT; role++)
+            free(store->names[shard][role]);
+    bs_redis_free(store->redis);
+    free(store);
+}
+
+/* NULL if memory runs out. */
+static char *name_key(const bs_store *store, uint32_t shard, bs_key_role role)
+{
+    char shadow[32];
+    const char *const helpers[BS_KEY_COUNT] = {
+        [BS_KEY_LEASE] = "lease", [BS_KEY_SHADOW] = shadow,     [BS_KEY_OLD] = "old",
+        [BS_KEY_STATE] = "state", [BS_KEY_JOURNAL] = "journal",
+    };
+    bs_buffer live = {0}, other = {0};
+
+    (void)snprintf(shadow, sizeof shadow, "shadow-%s", store->token);
+    bs_key_shard(store->key, shard, &live);
+    if (role == BS_KEY_CONFIG)
+        store->storage->name_config(bs_buffer_text(&live), &other);
+    else if (role != BS_KEY_LIVE)
+        bs_key_helper(bs_buffer_text(&live), helpers[role], &other);
+
+    char *name = live.failed || other.failed
+                     ? NULL
+                     : strdup(bs_buffer_text(role == BS_KEY_LIVE ? &live : &other));
+    bs_buffer_free(&live);
+    bs_buffer_free(&other);
+    return name;
+}
+
+const char *bs_store_key(bs_store *store, uint32_t shard, bs_key_role role)
+{
+    char **name = &store->names[shard][role];
+
+    if (!*name)
+        *name = name_key(store, shard, role);
+    store->out_of_memory |= !*name;
+    return *name ? *name : "";
+}
+
+bs_redis *bs_store_command(bs_store *store, uint32_t shard, bs_key_role role, const char *name)
+{
+    const char *key = bs_store_key(store, shard, role);
+
+    bs_redis_command(store->redis, key, name);
+    bs_redis_text(store->redis, key);
+    return store->redis;
+}
+
+bs_redis *bs_store_script(bs_store *store, uint32_t shard, const char *script,
+                          const bs_key_role *keys)
+{
+    const char *names[BS_KEY_COUNT];
+    size_t count = 0;
+
+    for (; keys[count] != BS_KEY_NONE; count++)
+        names[count] = bs_store_key(store, shard, keys[count]);
+    bs_redis_script(store->redis, script, names, count);
+    return store->redis;
+}
+
+void bs_store_real(bs_store *store, double argument)
+{
+    char text[32];
+
+    (void)snprintf(text, sizeof text, "%.15g", argument);
+    bs_redis_text(store->redis, text);
+}
+
+static bool has_its_keys(const bs_store *store, bs_error *err)
+{
+    if (store->out_of_memory)
+        bs_error_no_memory(err);
+    return !store->out_of_memory;
+}
+
+bool bs_store_send(bs_store *store, bs_error *err)
+{
+    return has_its_keys(store, err) && bs_redis_send(store->redis, err);
+}
+
+bool bs_store_run(bs_store *store, bs_error *err)
+{
+    return has_its_keys(store, err) && bs_redis_run(store->redis, err);
+}

@@ -1,0 +1,55 @@
+/* One filter's keys, and the connection that reaches them. */
+#ifndef BS_STORE_STORE_H
+#define BS_STORE_STORE_H
+
+#include "redis/redis.h"
+#include "runtime/wait.h"
+#include "store/storage.h"
+
+typedef enum {
+    BS_KEY_NONE, /* ends a list */
+    BS_KEY_LIVE,
+    BS_KEY_LEASE,
+    BS_KEY_SHADOW,
+    BS_KEY_OLD,   /* the old filter, for an instant inside the swap */
+    BS_KEY_STATE, /* of shard 0 only */
+    BS_KEY_JOURNAL,
+    BS_KEY_CONFIG, /* if the storage has one */
+    BS_KEY_COUNT,
+} bs_key_role;
+
+#define BS_KEYS(...) ((const bs_key_role[]){__VA_ARGS__, BS_KEY_NONE})
+
+struct bs_store {
+    bs_redis *redis; /* for arguments and replies */
+    bs_waiter *waiter;
+    const char *key;
+    const bs_format *format;
+    const bs_storage *storage;
+    /* Tells this worker from any other. It is in the shadow's name, so no late write of an earlier
+     * worker can reach our shadow. */
+    char token[17];
+    bool out_of_memory;
+    char *names[BS_MAX_SHARDS][BS_KEY_COUNT]; /* each made when it is first needed */
+};
+
+/* Copies config and borrows the rest. Connects on first use. */
+bs_store *bs_store_new(const bs_redis_config *config, const char *key, const bs_format *format,
+                       bs_waiter *waiter, bs_error *err);
+/* Accepts NULL. */
+void bs_store_free(bs_store *store);
+
+const char *bs_store_key(bs_store *store, uint32_t shard, bs_key_role role);
+
+/* Each queues a command, and returns the handle on which to append its further arguments. */
+bs_redis *bs_store_command(bs_store *store, uint32_t shard, bs_key_role role, const char *name);
+bs_redis *bs_store_script(bs_store *store, uint32_t shard, const char *script,
+                          const bs_key_role *keys);
+/* Appends a number that is not whole. */
+void bs_store_real(bs_store *store, double argument);
+
+/* As bs_redis_send and bs_redis_run, but they send nothing once a key could not be named. */
+bool bs_store_send(bs_store *store, bs_error *err);
+bool bs_store_run(bs_store *store, bs_error *err);
+
+#endif
