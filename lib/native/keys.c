@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "redis/redis.h"
+#include "redis/slot.h"
 
 void bs_key_shard(const char *key, uint32_t shard, bs_buffer *out)
 {

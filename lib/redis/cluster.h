@@ -1,9 +1,10 @@
-/* Reads what a cluster node says about the others. `speaker` is that node's address: where a reply
- * leaves out the host, it means the speaker's. Each returns false for a malformed reply. */
+/* Reads what a cluster node says about the others. `sender` is that node's address: where a reply
+ * leaves out the host, it means the sender's. Each returns false for a malformed reply. */
 #ifndef BS_REDIS_CLUSTER_H
 #define BS_REDIS_CLUSTER_H
 
-#include "redis/redis.h"
+#include "redis/reply.h"
+#include "redis/slot.h"
 #include "redis/url.h"
 
 typedef struct {
@@ -12,8 +13,8 @@ typedef struct {
 } bs_slot_range;
 
 /* One element of the reply to CLUSTER SLOTS. */
-bool bs_cluster_range(const bs_reply *element, const bs_address *speaker, bs_slot_range *range);
+bool bs_cluster_range(const bs_reply *element, const bs_address *sender, bs_slot_range *range);
 /* The target of "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT". */
-bool bs_cluster_redirect(const bs_reply *reply, const bs_address *speaker, bs_address *target);
+bool bs_cluster_redirect(const bs_reply *reply, const bs_address *sender, bs_address *target);
 
 #endif

@@ -4,18 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "redis/exchange.h"
-
 /* The tokens that cloud providers use as passwords run to a few kilobytes. */
 enum { MAX_PASSWORD_BYTES = 16384 };
+enum { READ_BYTES = 16384 };
 
-struct bs_node {
-    bs_address address;
-    bs_login login;
-    bs_stream *stream; /* NULL while closed, like the parser */
-    bs_parser *parser;
-    bs_greeting greeting;
-};
+static const char ASKING[] = "*1\r\n$6\r\nASKING\r\n";
 
 bs_node *bs_node_new(const bs_address *address, const bs_login *login, bs_error *err)
 {
@@ -33,16 +26,6 @@ void bs_node_free(bs_node *node)
     free(node);
 }
 
-const bs_address *bs_node_address(const bs_node *node)
-{
-    return &node->address;
-}
-
-bs_greeting bs_node_greeting(const bs_node *node)
-{
-    return node->greeting;
-}
-
 void bs_node_disconnect(bs_node *node)
 {
     bs_stream_close(node->stream);
@@ -51,12 +34,127 @@ void bs_node_disconnect(bs_node *node)
     node->parser = NULL;
 }
 
-static bool give_up(bs_node *node, const char *doing, bs_error *err)
+static bool drop_connection(bs_node *node, const char *doing, bs_error *err)
 {
     bs_node_disconnect(node);
     if (err->kind != BS_ERR_CANCELLED)
         bs_error_prefix(err, "%s Redis at %s", doing, bs_address_print(&node->address).text);
     return false;
+}
+
+/* A place in the queue. Writing and reading each have one. */
+typedef struct {
+    size_t index;
+    bool asked; /* past the ASKING that this command needs */
+} cursor;
+
+/* One pass of a pipeline over the connection. */
+typedef struct {
+    const bs_node *node;
+    bs_queue *queue;
+    cursor writing, reading;
+    bs_bytes unwritten;
+} exchange;
+
+/* Moves the cursor to the next command of this exchange, if it is not on one. NULL at the end. */
+static bs_queued_command *seek(const exchange *ex, cursor *at)
+{
+    for (; at->index < ex->queue->count; at->index++) {
+        bs_queued_command *command = &ex->queue->commands[at->index];
+        if (command->pending && command->node == ex->node)
+            return command;
+    }
+    return NULL;
+}
+
+/* The longest run of commands that can be written straight from the queue. Empty at the end. */
+static bs_bytes next_run(exchange *ex)
+{
+    const uint8_t *wire = bs_buffer_bytes(&ex->queue->wire).data;
+    const bs_queued_command *command = seek(ex, &ex->writing);
+
+    if (!command)
+        return (bs_bytes){0};
+    if (command->asking && !ex->writing.asked) {
+        ex->writing.asked = true;
+        return bs_text(ASKING);
+    }
+
+    bs_bytes run = {wire + command->offset, 0};
+    do {
+        run.size += command->size;
+        ex->writing = (cursor){.index = ex->writing.index + 1};
+        command = seek(ex, &ex->writing);
+    } while (command && !command->asking && wire + command->offset == run.data + run.size);
+    return run;
+}
+
+/* Returns whether anything moved. A failure is left for the next read to report, because a server
+ * that hangs up often says why first. */
+static bool write_some(exchange *ex)
+{
+    bs_error ignored;
+
+    if (ex->unwritten.size == 0)
+        ex->unwritten = next_run(ex);
+    if (ex->unwritten.size == 0)
+        return false;
+
+    ssize_t done = bs_stream_write(ex->node->stream, ex->unwritten, &ignored);
+    if (done <= 0)
+        return false;
+    ex->unwritten.data += done;
+    ex->unwritten.size -= (size_t)done;
+    return true;
+}
+
+static bool parse_replies(exchange *ex, const char *input, size_t size, bs_error *err)
+{
+    if (!bs_parser_feed(ex->node->parser, input, size, err))
+        return false;
+    for (bs_queued_command *command; (command = seek(ex, &ex->reading)) != NULL;) {
+        bs_reply *reply;
+
+        if (!bs_parser_next(ex->node->parser, &reply, err))
+            return false;
+        if (!reply)
+            break;
+        if (command->asking && !ex->reading.asked) {
+            ex->reading.asked = true;
+            bs_reply_free(reply);
+        } else {
+            ex->reading.asked = false;
+            command->reply = reply;
+            command->pending = false;
+        }
+    }
+    return true;
+}
+
+/* Reads while it writes: a server or proxy that stops reading until its replies are taken would
+ * otherwise deadlock with a long pipeline. A failure leaves the stream out of step. */
+static bool run_pipeline(const bs_node *node, bs_queue *queue, bs_error *err)
+{
+    exchange ex = {.node = node, .queue = queue};
+    char input[READ_BYTES];
+
+    while (seek(&ex, &ex.reading)) {
+        bool wrote = write_some(&ex);
+        ssize_t got = bs_stream_read(node->stream, input, sizeof input, err);
+
+        if (got < 0)
+            return false;
+        if (got > 0 && !parse_replies(&ex, input, (size_t)got, err))
+            return false;
+        if (got == 0 && !wrote && !bs_stream_wait(node->stream, err))
+            return false;
+    }
+    /* A reply given to the wrong command could call a present member absent. */
+    if (ex.unwritten.size > 0 || ex.writing.index < ex.reading.index
+        || !bs_parser_is_empty(node->parser))
+        return bs_fail(err, BS_ERR_FAILED, "check any proxy in front of Redis",
+                       "the server sent a reply that was not asked for");
+    return true;
 }
 
 static bool unusable_password_file(const char *path, const char *why, bs_error *err)
@@ -106,7 +204,7 @@ static bool send_all(bs_node *node, bs_queue *queue, bs_error *err)
 {
     for (size_t i = 0; i < queue->count; i++)
         queue->commands[i].node = node;
-    return bs_queue_seal(queue, err) && bs_exchange(node->stream, node->parser, queue, node, err);
+    return bs_queue_seal(queue, err) && run_pipeline(node, queue, err);
 }
 
 static bool says(const bs_reply *hello, const char *field, const char *value)
@@ -146,14 +244,14 @@ static bool log_in(bs_node *node, bs_queue *queue, bs_error *err)
     /* A server that refuses and then hangs up is better explained by its refusal. */
     for (size_t i = 0; i < queue->count; i++) {
         const bs_reply *reply = bs_queue_reply(queue, i);
-        if (!(reply == hello && is_unknown_command(hello)) && !bs_reply_ok(reply, err))
+        if (reply == hello && is_unknown_command(hello))
+            continue;
+        if (!bs_reply_ok(reply, err))
             return false;
     }
-    node->greeting = (bs_greeting){
-        .cluster = says(hello, "mode", "cluster"),
-        .sentinel = says(hello, "mode", "sentinel"),
-        .replica = is_replica(hello),
-    };
+    node->cluster = says(hello, "mode", "cluster");
+    node->sentinel = says(hello, "mode", "sentinel");
+    node->replica = is_replica(hello);
     return answered;
 }
 
@@ -177,12 +275,12 @@ bool bs_node_connect(bs_node *node, bs_error *err)
 
     bool ok = node->parser && log_in(node, &queue, err);
     bs_queue_free(&queue);
-    return ok || give_up(node, "cannot connect to", err);
+    return ok || drop_connection(node, "cannot connect to", err);
 }
 
 bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err)
 {
-    return bs_exchange(node->stream, node->parser, queue, node, err) || give_up(node, "lost", err);
+    return run_pipeline(node, queue, err) || drop_connection(node, "lost", err);
 }
 
 /* HELLO goes last, in the same pipeline, so that it vouches for every reply before it. */
@@ -190,7 +288,7 @@ bool bs_node_send_to_primary(bs_node *node, bs_queue *queue, bs_error *err)
 {
     const size_t count = queue->count;
 
-    if (node->greeting.cluster)
+    if (node->cluster)
         return bs_node_send(node, queue, err); /* there, a replica redirects by itself */
     bs_queue_command(queue, 0, "HELLO");
     if (!bs_queue_seal(queue, err))
@@ -201,15 +299,17 @@ bool bs_node_send_to_primary(bs_node *node, bs_queue *queue, bs_error *err)
     if (ok && is_replica(bs_queue_reply(queue, count))) {
         bs_error_set(err, BS_ERR_CONNECTION, "point the URL at the primary, not at a replica",
                      "it is a replica");
-        ok = give_up(node, "cannot use", err);
+        ok = drop_connection(node, "cannot use", err);
     }
     bs_queue_drop_last(queue);
     if (!ok)
-        bs_queue_unanswer(queue);
+        bs_queue_drop_replies(queue);
     return ok;
 }
 
 bool bs_node_ask(bs_node *node, bs_queue *queue, bs_error *err)
 {
-    return bs_node_connect(node, err) && (send_all(node, queue, err) || give_up(node, "lost", err));
+    if (!bs_node_connect(node, err))
+        return false;
+    return send_all(node, queue, err) || drop_connection(node, "lost", err);
 }

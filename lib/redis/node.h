@@ -13,18 +13,19 @@ typedef struct {
     const bs_timeout *timeout;
 } bs_login;
 
-/* What a server said of itself when the connection opened. */
-typedef struct {
-    bool cluster, sentinel, replica;
-} bs_greeting;
+struct bs_node {
+    bs_address address;
+    bs_login login;
+    bs_stream *stream; /* NULL while closed, like the parser */
+    bs_parser *parser;
+    bool cluster, sentinel, replica; /* as HELLO said when the connection opened */
+    bs_node *next;                   /* in its owner's list */
+};
 
 /* Copies its arguments, and sends nothing yet. */
 bs_node *bs_node_new(const bs_address *address, const bs_login *login, bs_error *err);
 /* Accepts NULL. */
 void bs_node_free(bs_node *node);
-
-const bs_address *bs_node_address(const bs_node *node);
-bs_greeting bs_node_greeting(const bs_node *node);
 
 /* Whether this process has a connection open, and the server has not closed it meanwhile. */
 bool bs_node_is_connected(const bs_node *node);
@@ -32,7 +33,8 @@ bool bs_node_is_connected(const bs_node *node);
 bool bs_node_connect(bs_node *node, bs_error *err);
 void bs_node_disconnect(bs_node *node);
 
-/* Over the open connection, sends the commands that are due at this node. A failure closes it. */
+/* Over the open connection, sends the commands that are pending at this node. A failure closes it.
+ */
 bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err);
 /* The same, but a server that is a replica by then fails, and no reply outlasts a failure. */
 bool bs_node_send_to_primary(bs_node *node, bs_queue *queue, bs_error *err);

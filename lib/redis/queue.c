@@ -42,7 +42,7 @@ static void close_command(bs_queue *queue)
     if (queue->wire.failed)
         return;
 
-    bs_command *command = &queue->commands[queue->count - 1];
+    bs_queued_command *command = &queue->commands[queue->count - 1];
     char *start = queue->wire.data + command->offset;
     command->size = queue->wire.size - command->offset;
     if (growth > 0)
@@ -56,7 +56,7 @@ static bool make_room(bs_queue *queue)
         return true;
 
     size_t capacity = 2 * queue->capacity + 8;
-    bs_command *commands = reallocarray(queue->commands, capacity, sizeof *commands);
+    bs_queued_command *commands = reallocarray(queue->commands, capacity, sizeof *commands);
     if (!commands)
         return false;
     queue->commands = commands;
@@ -72,7 +72,7 @@ void bs_queue_command(bs_queue *queue, unsigned slot, const char *name)
         return;
     }
     queue->commands[queue->count++] =
-        (bs_command){.offset = queue->wire.size, .slot = slot, .due = true};
+        (bs_queued_command){.offset = queue->wire.size, .slot = slot, .pending = true};
     bs_buffer_append(&queue->wire, OPENING, strlen(OPENING));
     bs_queue_bytes(queue, bs_text(name));
 }
@@ -112,25 +112,25 @@ const bs_reply *bs_queue_reply(const bs_queue *queue, size_t index)
 
 void bs_queue_drop_last(bs_queue *queue)
 {
-    const bs_command *last = &queue->commands[--queue->count];
+    const bs_queued_command *last = &queue->commands[--queue->count];
 
     bs_reply_free(last->reply);
     queue->wire.size = last->offset;
     queue->wire.data[last->offset] = '\0';
 }
 
-void bs_queue_unanswer(bs_queue *queue)
+void bs_queue_drop_replies(bs_queue *queue)
 {
     for (size_t i = 0; i < queue->count; i++) {
         bs_reply_free(queue->commands[i].reply);
         queue->commands[i].reply = NULL;
-        queue->commands[i].due = true;
+        queue->commands[i].pending = true;
     }
 }
 
 void bs_queue_clear(bs_queue *queue)
 {
-    bs_queue_unanswer(queue);
+    bs_queue_drop_replies(queue);
     queue->count = 0;
     queue->arguments = 0;
     bs_buffer_clear(&queue->wire);

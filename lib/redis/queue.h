@@ -11,14 +11,14 @@ typedef struct {
     bs_reply *reply;     /* owned; NULL until answered */
     unsigned slot;
     bs_node *node; /* where it was last routed; valid until the topology is refreshed */
-    bool due;      /* has to be sent, or sent again */
+    bool pending;  /* has to be sent, or sent again */
     bool asking;   /* an ASKING goes before it */
-} bs_command;
+} bs_queued_command;
 
 /* Starts as {0}. As with bs_buffer, a failed allocation is reported once, by bs_queue_seal. */
 typedef struct {
     bs_buffer wire;
-    bs_command *commands;
+    bs_queued_command *commands;
     size_t count, capacity;
     size_t arguments; /* of the last command, its name included; 0 once it is closed */
 } bs_queue;
@@ -34,8 +34,8 @@ const bs_reply *bs_queue_reply(const bs_queue *queue, size_t index);
 
 /* Takes the last command off a sealed queue. */
 void bs_queue_drop_last(bs_queue *queue);
-/* Drops every reply, and makes every command due again. */
-void bs_queue_unanswer(bs_queue *queue);
+/* Drops every reply, and makes every command pending again. */
+void bs_queue_drop_replies(bs_queue *queue);
 /* Drops the commands and replies, and keeps the memory. */
 void bs_queue_clear(bs_queue *queue);
 void bs_queue_free(bs_queue *queue);

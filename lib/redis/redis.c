@@ -1,6 +1,7 @@
 /* Sends a queue to the nodes that serve it, in rounds, until all is answered or time is up. */
 #include "redis/redis.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -23,6 +24,35 @@ struct bs_redis {
     bool sent; /* the queue holds the last run */
     bool (*send)(bs_node *node, bs_queue *queue, bs_error *err);
 };
+
+bool bs_redis_config_check(const bs_redis_config *config, bs_error *err)
+{
+    bs_settings settings;
+    bool ok = bs_settings_load(&settings, config, err);
+
+    bs_settings_free(&settings);
+    return ok;
+}
+
+void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out)
+{
+    bs_settings settings;
+    const bs_url *server = &settings.server;
+    bs_error err;
+
+    if (!bs_settings_load(&settings, config, &err))
+        bs_buffer_printf(out, "(bad Redis settings)");
+    else if (settings.sentinel.count > 0)
+        bs_buffer_printf(out, "sentinel://%s/%s/%" PRId64,
+                         bs_address_print(&settings.sentinel.urls[0].address).text,
+                         bs_buffer_text(&settings.sentinel.master), server->database);
+    else if (server->address.port == 0)
+        bs_buffer_printf(out, "unix://%s?db=%" PRId64, server->address.host, server->database);
+    else
+        bs_buffer_printf(out, "%s://%s/%" PRId64, server->tls ? "rediss" : "redis",
+                         bs_address_print(&server->address).text, server->database);
+    bs_settings_free(&settings);
+}
 
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
 {
@@ -108,8 +138,8 @@ static bool route(bs_redis *redis, bs_error *err)
     if (!bs_topology_refresh(redis->topology, err))
         return false;
     for (size_t i = 0; i < redis->queue.count; i++) {
-        bs_command *command = &redis->queue.commands[i];
-        if (!command->due)
+        bs_queued_command *command = &redis->queue.commands[i];
+        if (!command->pending)
             continue;
         if (!bs_topology_route(redis->topology, command, err))
             return false;
@@ -123,11 +153,11 @@ static bool route(bs_redis *redis, bs_error *err)
 static void unroute(bs_queue *queue, const bs_node *node)
 {
     for (size_t i = 0; i < queue->count; i++)
-        if (queue->commands[i].due && queue->commands[i].node == node)
+        if (queue->commands[i].pending && queue->commands[i].node == node)
             queue->commands[i].node = NULL;
 }
 
-/* Sends each due command once. A node that is down does not keep the others from theirs. */
+/* Sends each pending command once. A node that is down does not keep the others from theirs. */
 static bool send_round(bs_redis *redis, bs_error *err)
 {
     bs_queue *queue = &redis->queue;
@@ -137,13 +167,13 @@ static bool send_round(bs_redis *redis, bs_error *err)
         return false;
     for (size_t i = 0; i < queue->count; i++) {
         bs_node *node = queue->commands[i].node;
-        if (!queue->commands[i].due || !node)
+        if (!queue->commands[i].pending || !node)
             continue;
         if (bs_node_connect(node, err) && redis->send(node, queue, err))
             continue;
         if (err->kind != BS_ERR_CONNECTION)
             return false;
-        bs_topology_doubt(redis->topology);
+        bs_topology_invalidate(redis->topology);
         unroute(queue, node);
         delivered = false;
     }
@@ -153,7 +183,7 @@ static bool send_round(bs_redis *redis, bs_error *err)
 /* From best to worst. */
 typedef enum { ROUND_DONE, ROUND_REDIRECTED, ROUND_FAILED } outcome;
 
-static outcome heed_reply(bs_redis *redis, const bs_command *command)
+static outcome handle_reply(bs_redis *redis, const bs_queued_command *command)
 {
     switch (bs_reply_advice(command->reply)) {
     case BS_ADVICE_ACCEPT:
@@ -161,11 +191,11 @@ static outcome heed_reply(bs_redis *redis, const bs_command *command)
     case BS_ADVICE_ASK:
         return ROUND_REDIRECTED;
     case BS_ADVICE_MOVED:
-        bs_topology_doubt(redis->topology); /* slots seldom move alone */
+        bs_topology_invalidate(redis->topology); /* slots seldom move alone */
         return ROUND_REDIRECTED;
     case BS_ADVICE_RECONNECT:
         bs_node_disconnect(command->node);
-        bs_topology_doubt(redis->topology);
+        bs_topology_invalidate(redis->topology);
         return ROUND_FAILED;
     default:
         return ROUND_FAILED;
@@ -179,13 +209,13 @@ static outcome review(bs_redis *redis)
     outcome worst = ROUND_DONE;
 
     for (size_t i = 0; i < redis->queue.count; i++) {
-        bs_command *command = &redis->queue.commands[i];
-        outcome result = command->due ? ROUND_FAILED : heed_reply(redis, command);
+        bs_queued_command *command = &redis->queue.commands[i];
+        outcome result = command->pending ? ROUND_FAILED : handle_reply(redis, command);
         uint8_t bit = (uint8_t)(1U << command->slot % 8);
 
         if (result != ROUND_DONE)
             held[command->slot / 8] |= bit;
-        command->due = held[command->slot / 8] & bit;
+        command->pending = held[command->slot / 8] & bit;
         if (result > worst)
             worst = result;
     }

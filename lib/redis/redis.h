@@ -18,42 +18,11 @@
 #ifndef BS_REDIS_REDIS_H
 #define BS_REDIS_REDIS_H
 
-#include "base/bytes.h"
-
-enum { BS_REDIS_SLOTS = 16384 };
-
-/* A NULL text or a zero duration means the default. */
-typedef struct {
-    const char *url; /* redis://, rediss:// or unix:// */
-    const char *username;
-    const char *password;
-    const char *password_file; /* read at each connect, so that it can be rotated */
-    struct {
-        bool enabled; /* also turned on by rediss:// */
-        const char *ca_file;
-        const char *cert_file;
-        const char *key_file;
-        const char *server_name;
-        bool insecure; /* skip the certificate and host-name checks */
-    } tls;
-    struct {
-        const char *master;      /* NULL: no Sentinel */
-        const char *const *urls; /* the Sentinels, each with its own credentials */
-        size_t count;
-        const char *password_file;
-    } sentinel;
-    int64_t timeout_ms; /* for each connect, read and write; default 5 s */
-    int64_t retry_ms;   /* how long a pipeline is retried; default 10 s, negative for one resend */
-} bs_redis_config;
-
-/* Asked every BS_TICK_MS while a server keeps a handle waiting. False abandons the pipeline. */
-typedef struct {
-    bool (*check)(void *owner, bs_error *err);
-    void *owner;
-} bs_redis_interrupt;
+#include "redis/config.h"
+#include "redis/reply.h"
+#include "redis/slot.h"
 
 typedef struct bs_redis bs_redis;
-typedef struct bs_reply bs_reply;
 
 /* Checks the settings without touching the network. */
 bool bs_redis_config_check(const bs_redis_config *config, bs_error *err);
@@ -90,32 +59,5 @@ bool bs_redis_run(bs_redis *redis, bs_error *err);
 /* The reply to the last run's command number `index`. After a failure, NULL for each command that
  * got none. */
 const bs_reply *bs_redis_reply(const bs_redis *redis, size_t index);
-
-typedef enum {
-    BS_REPLY_NIL,
-    BS_REPLY_INT,
-    BS_REPLY_BYTES, /* a bulk string or a status */
-    BS_REPLY_ARRAY,
-    BS_REPLY_ERROR,
-} bs_reply_kind;
-
-/* The accessors accept NULL and a reply of another kind, and then give nil, 0 or nothing. */
-bs_reply_kind bs_reply_kind_of(const bs_reply *reply);
-/* An integer, or bytes that spell one. */
-int64_t bs_reply_int(const bs_reply *reply);
-/* Bytes, or an error's text. */
-bs_bytes bs_reply_bytes(const bs_reply *reply);
-/* The same, NUL-terminated. */
-const char *bs_reply_text(const bs_reply *reply);
-size_t bs_reply_count(const bs_reply *reply);
-const bs_reply *bs_reply_at(const bs_reply *reply, size_t index);
-/* False for an error reply, with a remedy that fits it (NOPERM, OOM, READONLY and so on). The
- * arguments that Redis echoes in "unknown command" are left out: they may be members. */
-bool bs_reply_ok(const bs_reply *reply, bs_error *err);
-
-/* The cluster slot of a key, hash tag respected. */
-unsigned bs_redis_slot(bs_bytes key);
-/* The part of a key that decides its slot: its hash tag, else all of it. */
-bs_bytes bs_redis_hash_tag(bs_bytes key);
 
 #endif

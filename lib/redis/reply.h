@@ -1,9 +1,34 @@
-/* What the rest of lib/redis needs of replies, beyond the accessors in redis.h. All of hiredis
- * stays behind this header. */
+/* Redis's replies, and their parser. All of hiredis stays behind this header. */
 #ifndef BS_REDIS_REPLY_H
 #define BS_REDIS_REPLY_H
 
-#include "redis/redis.h"
+#include "base/bytes.h"
+
+typedef struct bs_reply bs_reply;
+
+typedef enum {
+    BS_REPLY_NIL,
+    BS_REPLY_INT,
+    BS_REPLY_BYTES, /* a bulk string or a status */
+    BS_REPLY_ARRAY,
+    BS_REPLY_ERROR,
+} bs_reply_kind;
+
+/* The accessors accept NULL and a reply of another kind, and then give nil, 0 or nothing. */
+bs_reply_kind bs_reply_kind_of(const bs_reply *reply);
+/* An integer, or bytes that spell one. */
+int64_t bs_reply_int(const bs_reply *reply);
+/* Bytes, or an error's text. */
+bs_bytes bs_reply_bytes(const bs_reply *reply);
+/* The same, NUL-terminated. */
+const char *bs_reply_text(const bs_reply *reply);
+size_t bs_reply_count(const bs_reply *reply);
+const bs_reply *bs_reply_at(const bs_reply *reply, size_t index);
+/* False for an error reply, with a remedy that fits it (NOPERM, OOM, READONLY and so on). The
+ * arguments that Redis echoes in "unknown command" are left out: they may be members. */
+bool bs_reply_ok(const bs_reply *reply, bs_error *err);
+
+/* The rest is for lib/redis itself. */
 
 /* Turns a connection's bytes into replies. */
 typedef struct bs_parser bs_parser;

@@ -40,7 +40,7 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
     }
 
     /* An event on the heels of the replies fails the exchange and closes the connection. The
-     * answer still stands, and the closed connection counts as news. */
+     * answer still stands, and the closed connection marks it as stale. */
     const bool asked = node && bs_node_ask(node, &queue, err);
     const bs_reply *subscription = bs_queue_reply(&queue, BS_COUNT(EVENTS));
     const bool ok =
@@ -82,7 +82,7 @@ bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *e
 }
 
 /* What the event says is not read: it may be about another master, and asking again is cheap. */
-bool bs_sentinels_have_news(const bs_sentinels *sentinels)
+bool bs_sentinels_are_stale(const bs_sentinels *sentinels)
 {
     if (sentinels->listener)
         return !bs_node_is_connected(sentinels->listener);

@@ -1,4 +1,4 @@
-/* Asks the Sentinels where the primary is, and listens for word that it has moved. */
+/* Asks the Sentinels where the primary is, and subscribes to their failover events. */
 #ifndef BS_REDIS_SENTINEL_H
 #define BS_REDIS_SENTINEL_H
 
@@ -16,7 +16,7 @@ typedef struct {
 /* Asks each in turn, until one answers. */
 bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err);
 /* Whether the last answer may be out of date. Never waits. */
-bool bs_sentinels_have_news(const bs_sentinels *sentinels);
+bool bs_sentinels_are_stale(const bs_sentinels *sentinels);
 void bs_sentinels_close(bs_sentinels *sentinels);
 
 #endif

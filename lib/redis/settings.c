@@ -1,6 +1,5 @@
 #include "redis/settings.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { DEFAULT_TIMEOUT_MS = 5000, DEFAULT_RETRY_MS = 10000 };
@@ -109,33 +108,4 @@ void bs_settings_free(bs_settings *settings)
     for (size_t i = 0; i < settings->sentinel.count; i++)
         bs_url_free(&settings->sentinel.urls[i]);
     free(settings->sentinel.urls);
-}
-
-bool bs_redis_config_check(const bs_redis_config *config, bs_error *err)
-{
-    bs_settings settings;
-    bool ok = bs_settings_load(&settings, config, err);
-
-    bs_settings_free(&settings);
-    return ok;
-}
-
-void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out)
-{
-    bs_settings settings;
-    const bs_url *server = &settings.server;
-    bs_error err;
-
-    if (!bs_settings_load(&settings, config, &err))
-        bs_buffer_printf(out, "(bad Redis settings)");
-    else if (settings.sentinel.count > 0)
-        bs_buffer_printf(out, "sentinel://%s/%s/%" PRId64,
-                         bs_address_print(&settings.sentinel.urls[0].address).text,
-                         bs_buffer_text(&settings.sentinel.master), server->database);
-    else if (server->address.port == 0)
-        bs_buffer_printf(out, "unix://%s?db=%" PRId64, server->address.host, server->database);
-    else
-        bs_buffer_printf(out, "%s://%s/%" PRId64, server->tls ? "rediss" : "redis",
-                         bs_address_print(&server->address).text, server->database);
-    bs_settings_free(&settings);
 }

@@ -2,7 +2,7 @@
 #ifndef BS_REDIS_SETTINGS_H
 #define BS_REDIS_SETTINGS_H
 
-#include "redis/redis.h"
+#include "redis/config.h"
 #include "redis/url.h"
 
 /* In both structs, an empty buffer means that the setting was not given. */

@@ -1,5 +1,4 @@
-/* Redis Cluster's mapping from keys to slots. */
-#include "redis/redis.h"
+#include "redis/slot.h"
 
 bs_bytes bs_redis_hash_tag(bs_bytes key)
 {

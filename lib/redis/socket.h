@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "redis/redis.h"
+#include "redis/config.h"
 #include "redis/url.h"
 
 /* How long a silent peer is waited for, and who may cut the wait short. */

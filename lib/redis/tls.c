@@ -75,7 +75,7 @@ static bool cannot_load(bs_error *err, const char *what, const char *path)
                    "cannot load the TLS %s %s: %s", what, path, take_reason());
 }
 
-static bool load_authorities(SSL_CTX *context, const bs_tls_settings *settings, bs_error *err)
+static bool load_ca(SSL_CTX *context, const bs_tls_settings *settings, bs_error *err)
 {
     const char *path = bs_buffer_text(&settings->ca_file);
 
@@ -88,7 +88,7 @@ static bool load_authorities(SSL_CTX *context, const bs_tls_settings *settings, 
            || cannot_load(err, "CA file", path);
 }
 
-static bool load_identity(SSL_CTX *context, const bs_tls_settings *settings, bs_error *err)
+static bool load_client_cert(SSL_CTX *context, const bs_tls_settings *settings, bs_error *err)
 {
     static char no_passphrase[] = "";
     const char *certificate = bs_buffer_text(&settings->cert_file);
@@ -114,8 +114,7 @@ static bool make_context(bs_tls *tls, const bs_tls_settings *settings, bs_error 
         && SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION) != 1)
         return cannot_set_up(err);
     (void)SSL_CTX_set_mode(tls->context, SSL_MODE_ENABLE_PARTIAL_WRITE);
-    return load_authorities(tls->context, settings, err)
-           && load_identity(tls->context, settings, err);
+    return load_ca(tls->context, settings, err) && load_client_cert(tls->context, settings, err);
 }
 
 static bool make_session(bs_tls *tls, bs_error *err)
@@ -192,7 +191,7 @@ static ssize_t interpret(const bs_tls *tls, int result, int *awaited, bs_error *
     }
 }
 
-static bool shake_hands(bs_tls *tls, const bs_timeout *timeout, bs_error *err)
+static bool handshake(bs_tls *tls, const bs_timeout *timeout, bs_error *err)
 {
     for (;;) {
         int awaited = 0;
@@ -221,7 +220,7 @@ bs_tls *bs_tls_new(int fd, const char *host, const bs_tls_settings *settings,
     tls->fd = fd;
     ERR_clear_error();
     if (make_context(tls, settings, err) && make_session(tls, err)
-        && expect_name(tls->ssl, name, err) && shake_hands(tls, timeout, err))
+        && expect_name(tls->ssl, name, err) && handshake(tls, timeout, err))
         return tls;
     bs_tls_free(tls);
     return NULL;

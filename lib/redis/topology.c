@@ -5,19 +5,14 @@
 #include "redis/cluster.h"
 #include "redis/sentinel.h"
 
-typedef struct member {
-    bs_node *node;
-    struct member *next;
-} member;
-
 struct bs_topology {
     const bs_settings *settings;
     bs_login login;
-    member *members;  /* owns every node */
-    bs_node *entry;   /* the URL's server, or the one that Sentinel named; NULL at first */
+    bs_node *nodes;   /* all of them, owned */
+    bs_node *seed;    /* the URL's server, or the one that Sentinel named; NULL at first */
     bs_node **owners; /* by slot, NULL for a slot that nobody serves; NULL outside a cluster */
     bs_sentinels sentinels;
-    bool current; /* nothing has cast doubt on the above */
+    bool valid; /* the above is not known to be out of date */
     bool reached;
 };
 
@@ -34,21 +29,20 @@ bs_topology *bs_topology_new(const bs_settings *settings, const bs_timeout *time
     return topology;
 }
 
-static void remove_member(member **link)
+static void remove_node(bs_node **link)
 {
-    member *gone = *link;
+    bs_node *gone = *link;
 
     *link = gone->next;
-    bs_node_free(gone->node);
-    free(gone);
+    bs_node_free(gone);
 }
 
 void bs_topology_free(bs_topology *topology)
 {
     if (!topology)
         return;
-    while (topology->members)
-        remove_member(&topology->members);
+    while (topology->nodes)
+        remove_node(&topology->nodes);
     bs_sentinels_close(&topology->sentinels);
     free(topology->owners);
     free(topology);
@@ -57,19 +51,13 @@ void bs_topology_free(bs_topology *topology)
 /* Adds the node if it is new. */
 static bs_node *node_at(bs_topology *topology, const bs_address *address, bs_error *err)
 {
-    member **link = &topology->members;
+    bs_node **link = &topology->nodes;
 
-    for (; *link; link = &(*link)->next)
-        if (bs_address_equal(bs_node_address((*link)->node), address))
-            return (*link)->node;
-    *link = bs_alloc(1, sizeof **link, err);
+    while (*link && !bs_address_equal(&(*link)->address, address))
+        link = &(*link)->next;
     if (!*link)
-        return NULL;
-    (*link)->node = bs_node_new(address, &topology->login, err);
-    if ((*link)->node)
-        return (*link)->node;
-    remove_member(link);
-    return NULL;
+        *link = bs_node_new(address, &topology->login, err);
+    return *link;
 }
 
 static bool serves(const bs_topology *topology, const bs_node *node)
@@ -77,28 +65,28 @@ static bool serves(const bs_topology *topology, const bs_node *node)
     for (unsigned slot = 0; topology->owners && slot < BS_REDIS_SLOTS; slot++)
         if (topology->owners[slot] == node)
             return true;
-    return node == topology->entry;
+    return node == topology->seed;
 }
 
 /* Addresses come and go, and a daemon would otherwise collect them all. */
-static void drop_idle_members(bs_topology *topology)
+static void drop_idle_nodes(bs_topology *topology)
 {
-    for (member **link = &topology->members; *link;) {
-        if (serves(topology, (*link)->node))
+    for (bs_node **link = &topology->nodes; *link;) {
+        if (serves(topology, *link))
             link = &(*link)->next;
         else
-            remove_member(link);
+            remove_node(link);
     }
 }
 
-static bool fill_owners(bs_topology *topology, const bs_reply *reply, const bs_node *speaker,
+static bool fill_owners(bs_topology *topology, const bs_reply *reply, const bs_node *sender,
                         bs_node **owners, bs_error *err)
 {
     for (size_t i = 0; i < bs_reply_count(reply); i++) {
         bs_slot_range range;
 
         /* A primary whose address is lost has port 0. The other ranges still work. */
-        if (!bs_cluster_range(bs_reply_at(reply, i), bs_node_address(speaker), &range))
+        if (!bs_cluster_range(bs_reply_at(reply, i), &sender->address, &range))
             continue;
 
         bs_node *owner = node_at(topology, &range.primary, err);
@@ -110,7 +98,7 @@ static bool fill_owners(bs_topology *topology, const bs_reply *reply, const bs_n
     return true;
 }
 
-static bool load_slots(bs_topology *topology, bs_node *speaker, bs_error *err)
+static bool load_slots(bs_topology *topology, bs_node *sender, bs_error *err)
 {
     bs_node **owners = bs_alloc(BS_REDIS_SLOTS, sizeof(bs_node *), err);
     bs_queue queue = {0};
@@ -118,9 +106,9 @@ static bool load_slots(bs_topology *topology, bs_node *speaker, bs_error *err)
     bs_queue_command(&queue, 0, "CLUSTER");
     bs_queue_bytes(&queue, bs_text("SLOTS"));
 
-    bool ok = owners && bs_node_ask(speaker, &queue, err)
+    bool ok = owners && bs_node_ask(sender, &queue, err)
               && bs_reply_ok(bs_queue_reply(&queue, 0), err)
-              && fill_owners(topology, bs_queue_reply(&queue, 0), speaker, owners, err);
+              && fill_owners(topology, bs_queue_reply(&queue, 0), sender, owners, err);
     bs_queue_free(&queue);
     free(ok ? topology->owners : owners);
     if (ok)
@@ -132,10 +120,10 @@ static bool load_slots(bs_topology *topology, bs_node *speaker, bs_error *err)
 static bool reload_slots(bs_topology *topology, bs_error *err)
 {
     for (int pass = 0; pass < 2; pass++)
-        for (const member *next = topology->members; next; next = next->next) {
-            if (pass == 0 && !bs_node_is_connected(next->node))
+        for (bs_node *node = topology->nodes; node; node = node->next) {
+            if (pass == 0 && !bs_node_is_connected(node))
                 continue;
-            if (load_slots(topology, next->node, err))
+            if (load_slots(topology, node, err))
                 return true;
             if (err->kind == BS_ERR_CANCELLED)
                 return false;
@@ -143,38 +131,36 @@ static bool reload_slots(bs_topology *topology, bs_error *err)
     return false;
 }
 
-static bool enter_at(bs_topology *topology, const bs_address *address, bs_error *err)
+static bool connect_to(bs_topology *topology, const bs_address *address, bs_error *err)
 {
-    topology->entry = node_at(topology, address, err);
-    return topology->entry && bs_node_connect(topology->entry, err);
+    topology->seed = node_at(topology, address, err);
+    return topology->seed && bs_node_connect(topology->seed, err);
 }
 
-static bool enter_by_url(bs_topology *topology, bs_error *err)
+static bool connect_by_url(bs_topology *topology, bs_error *err)
 {
-    if (!enter_at(topology, &topology->settings->server.address, err))
+    if (!connect_to(topology, &topology->settings->server.address, err))
         return false;
     topology->reached = true;
-
-    bs_greeting greeting = bs_node_greeting(topology->entry);
-    if (greeting.sentinel)
+    if (topology->seed->sentinel)
         return bs_fail(err, BS_ERR_CONFIG, "list it under `sentinel`, with the master's name",
-                       "%s is a Sentinel", bs_address_print(bs_node_address(topology->entry)).text);
-    return !greeting.cluster || load_slots(topology, topology->entry, err);
+                       "%s is a Sentinel", bs_address_print(&topology->seed->address).text);
+    return !topology->seed->cluster || load_slots(topology, topology->seed, err);
 }
 
-static bool enter_by_sentinel(bs_topology *topology, bs_error *err)
+static bool connect_by_sentinel(bs_topology *topology, bs_error *err)
 {
     bs_address primary;
 
     if (!bs_sentinels_find(&topology->sentinels, &primary, err))
         return false;
     topology->reached = true;
-    if (!enter_at(topology, &primary, err))
+    if (!connect_to(topology, &primary, err))
         return false;
-    if (!bs_node_greeting(topology->entry).replica)
+    if (!topology->seed->replica)
         return true;
     /* Its role is told only at login, and this Sentinel may be the one that is behind. */
-    bs_node_disconnect(topology->entry);
+    bs_node_disconnect(topology->seed);
     topology->sentinels.preferred++;
     return bs_fail(err, BS_ERR_CONNECTION, "try again once the failover is over",
                    "Sentinel names %s as the primary, but it is a replica",
@@ -188,11 +174,11 @@ static bool was_replaced(bs_topology *topology)
     bs_address primary;
     bs_error failure;
 
-    if (!bs_sentinels_have_news(&topology->sentinels))
+    if (!bs_sentinels_are_stale(&topology->sentinels))
         return false;
     if (!bs_sentinels_find(&topology->sentinels, &primary, &failure))
         return failure.kind == BS_ERR_CANCELLED;
-    return !bs_address_equal(&primary, bs_node_address(topology->entry));
+    return !bs_address_equal(&primary, &topology->seed->address);
 }
 
 bool bs_topology_refresh(bs_topology *topology, bs_error *err)
@@ -201,23 +187,24 @@ bool bs_topology_refresh(bs_topology *topology, bs_error *err)
 
     /* A primary that was replaced while it was down comes back believing that it still is one.
      * Only Sentinel knows better, so it is asked before every new connection. */
-    if (topology->current
-        && (!by_sentinel || (bs_node_is_connected(topology->entry) && !was_replaced(topology))))
+    if (by_sentinel && topology->valid)
+        topology->valid = bs_node_is_connected(topology->seed) && !was_replaced(topology);
+    if (topology->valid)
         return true;
     if (by_sentinel)
-        topology->current = enter_by_sentinel(topology, err);
+        topology->valid = connect_by_sentinel(topology, err);
     else if (topology->owners)
-        topology->current = reload_slots(topology, err);
+        topology->valid = reload_slots(topology, err);
     else
-        topology->current = enter_by_url(topology, err);
-    if (topology->current)
-        drop_idle_members(topology);
-    return topology->current;
+        topology->valid = connect_by_url(topology, err);
+    if (topology->valid)
+        drop_idle_nodes(topology);
+    return topology->valid;
 }
 
-void bs_topology_doubt(bs_topology *topology)
+void bs_topology_invalidate(bs_topology *topology)
 {
-    topology->current = false;
+    topology->valid = false;
 }
 
 bool bs_topology_was_reached(const bs_topology *topology)
@@ -226,16 +213,16 @@ bool bs_topology_was_reached(const bs_topology *topology)
 }
 
 /* A MOVED outranks the map, which may have come from a node that has not heard yet. */
-bool bs_topology_route(bs_topology *topology, bs_command *command, bs_error *err)
+bool bs_topology_route(bs_topology *topology, bs_queued_command *command, bs_error *err)
 {
     bs_node **owner = topology->owners ? &topology->owners[command->slot] : NULL;
     bs_advice advice = bs_reply_advice(command->reply);
     bs_address target;
 
     command->asking = false;
-    command->node = owner && *owner ? *owner : topology->entry;
+    command->node = owner && *owner ? *owner : topology->seed;
     if (!owner || (advice != BS_ADVICE_MOVED && advice != BS_ADVICE_ASK)
-        || !bs_cluster_redirect(command->reply, bs_node_address(command->node), &target))
+        || !bs_cluster_redirect(command->reply, &command->node->address, &target))
         return true;
 
     command->node = node_at(topology, &target, err);
