@@ -47,14 +47,16 @@ embed(native_lua lib/native/*.lua)
 embed(lua worker/store/lua/*.lua)
 embed(sql sql/source/*.sql sql/capture/*.sql)
 
-# Everything under lib/. The shared library takes from it only what the public API needs.
+# Everything under lib/. The shared library keeps only the functions that its API reaches.
 file(GLOB lib_sources CONFIGURE_DEPENDS lib/*/*.c)
 add_library(bs_lib STATIC ${lib_sources} ${native_lua_source})
 target_include_directories(bs_lib PUBLIC lib lib/include ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(bs_lib PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(bs_lib PUBLIC PkgConfig::LIB_DEPS Threads::Threads m)
 
 add_library(libbloomswap SHARED lib/bloomswap.c)
 target_link_libraries(libbloomswap PRIVATE bs_lib)
+target_link_options(libbloomswap PRIVATE LINKER:--gc-sections)
 set_target_properties(libbloomswap PROPERTIES OUTPUT_NAME bloomswap
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
   PUBLIC_HEADER ${PROJECT_SOURCE_DIR}/lib/include/bloomswap.h)

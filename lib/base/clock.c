@@ -45,13 +45,18 @@ uint64_t bs_random(void)
     return (uint64_t)read_us(CLOCK_REALTIME) * 0x9e3779b97f4a7c15U ^ (uint64_t)getpid();
 }
 
-int64_t bs_backoff_ms(unsigned attempt, int64_t first_ms, int64_t most_ms)
+int64_t bs_doubled_ms(uint64_t times, int64_t first_ms, int64_t most_ms)
 {
     int64_t ms = first_ms;
 
-    while (attempt-- > 0 && ms < most_ms)
+    while (times-- > 0 && ms < most_ms)
         ms *= 2;
-    if (ms > most_ms)
-        ms = most_ms;
+    return ms < most_ms ? ms : most_ms;
+}
+
+int64_t bs_backoff_ms(unsigned attempt, int64_t first_ms, int64_t most_ms)
+{
+    const int64_t ms = bs_doubled_ms(attempt, first_ms, most_ms);
+
     return ms - (int64_t)(bs_random() % (uint64_t)(ms / 2 + 1));
 }

@@ -17,8 +17,9 @@ void bs_sleep_ms(int64_t ms);
 
 uint64_t bs_random(void);
 
-/* The wait before retry number `attempt` (from 0): between half and all of
- * min(first_ms * 2^attempt, most_ms). */
+/* min(first_ms * 2^times, most_ms), for a wait that every worker must agree on. */
+int64_t bs_doubled_ms(uint64_t times, int64_t first_ms, int64_t most_ms);
+/* The wait before retry number `attempt` (from 0): between half and all of bs_doubled_ms. */
 int64_t bs_backoff_ms(unsigned attempt, int64_t first_ms, int64_t most_ms);
 
 #endif

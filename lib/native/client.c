@@ -18,12 +18,12 @@ enum {
 
 enum { HEADER_BITS = 8 * BS_NATIVE_HEADER_BYTES, COMPARED_FROM = 6 };
 
-/* What native_add.lua returns, besides 0 for a header other than ours. */
+/* What add.lua returns, besides 0 for a header other than ours. */
 enum { ADD_DONE = 1, ADD_WANTS_JOURNAL = 2 };
 
 struct bs_client {
-    bs_buffer key;
     bs_headers headers;
+    char key[];
 };
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     size_t index; /* in the caller's array */
     uint32_t shard;
     bool journal; /* its add has to name the journal */
-    bool settled;
+    bool done;
 } item;
 
 /* One command, and the run of items, all of one shard, that it is for. */
@@ -48,9 +48,9 @@ typedef struct {
     size_t pending;
     step *steps;
     size_t step_count;
-    bool recount; /* a header cast doubt on the shard count */
-    bool counted; /* the count was read during this call, so is not doubted again */
-    bool cut_off; /* a whole pipeline went unanswered */
+    bool recount;                    /* a header suggests that the shard count has changed */
+    bool counted;                    /* the count was read during this call, so is not read again */
+    bool cut_off;                    /* a whole pipeline went unanswered */
     bool unreachable[BS_MAX_SHARDS]; /* each further slice would wait for these again */
     bloomswap_status status;
     bs_error *err;
@@ -58,16 +58,12 @@ typedef struct {
 
 bs_client *bs_client_new(bs_redis *redis, const char *key, bs_error *err)
 {
-    bs_client *client = bs_alloc(1, sizeof *client, err);
+    const size_t size = strlen(key) + 1;
+    bs_client *client = bs_alloc(1, sizeof *client + size, err);
 
-    if (!client)
-        return NULL;
-    bs_buffer_append(&client->key, key, strlen(key));
-    client->headers = (bs_headers){.redis = redis, .key = client->key.data};
-    if (bs_buffer_ok(&client->key, err))
-        return client;
-    bs_client_free(client);
-    return NULL;
+    if (client)
+        client->headers = (bs_headers){.redis = redis, .key = memcpy(client->key, key, size)};
+    return client;
 }
 
 void bs_client_free(bs_client *client)
@@ -75,7 +71,6 @@ void bs_client_free(bs_client *client)
     if (!client)
         return;
     bs_headers_free(&client->headers);
-    bs_buffer_free(&client->key);
     free(client);
 }
 
@@ -84,10 +79,10 @@ static bs_known_shard *shard_of(const call *c, const step *s)
     return &c->headers->shards[s->items->shard];
 }
 
-static void settle(const step *s)
+static void mark_done(const step *s)
 {
     for (size_t i = 0; i < s->count; i++)
-        s->items[i].settled = true;
+        s->items[i].done = true;
 }
 
 /* The call reports its worst status, with the first reason for it. */
@@ -99,23 +94,23 @@ static void report(call *c, bloomswap_status status, const bs_error *why)
     *c->err = *why;
 }
 
-static void abandon(call *c, const step *s, bloomswap_status status, const bs_error *why)
+static void fail_step(call *c, const step *s, bloomswap_status status, const bs_error *why)
 {
     report(c, status, why);
-    settle(s);
+    mark_done(s);
 }
 
-static void abandon_shard(call *c, const step *s, const char *problem, const char *remedy)
+static void fail_shard(call *c, const step *s, const char *problem, const char *remedy)
 {
     bs_error why;
 
     bs_error_set(&why, BS_ERR_FAILED, remedy, "%s %s", shard_of(c, s)->key.data, problem);
-    abandon(c, s, BLOOMSWAP_ERROR, &why);
+    fail_step(c, s, BLOOMSWAP_ERROR, &why);
 }
 
-static void abandon_nonsense(call *c, const step *s)
+static void fail_bad_reply(call *c, const step *s)
 {
-    abandon_shard(c, s, "gave a reply that makes no sense", "check any proxy in front of Redis");
+    fail_shard(c, s, "gave a reply that makes no sense", "check any proxy in front of Redis");
 }
 
 static bloomswap_status status_of(bs_header_result result)
@@ -168,11 +163,11 @@ static void accept_lookup(call *c, const step *s, const bs_reply *reply)
     size_t at = 2;
 
     if (bs_reply_count(reply) != at + s->count * shard->header.hashes) {
-        abandon_nonsense(c, s);
+        fail_bad_reply(c, s);
     } else if (bs_reply_int(bs_reply_at(reply, 0)) != shard->header.stamp) {
         shard->known = false;
     } else if (bs_reply_int(bs_reply_at(reply, 1)) != BS_NATIVE_END_MARK) {
-        abandon_shard(c, s, "is cut short or damaged", "rebuild the filter");
+        fail_shard(c, s, "is cut short or damaged", "rebuild the filter");
     } else {
         for (size_t i = 0; i < s->count; i++) {
             bool absent = false;
@@ -180,7 +175,7 @@ static void accept_lookup(call *c, const step *s, const bs_reply *reply)
                 absent |= is_zero(bs_reply_at(reply, at++));
             c->answers[s->items[i].index] = absent ? BLOOMSWAP_ABSENT : BLOOMSWAP_MAYBE;
         }
-        settle(s);
+        mark_done(s);
     }
 }
 
@@ -214,7 +209,7 @@ static void ask_for_journal(call *c, const step *s)
         bs_key_helper(shard->key.data, "journal", &shard->journal);
     if (!bs_buffer_ok(&shard->journal, &why)) {
         bs_buffer_free(&shard->journal);
-        abandon(c, s, BLOOMSWAP_ERROR, &why);
+        fail_step(c, s, BLOOMSWAP_ERROR, &why);
     }
     for (size_t i = 0; i < s->count; i++)
         s->items[i].journal = true;
@@ -223,13 +218,13 @@ static void ask_for_journal(call *c, const step *s)
 static void accept_add(call *c, const step *s, const bs_reply *reply)
 {
     if (bs_reply_int(reply) == ADD_DONE)
-        settle(s);
+        mark_done(s);
     else if (bs_reply_int(reply) == ADD_WANTS_JOURNAL)
         ask_for_journal(c, s);
     else if (is_zero(reply))
         shard_of(c, s)->known = false;
     else
-        abandon_nonsense(c, s);
+        fail_bad_reply(c, s);
 }
 
 static void accept_header(call *c, const step *s, const bs_reply *reply)
@@ -239,11 +234,11 @@ static void accept_header(call *c, const step *s, const bs_reply *reply)
 
     if (result == BS_HEADER_FOUND) {
         if (!is_usable(c, shard_of(c, s)))
-            abandon_shard(c, s, "is not built yet", "wait for the first build to finish");
+            fail_shard(c, s, "is not built yet", "wait for the first build to finish");
     } else if (result != BS_HEADER_FAILED && !c->counted) {
         c->recount = true; /* the filter may have been made anew, with other shards */
     } else {
-        abandon(c, s, status_of(result), &why);
+        fail_step(c, s, status_of(result), &why);
     }
 }
 
@@ -277,12 +272,12 @@ static step queue_step(call *c, size_t first)
     return s;
 }
 
-static void drop_settled(call *c)
+static void drop_done(call *c)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < c->pending; i++)
-        if (!c->items[i].settled)
+        if (!c->items[i].done)
             c->items[kept++] = c->items[i];
     c->pending = kept;
 }
@@ -291,9 +286,9 @@ static void queue_round(call *c)
 {
     for (size_t i = 0; i < c->pending; i++) {
         c->items[i].shard = bs_shard_of(c->items[i].hash, c->headers->count);
-        c->items[i].settled = c->unreachable[c->items[i].shard];
+        c->items[i].done = c->unreachable[c->items[i].shard];
     }
-    drop_settled(c);
+    drop_done(c);
     if (c->headers->count > 1)
         qsort(c->items, c->pending, sizeof *c->items, by_shard);
     c->step_count = 0;
@@ -315,11 +310,11 @@ static void send_round(call *c)
         c->cut_off = c->cut_off && !reply;
         c->unreachable[s->items->shard] |= !sent && !reply;
         if (!sent && !reply)
-            abandon(c, s, BLOOMSWAP_ERROR, &lost);
+            fail_step(c, s, BLOOMSWAP_ERROR, &lost);
         else if (s->reads_header)
             accept_header(c, s, reply);
         else if (!bs_reply_ok(reply, &why))
-            abandon(c, s, BLOOMSWAP_ERROR, &why);
+            fail_step(c, s, BLOOMSWAP_ERROR, &why);
         else if (c->answers)
             accept_lookup(c, s, reply);
         else
@@ -353,7 +348,7 @@ static bool run_slice(call *c)
             return false;
         queue_round(c);
         send_round(c);
-        drop_settled(c);
+        drop_done(c);
     }
     if (c->pending > 0) {
         bs_error_set(&why, BS_ERR_FAILED, "try again", "the header of %s keeps changing",

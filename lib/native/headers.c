@@ -19,12 +19,12 @@ static void request(bs_redis *redis, const char *key)
     bs_redis_int(redis, BS_NATIVE_HEADER_BYTES - 1);
 }
 
-static bs_header_result misfit(const char *key, const bs_native_header *header, bs_error *err)
+static bs_header_result mismatch(const char *key, const bs_native_header *header, bs_error *err)
 {
     bs_error_set(err, BS_ERR_FAILED, "delete all of the filter's keys, then rebuild it",
                  "%s holds shard %" PRIu32 " of %" PRIu32 ", which does not belong there", key,
                  header->shard, header->shards);
-    return BS_HEADER_MISFIT;
+    return BS_HEADER_MISMATCH;
 }
 
 static bs_header_result parse(const bs_reply *reply, const char *key, uint32_t shard,
@@ -42,7 +42,7 @@ static bs_header_result parse(const bs_reply *reply, const char *key, uint32_t s
     }
     switch (bs_native_header_read(bs_reply_bytes(reply), header)) {
     case BS_NATIVE_VALID:
-        return header->shard == shard ? BS_HEADER_FOUND : misfit(key, header, err);
+        return header->shard == shard ? BS_HEADER_FOUND : mismatch(key, header, err);
     case BS_NATIVE_NEWER:
         bs_error_set(err, BS_ERR_FAILED, "upgrade this client",
                      "%s holds a newer version of the native format", key);
@@ -86,23 +86,30 @@ static bool resize(bs_headers *headers, uint32_t count, bs_error *err)
 
 /* Takes the count from the first valid header among shards `first` to `end` - 1. Only shard 0's key
  * is certain to be ours, so any other that holds something else counts as missing. */
-static bs_header_result probe(bs_headers *headers, const bs_buffer *keys, uint32_t first,
-                              uint32_t end, bs_error *err)
+static bs_header_result probe(bs_headers *headers, bs_buffer *key, uint32_t first, uint32_t end,
+                              bs_error *err)
 {
     bs_header_result result = BS_HEADER_MISSING;
     bs_native_header header;
     bs_error lost;
     bs_error problem;
 
-    for (uint32_t i = first; i < end; i++)
-        request(headers->redis, keys[i].data);
+    /* The last key is the longest, so the buffer cannot fail with half a pipeline queued. */
+    bs_key_shard(headers->key, end - 1, key);
+    if (!bs_buffer_ok(key, err))
+        return BS_HEADER_FAILED;
+    for (uint32_t i = first; i < end; i++) {
+        bs_key_shard(headers->key, i, key);
+        request(headers->redis, key->data);
+    }
     bool sent = bs_redis_send(headers->redis, &lost);
 
     for (uint32_t i = first; i < end; i++) {
         const bs_reply *reply = bs_redis_reply(headers->redis, i - first);
-        bs_header_result found =
-            reply || sent ? parse(reply, keys[i].data, i, &header, &problem) : BS_HEADER_FAILED;
 
+        bs_key_shard(headers->key, i, key);
+        bs_header_result found =
+            reply || sent ? parse(reply, key->data, i, &header, &problem) : BS_HEADER_FAILED;
         if (found == BS_HEADER_FOUND)
             return resize(headers, header.shards, err) ? bs_headers_accept(headers, i, reply, err)
                                                        : BS_HEADER_FAILED;
@@ -114,37 +121,21 @@ static bs_header_result probe(bs_headers *headers, const bs_buffer *keys, uint32
     return result;
 }
 
-static bs_header_result probe_range(bs_headers *headers, uint32_t first, uint32_t end,
-                                    bs_error *err)
-{
-    bs_buffer *keys = bs_alloc(end, sizeof *keys, err);
-    bool named = keys != NULL;
-
-    for (uint32_t i = first; named && i < end; i++) {
-        bs_key_shard(headers->key, i, &keys[i]);
-        named = bs_buffer_ok(&keys[i], err);
-    }
-
-    bs_header_result result = named ? probe(headers, keys, first, end, err) : BS_HEADER_FAILED;
-    for (uint32_t i = first; keys && i < end; i++)
-        bs_buffer_free(&keys[i]);
-    free(keys);
-    return result;
-}
-
 bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err)
 {
-    bs_header_result result = probe_range(headers, 0, 1, err);
+    bs_buffer key = {0};
+    bs_header_result result = probe(headers, &key, 0, 1, err);
 
     if (result == BS_HEADER_MISSING)
-        result = probe_range(headers, 1, PROBED_SHARDS, err);
+        result = probe(headers, &key, 1, PROBED_SHARDS, err);
     /* Clients that knew the count before these were evicted still read the shards that are left. */
     if (result == BS_HEADER_MISSING && adding && headers->count == 0
         && bs_clock_ms() >= headers->next_search_ms) {
-        result = probe_range(headers, PROBED_SHARDS, BS_MAX_SHARDS, err);
+        result = probe(headers, &key, PROBED_SHARDS, BS_MAX_SHARDS, err);
         if (result == BS_HEADER_MISSING)
             headers->next_search_ms = bs_clock_ms() + SEARCH_EVERY_MS;
     }
+    bs_buffer_free(&key);
     return result;
 }
 
@@ -160,7 +151,7 @@ bs_header_result bs_headers_accept(bs_headers *headers, uint32_t shard, const bs
     bs_header_result result = parse(reply, known->key.data, shard, &known->header, err);
 
     if (result == BS_HEADER_FOUND && known->header.shards != headers->count)
-        result = misfit(known->key.data, &known->header, err);
+        result = mismatch(known->key.data, &known->header, err);
     known->known = result == BS_HEADER_FOUND;
     if (known->known)
         memcpy(known->bytes, bs_reply_bytes(reply).data, sizeof known->bytes);

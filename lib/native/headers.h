@@ -27,9 +27,9 @@ typedef struct {
 typedef enum {
     BS_HEADER_FOUND,
     BS_HEADER_MISSING,
-    BS_HEADER_MISFIT,  /* a native header, but of another shard or shard count */
-    BS_HEADER_FOREIGN, /* the key holds something else */
-    BS_HEADER_FAILED,  /* Redis failed, or the format is too new */
+    BS_HEADER_MISMATCH, /* a native header, but of another shard or shard count */
+    BS_HEADER_FOREIGN,  /* the key holds something else */
+    BS_HEADER_FAILED,   /* Redis failed, or the format is too new */
 } bs_header_result;
 
 /* Asks Redis how many shards there are. Keeps the known headers if that has not changed. For an

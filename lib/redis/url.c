@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <sys/un.h>
 
-#include "base/chars.h"
 #include "base/decimal.h"
+#include "base/hex.h"
 
 static bool bad_url(bs_error *err, const char *fault)
 {

@@ -41,6 +41,9 @@ static void long_error_is_cut_between_characters(void **state)
 static void backoff_doubles_up_to_its_cap(void **state)
 {
     (void)state;
+    assert_int_equal(bs_doubled_ms(0, 100, 1000), 100);
+    assert_int_equal(bs_doubled_ms(3, 100, 1000), 800);
+    assert_int_equal(bs_doubled_ms(UINT64_MAX, 100, 1000), 1000);
     for (int i = 0; i < 100; i++) {
         assert_in_range(bs_backoff_ms(0, 100, 1000), 50, 100);
         assert_in_range(bs_backoff_ms(2, 100, 1000), 200, 400);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/chars.h"
+#include "base/hex.h"
 
 enum { READ_SIZE = 64 * 1024 };
 

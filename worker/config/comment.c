@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/chars.h"
 #include "config/sql.h"
+#include "runtime/utf8.h"
 
 /* Returns the size of the character at `at`, or 0 where libyaml too will give up. */
 static size_t read_character(bs_bytes text, size_t at, uint32_t *point)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/chars.h"
+#include "runtime/utf8.h"
 
 BS_PRINTF(1, 2) static bs_label label(const char *format, ...)
 {

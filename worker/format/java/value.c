@@ -1,8 +1,8 @@
 #include "format/java/value.h"
 
-#include "base/chars.h"
 #include "base/decimal.h"
 #include "format/words.h"
+#include "runtime/utf8.h"
 
 static bool parse_string(bs_java_value *value)
 {

@@ -1,4 +1,4 @@
-#include "base/chars.h"
+#include "runtime/utf8.h"
 
 size_t bs_utf8_read(bs_bytes text, uint32_t *point)
 {
@@ -21,20 +21,4 @@ size_t bs_utf8_read(bs_bytes text, uint32_t *point)
 
     const bool surrogate = *point >= 0xd800 && *point <= 0xdfff;
     return *point < least[size] || *point > 0x10ffff || surrogate ? 0 : size;
-}
-
-static int hex_value(uint8_t digit)
-{
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    digit |= 0x20;
-    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
-
-int bs_hex_read(const uint8_t digits[2])
-{
-    const int high = hex_value(digits[0]);
-    const int low = hex_value(digits[1]);
-
-    return high < 0 || low < 0 ? -1 : high << 4 | low;
 }
