@@ -33,8 +33,7 @@ bool bs_node_is_connected(const bs_node *node);
 bool bs_node_connect(bs_node *node, bs_error *err);
 void bs_node_disconnect(bs_node *node);
 
-/* Over the open connection, sends the commands that are pending at this node. A failure closes it.
- */
+/* Over the open connection, sends this node's pending commands. A failure closes it. */
 bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err);
 /* The same, but a server that is a replica by then fails, and no reply outlasts a failure. */
 bool bs_node_send_to_primary(bs_node *node, bs_queue *queue, bs_error *err);

@@ -67,23 +67,41 @@ static void stray_document_markers_are_harmless_but_two_documents_are_not(void *
     refused(FILTER("") "---\nfilters: {}\n", 8, "second YAML document", "---");
 }
 
+static void syntax_errors_name_the_line_and_libyamls_cause(void **state)
+{
+    static const struct {
+        const char *yaml;
+        unsigned line;
+        const char *cause;
+    } cases[] = {
+        {SERVERS "filters:\n\ta: {}\n", 4, "not valid YAML: found character"},
+        {FILTER("key: k\n\tjobs: 2"), 8, "not valid YAML: found a tab"},
+        {FILTER("where: |\n      a\n\tOR b"), 9, "not valid YAML: found a tab"},
+        {FILTER("key: \"open\n    jobs: 2"), 7, "not valid YAML: found unexpected end"},
+        {FILTER("jobs:2\n    key: k"), 7, "not valid YAML: could not find expected ':'"},
+        {FILTER("where: a: b"), 7, "not valid YAML: mapping values"},
+        {FILTER("where: \"userId\" > 0"), 7, "not valid YAML"},
+        {FILTER("where: \"a ~ '\\d'\""), 7, "not valid YAML: found unknown escape"},
+        {FILTER("redis: {url: ${URL}}"), 7, "not valid YAML: did not find expected ','"},
+        {FILTER("key: k\n   jobs: 2"), 8, "mapping that starts on line 4"},
+        {FILTER("redis: \"redis://:hunter2@cache"), 7, "not valid YAML"},
+        {"```yaml\n" FILTER(""), 1, "not valid YAML: found character"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < BS_COUNT(cases); i++)
+        refused(cases[i].yaml, cases[i].line, cases[i].cause, "indent with spaces");
+}
+
 static void typing_mistakes_get_their_own_remedy(void **state)
 {
     (void)state;
     refused(FILTER("schedule: * * * * *"), 7, "not valid YAML", "\"* * * * *\"");
     refused(FILTER("schedule: */5 * * * *"), 7, "not valid YAML", "quote");
     refused(FILTER("schedule: @daily"), 7, "not valid YAML", "\"@daily\"");
-    refused(SERVERS "filters:\n\ta: {}\n", 4, "not valid YAML", "not tabs");
-    refused(FILTER("key: \"open\n    jobs: 2"), 7, "not valid YAML", "close the quote");
-    refused(FILTER("jobs:2\n    key: k"), 7, "not valid YAML", "space after the colon");
-    refused(FILTER("where: a: b"), 7, "not valid YAML", "quote");
-    refused(FILTER("where: \"userId\" > 0"), 7, "not valid YAML", "quotes of its own");
-    refused(FILTER("where: \"a ~ '\\d'\""), 7, "not valid YAML", "single quotes");
-    refused(FILTER("redis: {url: ${URL}}"), 7, "not valid YAML", "\"${NAME}\"");
     refused(FILTER("key: {{ name }}"), 7, "a key is a list or a mapping", "template");
     refused(FILTER("key: {tag}"), 7, "found a mapping", "quotes");
     refused(FILTER("where: !deleted"), 7, "tag", "quote");
-    refused("```yaml\n" FILTER(""), 1, "not valid YAML", "remove the ```");
     refused("%YAML 1.1\n%TAG ! x\n---\n" FILTER(""), 2, "%TAG", "remove");
     refused(FILTER("key: caf\xe9"), 7, "not readable as text", "UTF-8");
     refused(FILTER("key: \"a\\0b\""), 7, "NUL", "remove");
@@ -417,6 +435,7 @@ int main(void)
         cmocka_unit_test(bad_anchors_and_merges_are_refused),
         cmocka_unit_test(duplicate_keys_name_both_lines),
         cmocka_unit_test(stray_document_markers_are_harmless_but_two_documents_are_not),
+        cmocka_unit_test(syntax_errors_name_the_line_and_libyamls_cause),
         cmocka_unit_test(typing_mistakes_get_their_own_remedy),
         cmocka_unit_test(lookalike_characters_never_reach_a_key_unnoticed),
         cmocka_unit_test(a_comment_never_swallows_the_next_line_of_sql),

@@ -2,33 +2,6 @@
 
 #include <yaml.h>
 
-/* The first row that fits is used. NULL fits anything. */
-static const struct {
-    const char *message; /* part of what libyaml says */
-    const char *source;  /* part of the line that it points at */
-    const char *remedy;
-} hints[] = {
-    {"cannot start any token", "```", "remove the ``` lines that came with the copied text"},
-    {"scanning an alias", NULL, "quote a value that starts with *, as in schedule: \"* * * * *\""},
-    {"cannot start any token", ": @",
-     "quote a value that starts with @, as in schedule: \"@daily\""},
-    {"tab character", NULL, "indent with spaces, not tabs"},
-    {"cannot start any token", "\t", "indent with spaces, not tabs"},
-    {"cannot start any token", NULL, "quote a value that starts with @, % or `"},
-    {"parsing a flow", "${", "inside { } or [ ], quote a value that holds a variable: \"${NAME}\""},
-    {"parsing a flow", NULL, "close the bracket, or quote a value that starts with { or ["},
-    {"escape", NULL, "use single quotes around a value that holds a backslash"},
-    {"quoted scalar", NULL, "close the quote"},
-    {"mapping values are not allowed", NULL,
-     "line the key up with its neighbours, put a space after each key's colon, and quote a value "
-     "that holds \": \""},
-    {"expected ':'", NULL, "write key: value, with a space after the colon"},
-    {"did not find expected", ": \"",
-     "check the indentation; a value that only starts with a quoted word needs quotes of its own, "
-     "as in '\"userId\" > 0'"},
-    {NULL, NULL, "check the indentation, and quote a value that starts with punctuation"},
-};
-
 /* What a word processor or a web page puts in place of ASCII. */
 static const struct {
     const char *text, *name;
@@ -59,7 +32,7 @@ static bs_bytes line_of(bs_bytes text, size_t line)
 
 static bool holds(bs_bytes text, const char *part)
 {
-    return !part || memmem(text.data, text.size, part, strlen(part));
+    return memmem(text.data, text.size, part, strlen(part));
 }
 
 /* The name of the first lookalike that stands outside quotes and comments, or NULL. */
@@ -86,7 +59,7 @@ static const char *find_lookalike(bs_bytes text)
     return NULL;
 }
 
-static bool check_lookalikes(bs_loader *loader, size_t line, bs_bytes text)
+bool bs_syntax_check_lookalikes(bs_loader *loader, size_t line, bs_bytes text)
 {
     const char *found = find_lookalike(text);
 
@@ -106,41 +79,46 @@ static size_t line_at(bs_bytes text, size_t offset)
     return line;
 }
 
-static void explain_encoding(bs_loader *loader, const yaml_parser_t *parser, bs_bytes text)
+/* An open quote or a missing colon is noticed on some later line, so the scanner's errors belong
+ * where their token starts. A tab is wrong where it stands. */
+static size_t faulty_line(const yaml_parser_t *parser, bs_bytes text)
 {
-    (void)bs_reject(loader, line_at(text, parser->problem_offset),
-                    "save the file as UTF-8, without control characters",
-                    "not readable as text: %s", parser->problem);
+    const yaml_mark_t at = parser->problem_mark;
+    const bs_bytes source = line_of(text, at.line);
+    const bool tab = at.column < source.size && source.data[at.column] == '\t';
+
+    if (parser->error == YAML_SCANNER_ERROR && parser->context && !tab)
+        return parser->context_mark.line;
+    return at.line;
+}
+
+static const char *remedy_for(bs_bytes source)
+{
+    if (holds(source, ": *") || holds(source, ": @"))
+        return "quote a value that starts with * or @, as in schedule: \"* * * * *\" or \"@daily\"";
+    return "indent with spaces, put a space after each key's colon, close each quote and bracket, "
+           "and put single quotes around a value that holds punctuation";
 }
 
 static void explain_grammar(bs_loader *loader, const yaml_parser_t *parser, bs_bytes text)
 {
-    const char *context = parser->context ? parser->context : "";
+    const size_t line = faulty_line(parser, text);
+    const bs_bytes source = line_of(text, line);
+    const char *remedy = remedy_for(source);
 
-    /* An open quote or a missing colon is noticed on some later line. */
-    bool noticed_late = strstr(context, "quoted scalar") || strstr(context, "simple key");
-    size_t line = noticed_late ? parser->context_mark.line : parser->problem_mark.line;
-    bs_bytes source = line_of(text, line);
-
+    if (!bs_syntax_check_lookalikes(loader, line + 1, source))
+        return;
     /* An odd space after a colon joins two lines into one value, and libyaml blames the second. */
-    bool joined = line > 0 && strstr(parser->problem, "mapping values");
-    if (!check_lookalikes(loader, line + 1, source)
-        || (joined && !check_lookalikes(loader, line, line_of(text, line - 1))))
+    if (!parser->context && line > 0
+        && !bs_syntax_check_lookalikes(loader, line, line_of(text, line - 1)))
         return;
 
-    (void)bs_reject(loader, line + 1, "", "not valid YAML: %s%s%s", parser->problem,
-                    *context ? " " : "", context);
-    if (parser->context && parser->context_mark.line != line) {
-        bs_error *err = loader->err;
-
-        bs_error_set(err, BS_ERR_CONFIG, "", "%s that starts on line %zu", err->cause,
-                     parser->context_mark.line + 1);
-    }
-
-    size_t i = 0;
-    while (!holds(bs_text(loader->err->cause), hints[i].message) || !holds(source, hints[i].source))
-        i++;
-    bs_error_remedy(loader->err, "%s", hints[i].remedy);
+    if (parser->context && parser->context_mark.line != line)
+        (void)bs_reject(loader, line + 1, remedy, "not valid YAML: %s %s that starts on line %zu",
+                        parser->problem, parser->context, parser->context_mark.line + 1);
+    else
+        (void)bs_reject(loader, line + 1, remedy, "not valid YAML: %s%s%s", parser->problem,
+                        parser->context ? " " : "", parser->context ? parser->context : "");
 }
 
 void bs_syntax_explain(bs_loader *loader, const yaml_parser_t *parser, bs_bytes text)
@@ -148,7 +126,9 @@ void bs_syntax_explain(bs_loader *loader, const yaml_parser_t *parser, bs_bytes 
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         bs_error_no_memory(loader->err);
     else if (parser->error == YAML_READER_ERROR)
-        explain_encoding(loader, parser, text);
+        (void)bs_reject(loader, line_at(text, parser->problem_offset),
+                        "save the file as UTF-8, without control characters",
+                        "not readable as text: %s", parser->problem);
     else
         explain_grammar(loader, parser, text);
 }
@@ -166,10 +146,4 @@ bool bs_syntax_check_directives(bs_loader *loader, bs_bytes text)
                              "%s directives are not supported", directive);
     }
     return true;
-}
-
-/* YAML would keep such a character, and the filter might go to a key that nobody reads. */
-bool bs_syntax_check_plain(bs_loader *loader, size_t line, const char *text)
-{
-    return check_lookalikes(loader, line, bs_text(text));
 }

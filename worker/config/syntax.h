@@ -1,4 +1,4 @@
-/* Remedies for the ways in which YAML is usually mistyped. The file's text is never quoted. */
+/* Syntax errors, and characters that only look like ASCII. The file's text is never quoted. */
 #ifndef BS_CONFIG_SYNTAX_H
 #define BS_CONFIG_SYNTAX_H
 
@@ -13,7 +13,8 @@ void bs_syntax_explain(bs_loader *loader, const struct yaml_parser_s *parser, bs
  * before it yields any event, so no other limit could stop it. */
 bool bs_syntax_check_directives(bs_loader *loader, bs_bytes text);
 
-/* Refuses an unquoted scalar that is valid YAML but does not mean what it appears to. */
-bool bs_syntax_check_plain(bs_loader *loader, size_t line, const char *text);
+/* Refuses a curly quote or an odd space outside quotes. YAML would keep it, and the filter might go
+ * to a key that nobody reads. */
+bool bs_syntax_check_lookalikes(bs_loader *loader, size_t line, bs_bytes text);
 
 #endif

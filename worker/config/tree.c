@@ -100,7 +100,7 @@ static bool read_scalar(builder *b, bs_node *node)
 
     if (strlen(text) != size)
         return bs_reject(b->loader, node->line, "remove the \\0", "a value holds a NUL character");
-    if (plain && !bs_syntax_check_plain(b->loader, node->line, text))
+    if (plain && !bs_syntax_check_lookalikes(b->loader, node->line, bs_text(text)))
         return false;
     if (unquoted && bs_comment_cuts_url(text, after))
         return bs_reject(b->loader, end.line + 1,
