@@ -83,18 +83,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_take_line(&input);
     char *zone = fuzz_take_line(&input);
     char *after = fuzz_take_line(&input);
+    bs_schedule schedule;
     bs_error err = {0};
 
     fuzz_enter_sandbox();
-    bs_schedule *schedule = bs_schedule_parse(text, *zone ? zone : NULL, &err);
-    if (schedule) {
-        check(schedule, text, *zone ? zone : NULL, strtoll(after, NULL, 10));
+    if (bs_schedule_parse(text, *zone ? zone : NULL, &schedule, &err)) {
+        check(&schedule, text, *zone ? zone : NULL, strtoll(after, NULL, 10));
     } else {
         REQUIRE(err.kind == BS_ERR_CONFIG && *err.cause && *err.remedy);
         /* Or the seeds would be testing nothing but this error. */
         REQUIRE(strcmp(zone, "Test/North") != 0 || !strstr(err.cause, "unknown time zone"));
     }
-    bs_schedule_free(schedule);
     free(text);
     free(zone);
     free(after);

@@ -27,25 +27,24 @@ static int64_t utc(const char *text)
     return timegm(&time);
 }
 
-static bs_schedule *parse(const char *text, const char *zone)
+static bs_schedule parse(const char *text, const char *zone)
 {
     bs_error err = {0};
-    bs_schedule *schedule = bs_schedule_parse(text, zone, &err);
+    bs_schedule schedule;
 
-    if (!schedule)
+    if (!bs_schedule_parse(text, zone, &schedule, &err))
         fail_msg("%s: %s", text, err.cause);
     return schedule;
 }
 
 static void check_times(const char *text, const char *zone, const char *const *times)
 {
-    bs_schedule *schedule = parse(text, zone);
+    const bs_schedule schedule = parse(text, zone);
 
     for (; times[1]; times++) {
-        assert_int_equal(bs_schedule_next(schedule, utc(times[0])), utc(times[1]));
-        assert_int_equal(bs_schedule_next(schedule, utc(times[1]) - 1), utc(times[1]));
+        assert_int_equal(bs_schedule_next(&schedule, utc(times[0])), utc(times[1]));
+        assert_int_equal(bs_schedule_next(&schedule, utc(times[1]) - 1), utc(times[1]));
     }
-    bs_schedule_free(schedule);
 }
 
 /* Starting from the first time, the schedule fires at each of the others and never in between. */
@@ -55,7 +54,7 @@ static void refused(const char *text, const char *zone, const char *cause, const
 {
     bs_error err = {0};
 
-    assert_null(bs_schedule_parse(text, zone, &err));
+    assert_false(bs_schedule_parse(text, zone, &(bs_schedule){0}, &err));
     assert_int_equal(err.kind, BS_ERR_CONFIG);
     if (!strstr(err.cause, cause) || !strstr(err.remedy, remedy))
         fail_msg("%s: %s (%s)", text, err.cause, err.remedy);
@@ -140,14 +139,13 @@ static void a_daily_job_fires_once_a_day_wherever_the_question_is_asked_from(voi
             int count = 0;
 
             snprintf(text, sizeof text, "%d %d * * *", half_hour % 2 * 30, half_hour / 2);
-            bs_schedule *schedule = parse(text, zones[z]);
+            const bs_schedule schedule = parse(text, zones[z]);
             for (int64_t at = start, next;
-                 (next = bs_schedule_next(schedule, at)) < start + 365 * DAY; at = next, count++) {
-                assert_int_equal(bs_schedule_next(schedule, next - 1), next);
-                assert_int_equal(bs_schedule_next(schedule, at + (next - at) / 30), next);
+                 (next = bs_schedule_next(&schedule, at)) < start + 365 * DAY; at = next, count++) {
+                assert_int_equal(bs_schedule_next(&schedule, next - 1), next);
+                assert_int_equal(bs_schedule_next(&schedule, at + (next - at) / 30), next);
             }
             assert_int_equal(count, 365);
-            bs_schedule_free(schedule);
         }
     }
 }
@@ -158,23 +156,21 @@ static void a_wildcard_hour_follows_real_time(void **state)
 
     (void)state;
     for (size_t z = 0; z < BS_COUNT(zones); z++) {
-        bs_schedule *schedule = parse("*/30 * * * *", zones[z]);
+        const bs_schedule schedule = parse("*/30 * * * *", zones[z]);
 
         for (int64_t at = start; at < start + 365 * DAY; at += HOUR / 2)
-            assert_int_equal(bs_schedule_next(schedule, at), at + HOUR / 2);
-        bs_schedule_free(schedule);
+            assert_int_equal(bs_schedule_next(&schedule, at), at + HOUR / 2);
     }
     fires("0 0-23 * * *", "America/New_York", "2026-11-01 05:00", "2026-11-01 06:00");
 }
 
 static void any_stored_time_gets_an_answer(void **state)
 {
-    bs_schedule *schedule = parse("0 3 * * *", "America/New_York");
+    const bs_schedule schedule = parse("0 3 * * *", "America/New_York");
 
     (void)state;
-    assert_int_equal(bs_schedule_next(schedule, INT64_MIN), 8 * HOUR);
-    assert_int_equal(bs_schedule_next(schedule, INT64_MAX), utc("9999-12-31 23:59") + 60);
-    bs_schedule_free(schedule);
+    assert_int_equal(bs_schedule_next(&schedule, INT64_MIN), 8 * HOUR);
+    assert_int_equal(bs_schedule_next(&schedule, INT64_MAX), utc("9999-12-31 23:59") + 60);
 }
 
 static void mistakes_name_the_field_and_the_remedy(void **state)
@@ -220,7 +216,7 @@ static void utc_needs_no_zone_database(void **state)
 }
 
 typedef struct {
-    bs_schedule *schedule;
+    bs_schedule schedule;
     int64_t expected;
     int wrong;
 } asker;
@@ -230,7 +226,7 @@ static void *ask_repeatedly(void *context)
     asker *a = context;
 
     for (int i = 0; i < 2000; i++)
-        a->wrong += bs_schedule_next(a->schedule, 0) != a->expected;
+        a->wrong += bs_schedule_next(&a->schedule, 0) != a->expected;
     return NULL;
 }
 
@@ -247,7 +243,6 @@ static void threads_in_different_zones_do_not_disturb_each_other(void **state)
     for (size_t i = 0; i < BS_COUNT(askers); i++) {
         pthread_join(threads[i], NULL);
         assert_int_equal(askers[i].wrong, 0);
-        bs_schedule_free(askers[i].schedule);
     }
     assert_ptr_equal(getenv("TZ"), variable);
 }

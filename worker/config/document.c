@@ -13,7 +13,7 @@ enum { DEFAULT_CONCURRENCY = 8 };
 typedef struct {
     bs_config config;
     bs_defaults defaults;
-    const bs_node *filters;
+    const bs_yaml_node *filters;
 } document;
 
 static bool parse_version(const bs_value *value, void *field)
@@ -25,10 +25,10 @@ static bool parse_version(const bs_value *value, void *field)
 }
 
 /* For sections that are read once everything they inherit is known. */
-static bool keep_node(bs_loader *loader, const bs_node *node, void *field)
+static bool keep_node(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     (void)loader;
-    *(const bs_node **)field = node;
+    *(const bs_yaml_node **)field = node;
     return true;
 }
 
@@ -48,7 +48,7 @@ static const bs_setting top_settings[] = {
     {0},
 };
 
-static bool read_top_entry(bs_loader *loader, const bs_entry *entry, document *doc)
+static bool read_top_entry(bs_loader *loader, const bs_yaml_entry *entry, document *doc)
 {
     if (strncmp(entry->key, "x-", 2) == 0)
         return true;
@@ -58,20 +58,20 @@ static bool read_top_entry(bs_loader *loader, const bs_entry *entry, document *d
     if (bs_table_read_entry(loader, top_settings, entry, doc))
         return true;
     if (!bs_table_find(top_settings, entry->key)
-        && (bs_node_find(entry->value, "table") || bs_node_find(entry->value, "query")))
+        && (bs_yaml_find(entry->value, "table") || bs_yaml_find(entry->value, "query")))
         bs_error_remedy(loader->err, "indent a filter under \"filters:\"; start the name with x- "
                                      "if it only holds an anchor");
     return false;
 }
 
-static bool read_top(bs_loader *loader, const bs_node *root, document *doc)
+static bool read_top(bs_loader *loader, const bs_yaml_node *root, document *doc)
 {
-    if (root->kind != BS_NODE_MAPPING)
+    if (root->kind != BS_YAML_MAPPING)
         return bs_reject(loader, root->line,
                          "start with postgres:, redis: and filters:, as in config/bloomswap.yaml",
-                         root->kind == BS_NODE_NULL ? "the file is empty"
+                         root->kind == BS_YAML_NULL ? "the file is empty"
                                                     : "expected \"key: value\" lines");
-    for (const bs_entry *entry = root->entries; entry; entry = entry->next)
+    for (const bs_yaml_entry *entry = root->entries; entry; entry = entry->next)
         if (!read_top_entry(loader, entry, doc))
             return false;
     return true;
@@ -85,15 +85,15 @@ static bool read_defaults(bs_loader *loader, bs_defaults *defaults)
     return false;
 }
 
-static bool read_filters(bs_loader *loader, const bs_node *root, document *doc)
+static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *doc)
 {
     static const char remedy[] = "under filters:, write each filter's name and a colon, and indent "
                                  "its settings below";
-    const bs_entry *section = bs_node_find(root, "filters");
+    const bs_yaml_entry *section = bs_yaml_find(root, "filters");
     size_t line = section ? section->line : root->line;
-    const bs_node *filters = doc->filters;
+    const bs_yaml_node *filters = doc->filters;
 
-    if (filters && filters->kind != BS_NODE_MAPPING)
+    if (filters && filters->kind != BS_YAML_MAPPING)
         return bs_reject(loader, line, remedy, "filters is not a mapping of names to settings");
     if (!filters || filters->count == 0)
         return bs_reject(loader, line, remedy, "there are no filters");
@@ -105,10 +105,10 @@ static bool read_filters(bs_loader *loader, const bs_node *root, document *doc)
     if (!specs)
         return false;
     doc->config.filters = specs;
-    for (const bs_entry *entry = filters->entries; entry; entry = entry->next)
+    for (const bs_yaml_entry *entry = filters->entries; entry; entry = entry->next)
         if (!bs_filter_read(loader, &doc->defaults, entry, &specs[doc->config.count++]))
             return false;
-    return bs_clash_check(loader, filters, specs);
+    return bs_key_conflicts_check(loader, filters, specs);
 }
 
 static bool read_document(bs_loader *loader, bs_bytes text, document *doc)
@@ -117,7 +117,7 @@ static bool read_document(bs_loader *loader, bs_bytes text, document *doc)
         return bs_reject(loader, 0, "check that this is the config; if it is, split it",
                          "the file is larger than %d MiB", BS_CONFIG_MAX_FILE_MIB);
 
-    const bs_node *root = bs_tree_parse(loader, text);
+    const bs_yaml_node *root = bs_yaml_parse(loader, text);
     return root && read_top(loader, root, doc) && read_defaults(loader, &doc->defaults)
            && read_filters(loader, root, doc);
 }

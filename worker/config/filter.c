@@ -4,7 +4,7 @@
 
 typedef struct {
     bs_loader *loader;
-    const bs_node *own, *inherited; /* its own mapping, and `defaults` */
+    const bs_yaml_node *own, *inherited; /* its own mapping, and `defaults` */
     bs_draft draft;
 } filter;
 
@@ -49,31 +49,31 @@ static const struct {
     {"headroom", is_sized, "a Bloom format, such as native"},
 };
 
-/* 0 if the setting is not written, which leaves the blame with the filter's name. */
+/* 0 if the setting is not written, which puts the error on the filter's name. */
 static size_t line_of(const filter *f, const char *setting)
 {
-    const bs_entry *entry = bs_node_find(f->own, setting);
+    const bs_yaml_entry *entry = bs_yaml_find(f->own, setting);
 
     if (!entry)
-        entry = bs_node_find(f->inherited, setting);
+        entry = bs_yaml_find(f->inherited, setting);
     return entry ? entry->line : 0;
 }
 
-bool bs_draft_read(bs_loader *loader, const bs_node *mapping, bs_draft *draft)
+bool bs_draft_read(bs_loader *loader, const bs_yaml_node *mapping, bs_draft *draft)
 {
     bs_source_spec *source = &draft->spec.source;
 
     /* An inherited replica is a copy of some other database. */
-    if (bs_node_find(mapping, "postgres"))
+    if (bs_yaml_find(mapping, "postgres"))
         source->replica = NULL;
-    if (bs_node_find(mapping, "query"))
+    if (bs_yaml_find(mapping, "query"))
         source->table = source->member = source->where = NULL;
-    if (bs_node_find(mapping, "table"))
+    if (bs_yaml_find(mapping, "table"))
         source->query = NULL;
     return bs_table_read(loader, bs_filter_settings, mapping, draft);
 }
 
-static bool check_name(bs_loader *loader, const bs_entry *entry)
+static bool check_name(bs_loader *loader, const bs_yaml_entry *entry)
 {
     const char *name = entry->key;
     size_t size = 0;
@@ -90,7 +90,7 @@ static bool check_name(bs_loader *loader, const bs_entry *entry)
     if (strstr(name, "${"))
         return bs_reject(loader, entry->line, "put the variable in the filter's key: setting",
                          "variables are not expanded in a filter's name");
-    if (entry->value->kind == BS_NODE_SCALAR && bs_table_find(bs_filter_settings, name))
+    if (entry->value->kind == BS_YAML_SCALAR && bs_table_find(bs_filter_settings, name))
         return bs_reject(loader, entry->line, "indent it under a filter's name",
                          "the setting \"%s\" stands where a filter's name should", name);
     return true;
@@ -144,7 +144,7 @@ static bool drop_other_formats_settings(filter *f)
 
     for (size_t i = 0; i < BS_COUNT(particular); i++) {
         const char *name = particular[i].name;
-        const bs_entry *own = bs_node_find(f->own, name);
+        const bs_yaml_entry *own = bs_yaml_find(f->own, name);
         const bs_setting *setting = bs_table_find(bs_filter_settings, name);
 
         if (particular[i].applies(format))
@@ -218,11 +218,14 @@ static bool make_schedule(filter *f)
 
     if (!draft->schedule)
         return true;
-    draft->spec.schedule = bs_loader_schedule(f->loader, draft->schedule, draft->timezone);
-    return draft->spec.schedule != NULL;
+
+    bs_schedule *schedule = bs_loader_alloc(f->loader, 1, sizeof *schedule);
+    draft->spec.schedule = schedule;
+    return schedule
+           && bs_schedule_parse(draft->schedule, draft->timezone, schedule, f->loader->err);
 }
 
-bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_entry *entry,
+bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yaml_entry *entry,
                     bs_spec *spec)
 {
     filter f = {loader, entry->value, defaults->node, defaults->draft};
@@ -234,7 +237,7 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_ent
               && drop_other_formats_settings(&f) && check_format(&f) && check_capture(&f)
               && check_follow(&f) && make_schedule(&f);
     if (!ok) {
-        bs_loader_blame(loader, entry->line);
+        bs_loader_error_at(loader, entry->line);
         bs_error_prefix(loader->err, "filter %s", entry->key);
         return false;
     }

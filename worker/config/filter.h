@@ -7,14 +7,14 @@
 /* What every filter starts from. */
 typedef struct {
     bs_draft draft;
-    const bs_node *node; /* the `defaults` section, or NULL */
+    const bs_yaml_node *node; /* the `defaults` section, or NULL */
 } bs_defaults;
 
 /* Lays a mapping of filter settings over a draft. */
-bool bs_draft_read(bs_loader *loader, const bs_node *mapping, bs_draft *draft);
+bool bs_draft_read(bs_loader *loader, const bs_yaml_node *mapping, bs_draft *draft);
 
 /* Reads one entry of `filters`. */
-bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_entry *entry,
+bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yaml_entry *entry,
                     bs_spec *spec);
 
 #endif

@@ -24,15 +24,15 @@ static const char *place_of(bs_loader *loader, const bs_spec *spec, size_t key_s
     return place;
 }
 
-static size_t key_line(const bs_entry *filter)
+static size_t key_line(const bs_yaml_entry *filter)
 {
-    const bs_entry *key = bs_node_find(filter->value, "key");
+    const bs_yaml_entry *key = bs_yaml_find(filter->value, "key");
 
     /* A merged key's line is above the filter, and is shared with whatever else merged it. */
     return key && key->line > filter->line ? key->line : filter->line;
 }
 
-static bool claim_key(claims *c, const bs_entry *filter, const bs_spec *spec)
+static bool claim_key(claims *c, const bs_yaml_entry *filter, const bs_spec *spec)
 {
     const char *place = place_of(c->loader, spec, strlen(spec->key));
 
@@ -64,7 +64,7 @@ static size_t shard_base_size(const char *key)
 
 /* The live filter decides how many shards there are, whatever `shards` says, so all are reserved.
  */
-static bool check_not_a_shard(claims *c, const bs_entry *filter, const bs_spec *spec)
+static bool check_not_a_shard(claims *c, const bs_yaml_entry *filter, const bs_spec *spec)
 {
     size_t size = shard_base_size(spec->key);
 
@@ -83,16 +83,16 @@ static bool check_not_a_shard(claims *c, const bs_entry *filter, const bs_spec *
     return true;
 }
 
-bool bs_clash_check(bs_loader *loader, const bs_node *filters, const bs_spec *specs)
+bool bs_key_conflicts_check(bs_loader *loader, const bs_yaml_node *filters, const bs_spec *specs)
 {
     claims c = {.loader = loader};
     const bs_spec *spec = specs;
     bool ok = true;
 
-    for (const bs_entry *filter = filters->entries; filter && ok; filter = filter->next)
+    for (const bs_yaml_entry *filter = filters->entries; filter && ok; filter = filter->next)
         ok = claim_key(&c, filter, spec++);
     spec = specs;
-    for (const bs_entry *filter = filters->entries; filter && ok; filter = filter->next)
+    for (const bs_yaml_entry *filter = filters->entries; filter && ok; filter = filter->next)
         ok = check_not_a_shard(&c, filter, spec++);
     bs_index_free(&c.owners);
     return ok;

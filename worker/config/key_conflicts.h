@@ -2,9 +2,9 @@
 #ifndef BS_CONFIG_KEY_CONFLICTS_H
 #define BS_CONFIG_KEY_CONFLICTS_H
 
-#include "config/tree.h"
+#include "config/yaml_tree.h"
 
 /* `specs` has one element for each entry of the `filters` mapping. */
-bool bs_clash_check(bs_loader *loader, const bs_node *filters, const bs_spec *specs);
+bool bs_key_conflicts_check(bs_loader *loader, const bs_yaml_node *filters, const bs_spec *specs);
 
 #endif

@@ -7,7 +7,6 @@
 /* A list of allocations. */
 struct bs_config_memory {
     bs_config_memory *next;
-    bs_schedule *schedule;
     max_align_t data[];
 };
 
@@ -30,26 +29,17 @@ char *bs_loader_copy(bs_loader *loader, const char *text, size_t size)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-const bs_schedule *bs_loader_schedule(bs_loader *loader, const char *text, const char *zone)
-{
-    if (!bs_loader_alloc(loader, 0, 0))
-        return NULL;
-    loader->memory->schedule = bs_schedule_parse(text, zone, loader->err);
-    return loader->memory->schedule;
-}
-
 void bs_config_memory_free(bs_config_memory *memory)
 {
     while (memory) {
         bs_config_memory *next = memory->next;
 
-        bs_schedule_free(memory->schedule);
         free(memory);
         memory = next;
     }
 }
 
-void bs_loader_blame(bs_loader *loader, size_t line)
+void bs_loader_error_at(bs_loader *loader, size_t line)
 {
     if (loader->error_line == 0)
         loader->error_line = line;

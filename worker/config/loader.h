@@ -20,22 +20,21 @@ typedef struct {
     bs_config_memory *memory;
     size_t text_bytes; /* counted towards BS_CONFIG_MAX_TEXT_MIB */
     bs_error *err;
-    size_t error_line; /* from 1; 0 until one is blamed */
+    size_t error_line; /* from 1; 0 until one is known */
 } bs_loader;
 
 /* Zeroed, and freed with the config. On failure these return NULL and fill the error. */
 void *bs_loader_alloc(bs_loader *loader, size_t count, size_t size);
 char *bs_loader_copy(bs_loader *loader, const char *text, size_t size);
-const bs_schedule *bs_loader_schedule(bs_loader *loader, const char *text, const char *zone);
 /* Accepts NULL. */
 void bs_config_memory_free(bs_config_memory *memory);
 
 /* Places the error on this line, unless a more exact one is known. */
-void bs_loader_blame(bs_loader *loader, size_t line);
+void bs_loader_error_at(bs_loader *loader, size_t line);
 
 /* As bs_fail. A line of 0 leaves the caller to say where. */
 #define bs_reject(loader, line, remedy, ...)                                                       \
-    (bs_loader_blame(loader, line), bs_fail((loader)->err, BS_ERR_CONFIG, remedy, __VA_ARGS__))
+    (bs_loader_error_at(loader, line), bs_fail((loader)->err, BS_ERR_CONFIG, remedy, __VA_ARGS__))
 
 /* The user's text as an error may quote it: one short line, cut off before anything that could be
  * a password. A slip of the hand can put a URL under any key. */

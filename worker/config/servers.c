@@ -36,7 +36,7 @@ static bool parse_retry(const bs_value *value, void *field)
     return true;
 }
 
-static bool read_tls(bs_loader *loader, const bs_node *node, void *field)
+static bool read_tls(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     static const bs_setting flag = {"tls", .parse = bs_parse_flag};
     static const bs_setting settings[] = {
@@ -49,7 +49,7 @@ static bool read_tls(bs_loader *loader, const bs_node *node, void *field)
     };
     bs_redis_config *redis = field;
 
-    if (node->kind == BS_NODE_SCALAR)
+    if (node->kind == BS_YAML_SCALAR)
         return bs_setting_read(loader, &flag, node, &redis->tls.enabled);
     redis->tls.enabled = true;
     return bs_table_read(loader, settings, node, redis);
@@ -57,11 +57,11 @@ static bool read_tls(bs_loader *loader, const bs_node *node, void *field)
 
 static const bs_setting one_url = {"url", .parse = parse_credential};
 
-static bool read_sentinel_urls(bs_loader *loader, const bs_node *node, void *field)
+static bool read_sentinel_urls(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     bs_redis_config *redis = field;
 
-    if (node->kind != BS_NODE_LIST)
+    if (node->kind != BS_YAML_LIST)
         return bs_reject(loader, 0, "write it as in [redis://a:26379, redis://b:26379]",
                          "expected a list");
 
@@ -70,16 +70,16 @@ static bool read_sentinel_urls(bs_loader *loader, const bs_node *node, void *fie
         return false;
     redis->sentinel.urls = urls;
     redis->sentinel.count = node->count;
-    for (const bs_entry *item = node->entries; item; item = item->next) {
+    for (const bs_yaml_entry *item = node->entries; item; item = item->next) {
         if (!bs_setting_read(loader, &one_url, item->value, urls++)) {
-            bs_loader_blame(loader, item->line);
+            bs_loader_error_at(loader, item->line);
             return false;
         }
     }
     return true;
 }
 
-static bool read_sentinel(bs_loader *loader, const bs_node *node, void *field)
+static bool read_sentinel(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     static const bs_setting settings[] = {
         {"master", REDIS(sentinel.master), .parse = bs_parse_text},
@@ -97,7 +97,7 @@ static bool read_sentinel(bs_loader *loader, const bs_node *node, void *field)
     return true;
 }
 
-bool bs_read_redis(bs_loader *loader, const bs_node *node, void *field)
+bool bs_read_redis(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     static const bs_setting settings[] = {
         {"url", REDIS(url), .parse = parse_credential},
@@ -114,7 +114,7 @@ bool bs_read_redis(bs_loader *loader, const bs_node *node, void *field)
     bs_redis_config *redis = field;
 
     *redis = (bs_redis_config){0};
-    if (!(node->kind == BS_NODE_SCALAR ? bs_setting_read(loader, &one_url, node, &redis->url)
+    if (!(node->kind == BS_YAML_SCALAR ? bs_setting_read(loader, &one_url, node, &redis->url)
                                        : bs_table_read(loader, settings, node, redis)))
         return false;
     if (!redis->url && !redis->sentinel.master)

@@ -14,10 +14,10 @@
 _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an unsigned");
 
 /* Large enough for any use, and exact in a double. */
-#define MOST_COUNT 1e15
-#define MOST_MS (30.0 * BS_DAY_MS)
+#define MAX_COUNT 1e15
+#define MAX_MS (30.0 * BS_DAY_MS)
 
-static const char *const SCAN_WAYS[] = {
+static const char *const SCAN_METHODS[] = {
     [BS_SCAN_PAGES] = "pages", [BS_SCAN_SEQUENTIAL] = "sequential", NULL};
 
 /* SQL is often pasted with its semicolon, but here it becomes part of a larger statement. */
@@ -77,12 +77,10 @@ static bool parse_format(const bs_value *value, void *field)
 /* Tried in UTC, so that a mistake is reported on its own line even if every filter overrides it. */
 static bool parse_schedule(const bs_value *value, void *field)
 {
-    bs_schedule *trial = bs_schedule_parse(value->text, NULL, value->loader->err);
+    bs_schedule trial;
 
-    if (!trial)
-        return false;
-    bs_schedule_free(trial);
-    return bs_parse_text(value, field);
+    return bs_schedule_parse(value->text, NULL, &trial, value->loader->err)
+           && bs_parse_text(value, field);
 }
 
 static bool parse_timezone(const bs_value *value, void *field)
@@ -93,7 +91,7 @@ static bool parse_timezone(const bs_value *value, void *field)
 /* A bare number counts ids, and one with a unit is a time. */
 static bool parse_overlap(const bs_value *value, void *field)
 {
-    static const bs_setting ids = {.size = sizeof(int64_t), .least = 1, .most = MOST_COUNT};
+    static const bs_setting ids = {.size = sizeof(int64_t), .least = 1, .most = MAX_COUNT};
     bs_capture_spec *capture = field;
     bs_value count = *value;
 
@@ -103,7 +101,7 @@ static bool parse_overlap(const bs_value *value, void *field)
     return bs_parse_count(&count, &capture->overlap_ids);
 }
 
-static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
+static bool read_capture(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     static const char *const kinds[] = {
         [BS_CAPTURE_NONE] = "none",
@@ -115,7 +113,7 @@ static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
     static const bs_setting kind = {"capture", .parse = bs_parse_choice, .words = kinds};
     static const bs_setting settings[] = {
         {"column", BS_FIELD(bs_capture_spec, column), .parse = bs_parse_text},
-        {"overlap", .parse = parse_overlap, .least = 1, .most = MOST_MS},
+        {"overlap", .parse = parse_overlap, .least = 1, .most = MAX_MS},
         {0},
     };
     bs_capture_spec *capture = field;
@@ -123,7 +121,7 @@ static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
     capture->kind = BS_CAPTURE_COLUMN;
     capture->column = NULL;
     capture->overlap_ms = capture->overlap_ids = 0;
-    if (!(node->kind == BS_NODE_SCALAR ? bs_setting_read(loader, &kind, node, &capture->kind)
+    if (!(node->kind == BS_YAML_SCALAR ? bs_setting_read(loader, &kind, node, &capture->kind)
                                        : bs_table_read(loader, settings, node, capture)))
         return false;
 
@@ -136,7 +134,7 @@ static bool read_capture(bs_loader *loader, const bs_node *node, void *field)
     return true;
 }
 
-static bool allow_guard(bs_loader *loader, const bs_node *node, bs_guard_set *set)
+static bool allow_guard(bs_loader *loader, const bs_yaml_node *node, bs_guard_set *set)
 {
     static const bs_setting name = {"allow", .parse = bs_parse_choice, .words = bs_guard_names};
     unsigned guard = 0;
@@ -147,18 +145,18 @@ static bool allow_guard(bs_loader *loader, const bs_node *node, bs_guard_set *se
     return true;
 }
 
-static bool read_allow(bs_loader *loader, const bs_node *node, void *field)
+static bool read_allow(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     bs_guard_set *set = field;
 
     *set = 0;
-    if (node->kind == BS_NODE_SCALAR && strchr(node->text, ','))
+    if (node->kind == BS_YAML_SCALAR && strchr(node->text, ','))
         return bs_reject(loader, 0, "write it as in [empty, shrink]", "a list needs brackets");
-    if (node->kind != BS_NODE_LIST)
+    if (node->kind != BS_YAML_LIST)
         return allow_guard(loader, node, set);
-    for (const bs_entry *item = node->entries; item; item = item->next) {
+    for (const bs_yaml_entry *item = node->entries; item; item = item->next) {
         if (!allow_guard(loader, item->value, set)) {
-            bs_loader_blame(loader, item->line);
+            bs_loader_error_at(loader, item->line);
             return false;
         }
     }
@@ -169,7 +167,7 @@ static bool read_allow(bs_loader *loader, const bs_node *node, void *field)
 #define CHOICE(names) .parse = bs_parse_choice, .words = (names)
 #define COUNT(from, to) .parse = bs_parse_count, .least = (from), .most = (to)
 #define FRACTION(from, to) .parse = bs_parse_fraction, .least = (from), .most = (to)
-#define DURATION(from_ms) .parse = bs_parse_duration, .least = (from_ms), .most = MOST_MS
+#define DURATION(from_ms) .parse = bs_parse_duration, .least = (from_ms), .most = MAX_MS
 
 const bs_setting bs_filter_settings[] = {
     {"postgres", SPEC(source.postgres), .parse = bs_parse_postgres, .flags = BS_SETTING_EMPTY},
@@ -187,7 +185,7 @@ const bs_setting bs_filter_settings[] = {
     {"type", SPEC(encoding.type), CHOICE(bs_type_names), .flags = BS_SETTING_AUTO},
     {"strategy", SPEC(encoding.strategy), CHOICE(bs_strategy_names)},
     {"funnel", SPEC(encoding.funnel), CHOICE(bs_funnel_names), .flags = BS_SETTING_AUTO},
-    {"capacity", SPEC(capacity), COUNT(1, MOST_COUNT), .flags = BS_SETTING_AUTO},
+    {"capacity", SPEC(capacity), COUNT(1, MAX_COUNT), .flags = BS_SETTING_AUTO},
     {"error_rate", SPEC(error_rate), FRACTION(1e-15, 1 - DBL_EPSILON), .flags = BS_SETTING_AUTO},
     {"headroom", SPEC(headroom), FRACTION(0, 100)},
     {"shards", SPEC(shards), COUNT(1, BS_MAX_SHARDS), .flags = BS_SETTING_AUTO},
@@ -207,9 +205,9 @@ const bs_setting bs_filter_settings[] = {
     {"max_shrink", SPEC(max_shrink), FRACTION(0, 1)},
     {"allow", SPEC(allow), .read = read_allow, .flags = BS_SETTING_NULL},
 
-    {"scan", SPEC(source.scan), CHOICE(SCAN_WAYS)},
+    {"scan", SPEC(source.scan), CHOICE(SCAN_METHODS)},
     {"jobs", SPEC(source.jobs), COUNT(1, 16)},
-    {"scan_rate", SPEC(source.scan_rate), COUNT(0, MOST_COUNT), .flags = BS_SETTING_OFF},
+    {"scan_rate", SPEC(source.scan_rate), COUNT(0, MAX_COUNT), .flags = BS_SETTING_OFF},
     {"upload_rate", SPEC(upload_rate), .parse = bs_parse_byte_rate, .least = 0x1p10, .most = 0x1p40,
      .flags = BS_SETTING_OFF},
     {"max_lag", SPEC(source.max_lag_ms), DURATION(1)},

@@ -6,12 +6,12 @@
 #include "config/expand.h"
 #include "output/suggest.h"
 
-static const char *kind_name(const bs_node *node)
+static const char *kind_name(const bs_yaml_node *node)
 {
     switch (node->kind) {
-    case BS_NODE_LIST:
+    case BS_YAML_LIST:
         return "a list";
-    case BS_NODE_MAPPING:
+    case BS_YAML_MAPPING:
         return "a mapping";
     default:
         return "a single value";
@@ -30,7 +30,8 @@ static const char *trim(bs_loader *loader, const char *text)
     return text[size] ? bs_loader_copy(loader, text, size) : text;
 }
 
-static const char *scalar_text(bs_loader *loader, const bs_setting *setting, const bs_node *node)
+static const char *scalar_text(bs_loader *loader, const bs_setting *setting,
+                               const bs_yaml_node *node)
 {
     const char *text = bs_expand(loader, node->text);
 
@@ -66,9 +67,10 @@ static bool clear(const bs_setting *setting, void *field)
     return true;
 }
 
-bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_node *node, void *field)
+bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_yaml_node *node,
+                     void *field)
 {
-    if (node->kind == BS_NODE_NULL) {
+    if (node->kind == BS_YAML_NULL) {
         if (setting->flags & (BS_SETTING_OFF | BS_SETTING_NULL))
             return clear(setting, field);
         return bs_reject(loader, 0,
@@ -77,7 +79,7 @@ bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_node
     }
     if (setting->read)
         return setting->read(loader, node, field);
-    if (node->kind != BS_NODE_SCALAR)
+    if (node->kind != BS_YAML_SCALAR)
         return bs_reject(loader, 0, "give one value, in quotes if it starts with { or [",
                          "expected a single value, and found %s", kind_name(node));
 
@@ -94,7 +96,7 @@ const bs_setting *bs_table_find(const bs_setting *table, const char *name)
     return table->name ? table : NULL;
 }
 
-static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_entry *entry)
+static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_yaml_entry *entry)
 {
     size_t count = 0;
 
@@ -108,7 +110,7 @@ static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_
         names[i] = table[i].name;
 
     /* It may be the tail of a password, as in {password: ab,cd}. */
-    if (entry->value->kind == BS_NODE_NULL
+    if (entry->value->kind == BS_YAML_NULL
         && (entry->after_comma || !bs_suggest(entry->key, names)))
         return bs_reject(loader, entry->line,
                          "write key: value; inside { }, quote a value that holds a comma",
@@ -121,7 +123,7 @@ static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_
     return false;
 }
 
-bool bs_table_read_entry(bs_loader *loader, const bs_setting *table, const bs_entry *entry,
+bool bs_table_read_entry(bs_loader *loader, const bs_setting *table, const bs_yaml_entry *entry,
                          void *target)
 {
     const bs_setting *setting = bs_table_find(table, entry->key);
@@ -130,18 +132,19 @@ bool bs_table_read_entry(bs_loader *loader, const bs_setting *table, const bs_en
         return reject_unknown(loader, table, entry);
     if (bs_setting_read(loader, setting, entry->value, (char *)target + setting->offset))
         return true;
-    bs_loader_blame(loader, entry->line);
+    bs_loader_error_at(loader, entry->line);
     bs_error_prefix(loader->err, "%s", setting->name);
     return false;
 }
 
-bool bs_table_read(bs_loader *loader, const bs_setting *table, const bs_node *mapping, void *target)
+bool bs_table_read(bs_loader *loader, const bs_setting *table, const bs_yaml_node *mapping,
+                   void *target)
 {
-    if (mapping->kind != BS_NODE_MAPPING && mapping->kind != BS_NODE_NULL)
+    if (mapping->kind != BS_YAML_MAPPING && mapping->kind != BS_YAML_NULL)
         return bs_reject(loader, mapping->line,
                          "indent \"key: value\" lines under it, with a space after each colon",
                          "expected settings, and found %s", kind_name(mapping));
-    for (const bs_entry *entry = mapping->entries; entry; entry = entry->next)
+    for (const bs_yaml_entry *entry = mapping->entries; entry; entry = entry->next)
         if (!bs_table_read_entry(loader, table, entry, target))
             return false;
     return true;

@@ -2,7 +2,7 @@
 #ifndef BS_CONFIG_TABLE_H
 #define BS_CONFIG_TABLE_H
 
-#include "config/tree.h"
+#include "config/yaml_tree.h"
 
 enum {
     BS_SETTING_AUTO = 1 << 0,     /* "auto" zeroes the field */
@@ -21,7 +21,7 @@ typedef struct {
     const bs_setting *setting;
     const char *text;    /* expanded and trimmed; lives as long as the config */
     const char *written; /* as the file has it, which is what errors quote */
-    const bs_node *node;
+    const bs_yaml_node *node;
 } bs_value;
 
 struct bs_setting {
@@ -30,7 +30,7 @@ struct bs_setting {
 
     /* One of the two is set: the first for a scalar, the second for any other shape. */
     bool (*parse)(const bs_value *value, void *field);
-    bool (*read)(bs_loader *loader, const bs_node *node, void *field);
+    bool (*read)(bs_loader *loader, const bs_yaml_node *node, void *field);
 
     unsigned flags;
     double least, most;       /* numbers; durations in milliseconds */
@@ -41,16 +41,16 @@ struct bs_setting {
 #define BS_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
 
 /* Reads every key of a mapping into `target`. A null counts as an empty mapping. */
-bool bs_table_read(bs_loader *loader, const bs_setting *table, const bs_node *mapping,
+bool bs_table_read(bs_loader *loader, const bs_setting *table, const bs_yaml_node *mapping,
                    void *target);
 /* The same for one key. */
-bool bs_table_read_entry(bs_loader *loader, const bs_setting *table, const bs_entry *entry,
+bool bs_table_read_entry(bs_loader *loader, const bs_setting *table, const bs_yaml_entry *entry,
                          void *target);
 /* NULL for an unknown name. */
 const bs_setting *bs_table_find(const bs_setting *table, const char *name);
 
 /* Reads one value by one row's rules. `field` is the field itself, so the offset is not used. */
-bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_node *node,
+bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_yaml_node *node,
                      void *field);
 
 #endif

@@ -1,11 +1,8 @@
 #include "schedule/schedule.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "schedule/cron.h"
 #include "schedule/quantity.h"
 #include "schedule/zone.h"
 
@@ -13,13 +10,6 @@
 enum { LOOK_BACK_SECONDS = 2 * 86400 };
 
 static const int64_t year_10000 = 253402300800;
-
-struct bs_schedule {
-    int64_t period; /* "every": seconds; 0 for a cron line */
-    bs_cron cron;
-    const char *zone; /* zone_name, or NULL for UTC */
-    char zone_name[BS_ZONE_NAME_MAX + 1];
-};
 
 /* What follows "every" or "@every", or NULL for any other kind of schedule. */
 static const char *period_text(const char *text)
@@ -46,31 +36,16 @@ static bool parse_period(const char *text, int64_t *period, bs_error *err)
     return true;
 }
 
-bs_schedule *bs_schedule_parse(const char *text, const char *zone, bs_error *err)
+bool bs_schedule_parse(const char *text, const char *zone, bs_schedule *schedule, bs_error *err)
 {
-    bs_schedule parsed = {0};
     const char *period = period_text(text);
 
     bs_zone_setup();
-    bool ok =
-        period ? parse_period(period, &parsed.period, err) : bs_cron_parse(text, &parsed.cron, err);
-    if (!ok || !bs_zone_check(zone, err))
-        return NULL;
+    *schedule = (bs_schedule){.zone = bs_zone_is_utc(zone) ? NULL : zone};
 
-    bs_schedule *schedule = bs_alloc(1, sizeof *schedule, err);
-    if (!schedule)
-        return NULL;
-    *schedule = parsed;
-    if (!bs_zone_is_utc(zone)) {
-        (void)snprintf(schedule->zone_name, sizeof schedule->zone_name, "%s", zone);
-        schedule->zone = schedule->zone_name;
-    }
-    return schedule;
-}
-
-void bs_schedule_free(bs_schedule *schedule)
-{
-    free(schedule);
+    const bool parsed = period ? parse_period(period, &schedule->period, err)
+                               : bs_cron_parse(text, &schedule->cron, err);
+    return parsed && bs_zone_check(zone, err);
 }
 
 static int64_t later(int64_t a, int64_t b)

@@ -2,17 +2,17 @@
 #ifndef BS_SCHEDULE_SCHEDULE_H
 #define BS_SCHEDULE_SCHEDULE_H
 
-#include <stdint.h>
+#include "schedule/cron.h"
 
-#include "base/error.h"
+typedef struct {
+    int64_t period; /* "every": seconds; 0 for a cron line */
+    bs_cron cron;
+    const char *zone; /* NULL for UTC */
+} bs_schedule;
 
-typedef struct bs_schedule bs_schedule;
-
-/* `zone` is an IANA name, or NULL for UTC. Fails for a schedule that never fires. The first
+/* Borrows `zone`, an IANA name or NULL for UTC. Fails for a schedule that never fires. The first
  * call must come before the process starts a thread: see zone.h. */
-bs_schedule *bs_schedule_parse(const char *text, const char *zone, bs_error *err);
-/* Accepts NULL. */
-void bs_schedule_free(bs_schedule *schedule);
+bool bs_schedule_parse(const char *text, const char *zone, bs_schedule *schedule, bs_error *err);
 
 /* The first scheduled time later than `after`, both in seconds since the epoch. Thread-safe.
  * An `after` beyond the year 9999 gives the start of the year 10000. */

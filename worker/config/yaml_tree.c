@@ -1,4 +1,4 @@
-#include "config/tree.h"
+#include "config/yaml_tree.h"
 
 #include <yaml.h>
 
@@ -12,7 +12,7 @@ typedef struct {
     bs_loader *loader;
     bs_bytes text;
     bs_bytes view;     /* see bs_comment_view */
-    size_t sql_cut_at; /* of the current event, as in bs_node */
+    size_t sql_cut_at; /* of the current event, as in bs_yaml_node */
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     bs_index anchors;
@@ -22,15 +22,15 @@ typedef struct {
 
 /* A list or a mapping that is being filled. */
 typedef struct {
-    bs_node *node;
-    bs_entry **end;
+    bs_yaml_node *node;
+    bs_yaml_entry **end;
     bs_index keys;
     bool flow; /* written in { } */
 } collection;
 
 static const char merge_key[] = "<<";
 
-static const bs_node *read_node(builder *b);
+static const bs_yaml_node *read_node(builder *b);
 
 static size_t event_line(const builder *b)
 {
@@ -89,7 +89,7 @@ static bool is_folded(const yaml_event_t *event)
     }
 }
 
-static bool read_scalar(builder *b, bs_node *node)
+static bool read_scalar(builder *b, bs_yaml_node *node)
 {
     const char *text = (const char *)b->event.data.scalar.value;
     size_t size = b->event.data.scalar.length;
@@ -107,15 +107,15 @@ static bool read_scalar(builder *b, bs_node *node)
                          "percent-encode the password: a space is %20, and a # is %23",
                          "YAML takes this # for the start of a comment, which cuts the URL short");
     node->sql_cut_at = b->sql_cut_at = bs_comment_cuts_sql(text, unquoted, after, end.line + 1);
-    node->kind = plain && spells_null(text) ? BS_NODE_NULL : BS_NODE_SCALAR;
+    node->kind = plain && spells_null(text) ? BS_YAML_NULL : BS_YAML_SCALAR;
     node->folded = is_folded(&b->event);
     node->text = bs_loader_copy(b->loader, text, size);
     return node->text && count_size(b, 0, size);
 }
 
-static bool append(builder *b, collection *c, bs_entry content)
+static bool append(builder *b, collection *c, bs_yaml_entry content)
 {
-    bs_entry *entry = bs_loader_alloc(b->loader, 1, sizeof *entry);
+    bs_yaml_entry *entry = bs_loader_alloc(b->loader, 1, sizeof *entry);
 
     if (!entry)
         return false;
@@ -130,9 +130,9 @@ static bool append(builder *b, collection *c, bs_entry content)
 static bool read_item(builder *b, collection *c)
 {
     size_t line = event_line(b);
-    const bs_node *item = read_node(b);
+    const bs_yaml_node *item = read_node(b);
 
-    return item && append(b, c, (bs_entry){.line = line, .value = item});
+    return item && append(b, c, (bs_yaml_entry){.line = line, .value = item});
 }
 
 static bool read_pair(builder *b, collection *c)
@@ -140,7 +140,7 @@ static bool read_pair(builder *b, collection *c)
     size_t line = event_line(b);
     const bool after_comma = c->flow && c->node->count > 0 && b->event.type == YAML_SCALAR_EVENT
                              && b->event.data.scalar.plain_implicit;
-    const bs_node *key = read_node(b);
+    const bs_yaml_node *key = read_node(b);
 
     if (!key)
         return false;
@@ -149,7 +149,7 @@ static bool read_pair(builder *b, collection *c)
                          "fill in any {{ template }}, and quote a value that starts with { or [",
                          "a key is a list or a mapping");
 
-    const bs_entry *earlier = bs_index_get(&c->keys, key->text);
+    const bs_yaml_entry *earlier = bs_index_get(&c->keys, key->text);
     if (earlier)
         return bs_reject(b->loader, line,
                          strcmp(key->text, merge_key) ? "remove or rename one of the two"
@@ -157,16 +157,16 @@ static bool read_pair(builder *b, collection *c)
                          "duplicate key \"%s\", first given on line %zu",
                          after_comma ? "..." : bs_excerpt_of(key->text).text, earlier->line);
 
-    const bs_node *value = advance(b) ? read_node(b) : NULL;
-    return value && append(b, c, (bs_entry){key->text, line, after_comma, value, NULL});
+    const bs_yaml_node *value = advance(b) ? read_node(b) : NULL;
+    return value && append(b, c, (bs_yaml_entry){key->text, line, after_comma, value, NULL});
 }
 
-static bool merge_mapping(builder *b, collection *c, const bs_node *from, size_t line)
+static bool merge_mapping(builder *b, collection *c, const bs_yaml_node *from, size_t line)
 {
-    if (from->kind != BS_NODE_MAPPING)
+    if (from->kind != BS_YAML_MAPPING)
         return bs_reject(b->loader, line, "write <<: *anchor, or <<: [*first, *second]",
                          "only mappings can be merged");
-    for (const bs_entry *entry = from->entries; entry; entry = entry->next)
+    for (const bs_yaml_entry *entry = from->entries; entry; entry = entry->next)
         if (!bs_index_get(&c->keys, entry->key) && !append(b, c, *entry))
             return false;
     return true;
@@ -176,19 +176,19 @@ static bool merge_mapping(builder *b, collection *c, const bs_node *from, size_t
  * own keys win wherever the "<<" stands. */
 static bool resolve_merge(builder *b, collection *c)
 {
-    const bs_entry *merge = bs_index_get(&c->keys, merge_key);
+    const bs_yaml_entry *merge = bs_index_get(&c->keys, merge_key);
 
     if (!merge)
         return true;
-    if (merge->value->kind == BS_NODE_LIST) {
-        for (const bs_entry *item = merge->value->entries; item; item = item->next)
+    if (merge->value->kind == BS_YAML_LIST) {
+        for (const bs_yaml_entry *item = merge->value->entries; item; item = item->next)
             if (!merge_mapping(b, c, item->value, item->line))
                 return false;
     } else if (!merge_mapping(b, c, merge->value, merge->line)) {
         return false;
     }
 
-    for (bs_entry **link = &c->node->entries; *link; link = &(*link)->next) {
+    for (bs_yaml_entry **link = &c->node->entries; *link; link = &(*link)->next) {
         if (*link == merge) {
             *link = merge->next;
             c->node->count--;
@@ -198,7 +198,7 @@ static bool resolve_merge(builder *b, collection *c)
     return true;
 }
 
-static bool read_collection(builder *b, bs_node *node)
+static bool read_collection(builder *b, bs_yaml_node *node)
 {
     bool mapping = b->event.type == YAML_MAPPING_START_EVENT;
     yaml_event_type_t end = mapping ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT;
@@ -207,7 +207,7 @@ static bool read_collection(builder *b, bs_node *node)
     if (b->depth == BS_CONFIG_MAX_DEPTH)
         return bs_reject(b->loader, node->line, "look for brackets that are never closed",
                          "nested more than %d levels deep", BS_CONFIG_MAX_DEPTH);
-    node->kind = mapping ? BS_NODE_MAPPING : BS_NODE_LIST;
+    node->kind = mapping ? BS_YAML_MAPPING : BS_YAML_LIST;
     c.flow = mapping && b->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
 
     b->depth++;
@@ -223,9 +223,9 @@ static bool read_collection(builder *b, bs_node *node)
 
 /* Neither an alias nor a tag is quoted in an error: it may be a password that starts with * or !.
  */
-static const bs_node *read_alias(builder *b)
+static const bs_yaml_node *read_alias(builder *b)
 {
-    const bs_node *node = bs_index_get(&b->anchors, (const char *)b->event.data.alias.anchor);
+    const bs_yaml_node *node = bs_index_get(&b->anchors, (const char *)b->event.data.alias.anchor);
 
     if (!node) {
         (void)bs_reject(b->loader, event_line(b),
@@ -255,7 +255,7 @@ static bool read_properties(builder *b, const char **anchor)
 }
 
 /* Reads the node that starts at the current event, and stops at its last event. */
-static const bs_node *read_node(builder *b)
+static const bs_yaml_node *read_node(builder *b)
 {
     if (b->event.type == YAML_ALIAS_EVENT)
         return read_alias(b);
@@ -263,7 +263,7 @@ static const bs_node *read_node(builder *b)
     size_t nodes_before = b->nodes;
     size_t bytes_before = b->loader->text_bytes;
     const char *anchor = NULL;
-    bs_node *node = bs_loader_alloc(b->loader, 1, sizeof *node);
+    bs_yaml_node *node = bs_loader_alloc(b->loader, 1, sizeof *node);
 
     if (!node || !count_size(b, 1, 0) || !read_properties(b, &anchor))
         return NULL;
@@ -280,7 +280,7 @@ static const bs_node *read_node(builder *b)
 }
 
 /* Empty documents are passed over: templates leave a stray "---" at either end. */
-static bool read_stream(builder *b, const bs_node **root)
+static bool read_stream(builder *b, const bs_yaml_node **root)
 {
     while (advance(b)) {
         if (b->event.type == YAML_STREAM_END_EVENT)
@@ -289,12 +289,12 @@ static bool read_stream(builder *b, const bs_node **root)
             continue;
 
         size_t line = event_line(b);
-        const bs_node *document = advance(b) ? read_node(b) : NULL;
+        const bs_yaml_node *document = advance(b) ? read_node(b) : NULL;
         if (!document)
             return false;
-        if (document->kind == BS_NODE_NULL)
+        if (document->kind == BS_YAML_NULL)
             continue;
-        if ((*root)->kind != BS_NODE_NULL)
+        if ((*root)->kind != BS_YAML_NULL)
             return bs_reject(b->loader, line, "remove the \"---\" and keep one list of filters",
                              "a second YAML document starts here");
         *root = document;
@@ -302,10 +302,10 @@ static bool read_stream(builder *b, const bs_node **root)
     return false;
 }
 
-const bs_node *bs_tree_parse(bs_loader *loader, bs_bytes text)
+const bs_yaml_node *bs_yaml_parse(bs_loader *loader, bs_bytes text)
 {
-    static const bs_node empty = {.kind = BS_NODE_NULL, .line = 1, .text = ""};
-    const bs_node *root = &empty;
+    static const bs_yaml_node empty = {.kind = BS_YAML_NULL, .line = 1, .text = ""};
+    const bs_yaml_node *root = &empty;
     builder b = {.loader = loader, .text = text};
 
     if (text.size == 0)
@@ -325,9 +325,10 @@ const bs_node *bs_tree_parse(bs_loader *loader, bs_bytes text)
     return ok ? root : NULL;
 }
 
-const bs_entry *bs_node_find(const bs_node *mapping, const char *key)
+const bs_yaml_entry *bs_yaml_find(const bs_yaml_node *mapping, const char *key)
 {
-    const bs_entry *entry = mapping && mapping->kind == BS_NODE_MAPPING ? mapping->entries : NULL;
+    const bs_yaml_entry *entry =
+        mapping && mapping->kind == BS_YAML_MAPPING ? mapping->entries : NULL;
 
     while (entry && strcmp(entry->key, key) != 0)
         entry = entry->next;
