@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/help.h"
 #include "output/output.h"
 
 static bs_output_style choose_style(const bs_args *args)
@@ -26,23 +25,7 @@ static bs_exit print_help_or_version(const bs_args *args)
         bs_help(&text, args->command_named ? args->command : NULL);
     else
         bs_buffer_printf(&text, "bloomswap %s\n", BS_VERSION);
-
-    bool ok = bs_output_write(&text);
-    bs_buffer_free(&text);
-    return ok ? BS_EXIT_OK : BS_EXIT_FAILED;
-}
-
-static bs_exit run_command(const bs_args *args)
-{
-    bs_error err = {0};
-    bs_config *config = bs_config_load(args->config_path, &err);
-
-    if (!config)
-        return bs_command_fail(NULL, &err);
-
-    bs_exit status = args->command->run(args, config);
-    bs_config_free(config);
-    return bs_output_failed() ? bs_exit_worst(status, BS_EXIT_FAILED) : status;
+    return bs_output_write(&text) ? BS_EXIT_OK : BS_EXIT_FAILED;
 }
 
 int main(int argc, char **argv)
@@ -50,7 +33,7 @@ int main(int argc, char **argv)
     bs_args args;
     bs_error err = {0};
     bs_exit status;
-    bool parsed = bs_args_parse(&args, argc, (const char *const *)argv, &err);
+    bool parsed = bs_args_parse(&args, bs_commands, argc, (const char *const *)argv, &err);
 
     bs_output_open(choose_style(&args));
     if (!parsed)
@@ -58,7 +41,7 @@ int main(int argc, char **argv)
     else if (bs_args_has(&args, BS_FLAG_HELP) || bs_args_has(&args, BS_FLAG_VERSION))
         status = print_help_or_version(&args);
     else
-        status = run_command(&args);
+        status = bs_command_execute(&args);
     bs_args_free(&args);
     return (int)status;
 }

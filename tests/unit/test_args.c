@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "cli/help.h"
+#include "cli/command.h"
 
 static bs_args args;
 static bs_error err;
@@ -20,7 +20,7 @@ static bool parse(const char *const *argv)
         argc++;
     bs_args_free(&args);
     err = (bs_error){0};
-    return bs_args_parse(&args, argc, argv, &err);
+    return bs_args_parse(&args, bs_commands, argc, argv, &err);
 }
 
 static void assert_refused(bool parsed, const char *cause, const char *remedy)

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "cli/command.h"
 #include "output/suggest.h"
 
 const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
@@ -36,21 +35,22 @@ enum { MOST_COMMANDS = 32, LONGEST_FLAG = 64 };
 
 typedef struct {
     bs_args *args;
+    const bs_command *const *commands;
     const char *const *argv;
     int argc;
     int at; /* the argument in hand */
     bool flags_ended;
 } parser;
 
-static bool take_command(bs_args *args, const char *word, bs_error *err)
+static bool take_command(const parser *self, const char *word, bs_error *err)
 {
     const char *names[MOST_COMMANDS + 1] = {0};
 
-    args->command_named = true;
-    for (size_t i = 0; i < MOST_COMMANDS && bs_commands[i]; i++) {
-        names[i] = bs_commands[i]->name;
+    self->args->command_named = true;
+    for (size_t i = 0; i < MOST_COMMANDS && self->commands[i]; i++) {
+        names[i] = self->commands[i]->name;
         if (strcmp(word, names[i]) == 0) {
-            args->command = bs_commands[i];
+            self->args->command = self->commands[i];
             return true;
         }
     }
@@ -64,7 +64,7 @@ static bool take_operand(parser *self, const char *word, bs_error *err)
     bs_args *args = self->args;
 
     if (!args->command_named)
-        return take_command(args, word, err);
+        return take_command(self, word, err);
     if (!self->flags_ended && args->operands.count > 0 && strcmp(word, "-") == 0) {
         if (args->stdin_at != SIZE_MAX)
             return bs_fail(err, BS_ERR_CONFIG, "put -- before a member that is a dash",
@@ -222,13 +222,14 @@ static bool check_operands(const bs_args *args, bs_error *err)
     return false;
 }
 
-bool bs_args_parse(bs_args *args, int argc, const char *const *argv, bs_error *err)
+bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
+                   const char *const *argv, bs_error *err)
 {
-    parser self = {.args = args, .argv = argv, .argc = argc};
+    parser self = {.args = args, .commands = commands, .argv = argv, .argc = argc};
     bs_error later;
     bool ok = true;
 
-    *args = (bs_args){.command = bs_commands[0], .stdin_at = SIZE_MAX};
+    *args = (bs_args){.command = commands[0], .stdin_at = SIZE_MAX};
     args->rebuild.items = bs_alloc((size_t)argc, sizeof *argv, err);
     args->operands.items = bs_alloc((size_t)argc, sizeof *argv, err);
     if (!args->rebuild.items || !args->operands.items)
@@ -240,15 +241,6 @@ bool bs_args_parse(bs_args *args, int argc, const char *const *argv, bs_error *e
     if (!ok || bs_args_has(args, BS_FLAG_HELP) || bs_args_has(args, BS_FLAG_VERSION))
         return ok;
     return check_flags(args, err) && check_operands(args, err);
-}
-
-bool bs_words_have(const bs_words *words, const char *word)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        if (strcmp(words->items[i], word) == 0)
-            return true;
-    }
-    return false;
 }
 
 void bs_args_free(bs_args *args)

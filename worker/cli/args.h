@@ -2,7 +2,8 @@
 #ifndef BS_CLI_ARGS_H
 #define BS_CLI_ARGS_H
 
-#include "filter/guard.h"
+#include "config/config.h"
+#include "output/exit.h"
 
 typedef enum {
     BS_FLAG_REBUILD,
@@ -39,13 +40,6 @@ typedef struct {
 
 extern const bs_flag_info bs_flags[BS_FLAG_COUNT];
 
-typedef struct {
-    const char **items;
-    size_t count;
-} bs_words;
-
-bool bs_words_have(const bs_words *words, const char *word);
-
 typedef struct bs_command bs_command;
 
 /* Texts are borrowed from argv. */
@@ -60,9 +54,27 @@ typedef struct {
     size_t stdin_at; /* the operand "-" that stands for standard input, or SIZE_MAX */
 } bs_args;
 
-/* Call bs_args_free whatever this returns. Even after an error args->flags holds every flag that
+struct bs_command {
+    const char *name;
+    const char *operands; /* as help shows them; NULL if it takes none */
+    const char *summary;
+    const char *details; /* whole lines, for the command's own help */
+    bs_flag_set flags;   /* beside the global ones */
+    size_t min_operands, max_operands;
+    bool takes_members; /* so its arguments stay out of error messages */
+
+    /* One of the two is set, and logs its own errors. The second is called for each filter that the
+     * arguments name, or else for all. */
+    bs_exit (*run)(const bs_args *args, const bs_config *config);
+    bs_exit (*run_filter)(const bs_args *args, const bs_spec *spec);
+};
+
+/* `commands` ends with NULL, and its first is the default.
+ *
+ * Call bs_args_free whatever this returns. Even after an error args->flags holds every flag that
  * was understood, so that the error can be shown in the style asked for. */
-bool bs_args_parse(bs_args *args, int argc, const char *const *argv, bs_error *err);
+bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
+                   const char *const *argv, bs_error *err);
 void bs_args_free(bs_args *args);
 
 static inline bool bs_args_has(const bs_args *args, bs_flag flag)

@@ -10,13 +10,43 @@ const bs_command *const bs_commands[] = {
     &bs_command_uninstall, NULL,
 };
 
-bool bs_command_knows(const bs_words *names, const bs_config *config, bs_error *err)
+static bs_words named_filters(const bs_args *args)
 {
-    for (size_t i = 0; i < names->count; i++) {
-        if (!bs_config_find(config, names->items[i], err))
-            return false;
+    if (args->command->takes_members)
+        return (bs_words){args->operands.items, 1};
+    return args->rebuild.count > 0 ? args->rebuild : args->operands;
+}
+
+static bs_exit dispatch(const bs_args *args, const bs_config *config)
+{
+    const bs_words names = named_filters(args);
+    bs_exit status = BS_EXIT_OK;
+    bs_error err = {0};
+
+    for (size_t i = 0; i < names.count; i++) {
+        if (!bs_config_find(config, names.items[i], &err))
+            return bs_command_fail(NULL, &err);
     }
-    return true;
+    if (args->command->run)
+        return args->command->run(args, config);
+    for (const bs_spec *spec = config->filters; spec < config->filters + config->count; spec++) {
+        if (names.count == 0 || bs_words_have(&names, spec->name))
+            status = bs_exit_worst(status, args->command->run_filter(args, spec));
+    }
+    return status;
+}
+
+bs_exit bs_command_execute(const bs_args *args)
+{
+    bs_error err = {0};
+    bs_config *config = bs_config_load(args->config_path, &err);
+
+    if (!config)
+        return bs_command_fail(NULL, &err);
+
+    bs_exit status = dispatch(args, config);
+    bs_config_free(config);
+    return bs_output_failed() ? bs_exit_worst(status, BS_EXIT_FAILED) : status;
 }
 
 bs_exit bs_command_fail(const char *filter, const bs_error *err)

@@ -1,4 +1,5 @@
-#include "cli/help.h"
+/* The text of --help, made from the tables of commands and flags. */
+#include "cli/command.h"
 
 enum { HELP_COLUMN = 28 };
 

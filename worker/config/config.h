@@ -23,6 +23,14 @@ bs_config *bs_config_parse(const char *path, bs_bytes text, bs_error *err);
 /* Frees every spec too. Accepts NULL. */
 void bs_config_free(bs_config *config);
 
+/* Borrowed words from the command line, such as filters' names. */
+typedef struct {
+    const char **items;
+    size_t count;
+} bs_words;
+
+bool bs_words_have(const bs_words *words, const char *word);
+
 /* Fails for an unknown name, suggesting the nearest. */
 const bs_spec *bs_config_find(const bs_config *config, const char *name, bs_error *err);
 

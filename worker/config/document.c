@@ -153,6 +153,15 @@ void bs_config_free(bs_config *config)
         bs_config_memory_free(config->memory);
 }
 
+bool bs_words_have(const bs_words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    }
+    return false;
+}
+
 const bs_spec *bs_config_find(const bs_config *config, const char *name, bs_error *err)
 {
     for (size_t i = 0; i < config->count; i++)

@@ -28,31 +28,23 @@ static bool is_watched(const filter_run *run)
     return run->daemon || bs_args_has(run->job->args, BS_FLAG_VERBOSE) || isatty(STDOUT_FILENO);
 }
 
-static bool deserves_a_line(const filter_run *run, bs_exit status)
-{
-    bs_outcome outcome = run->report.outcome;
-    bool idle =
-        status == BS_EXIT_OK && (outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_BUSY);
-
-    return !bs_args_has(run->job->args, BS_FLAG_QUIET) && (!idle || is_watched(run));
-}
-
 static void show(const filter_run *run)
 {
     const char *name = run->job->spec->name;
-    bs_exit status = bs_exit_of_report(&run->report, run->asked_for);
+    const bs_outcome outcome = run->report.outcome;
+    const bs_exit status = bs_exit_of_report(&run->report, run->asked_for);
+    const bool idle =
+        status == BS_EXIT_OK && (outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_BUSY);
     bs_buffer text = {0};
 
     if (bs_args_has(run->job->args, BS_FLAG_JSON)) {
-        bs_text_json_line(&text, bs_report_json(&run->report, name));
-        (void)bs_output_write(&text);
-    } else if (deserves_a_line(run, status)) {
+        bs_output_json(bs_report_json(&run->report, name));
+    } else if (!idle || is_watched(run)) {
         bs_report_describe(&run->report, &text);
-        (void)bs_output_result(name, &text);
+        bs_output_result(name, &text);
     }
     if (status != BS_EXIT_OK)
         bs_log_error(name, &run->report.error);
-    bs_buffer_free(&text);
 }
 
 static bool is_news(filter_run *run)
@@ -82,7 +74,7 @@ static void on_progress(void *context, const bs_phase *phase)
 {
     filter_run *run = context;
 
-    bs_progress_show(&run->bar, phase->name, phase->in_bytes, phase->done, phase->total);
+    bs_progress_show(&run->bar, phase);
     if (run->phase != phase->name)
         bs_log(BS_DEBUG, run->job->spec->name, "phase %s", phase->name);
     run->phase = phase->name;

@@ -34,7 +34,7 @@ static void reserve_standard_streams(void)
     }
 }
 
-/* A pipe from stdout may lead to the same terminal, and write there between our strokes. */
+/* A pipe from stdout may lead to the same terminal, and write there while we draw. */
 static bool terminal_is_ours(void)
 {
     const char *terminal = getenv("TERM");
@@ -76,7 +76,7 @@ static int write_locked(int fd, const bs_buffer *text)
 static void draw_footer(const bs_buffer *lines)
 {
     const pid_t foreground = style.footer ? tcgetpgrp(STDERR_FILENO) : -1;
-    bs_buffer strokes = {0};
+    bs_buffer escapes = {0};
 
     /* In the background, the rows above the cursor are someone else's. */
     if (foreground > 0 && foreground != getpgrp()) {
@@ -84,14 +84,14 @@ static void draw_footer(const bs_buffer *lines)
         return;
     }
     if (footer_lines_drawn > 0)
-        bs_buffer_printf(&strokes, "\r\033[%zuA\033[J", footer_lines_drawn);
+        bs_buffer_printf(&escapes, "\r\033[%zuA\033[J", footer_lines_drawn);
     if (lines->size > 0)
-        bs_buffer_printf(&strokes, "\033[?7l%s\033[?7h", lines->data);
+        bs_buffer_printf(&escapes, "\033[?7l%s\033[?7h", lines->data);
     footer_lines_drawn = 0;
     for (size_t i = 0; i < lines->size; i++)
         footer_lines_drawn += lines->data[i] == '\n';
-    (void)write_locked(STDERR_FILENO, &strokes);
-    bs_buffer_free(&strokes);
+    (void)write_locked(STDERR_FILENO, &escapes);
+    bs_buffer_free(&escapes);
 }
 
 static int write_whole(int fd, const bs_buffer *text)
@@ -119,10 +119,11 @@ void bs_output_footer(const bs_buffer *lines)
     pthread_mutex_unlock(&writing);
 }
 
-bool bs_output_write(const bs_buffer *text)
+bool bs_output_write(bs_buffer *text)
 {
     int problem = write_whole(STDOUT_FILENO, text);
 
+    bs_buffer_free(text);
     if (problem && !atomic_exchange(&result_lost, true)) {
         char reason[128];
         bs_error err;
@@ -133,6 +134,14 @@ bool bs_output_write(const bs_buffer *text)
         bs_log_error(NULL, &err);
     }
     return !problem;
+}
+
+void bs_output_json(json_t *object)
+{
+    bs_buffer line = {0};
+
+    bs_text_json_line(&line, object);
+    (void)bs_output_write(&line);
 }
 
 bool bs_output_failed(void)
@@ -149,7 +158,7 @@ static void append_about(bs_buffer *line, const char *filter, const char *text)
     bs_text_printable(line, text);
 }
 
-bool bs_output_result(const char *filter, const bs_buffer *text)
+void bs_output_result(const char *filter, bs_buffer *text)
 {
     bs_buffer line = {.failed = text->failed};
 
@@ -157,10 +166,10 @@ bool bs_output_result(const char *filter, const bs_buffer *text)
         bs_buffer_printf(&line, "%s ", bs_label_instant(bs_clock_wall_ms()).text);
     append_about(&line, filter, bs_buffer_text(text));
     bs_buffer_printf(&line, "\n");
-
-    bool ok = bs_output_write(&line);
+    if (style.level <= BS_INFO)
+        (void)bs_output_write(&line);
     bs_buffer_free(&line);
-    return ok;
+    bs_buffer_free(text);
 }
 
 typedef struct {

@@ -3,6 +3,8 @@
 #ifndef BS_OUTPUT_OUTPUT_H
 #define BS_OUTPUT_OUTPUT_H
 
+#include <jansson.h>
+
 #include "base/bytes.h"
 #include "runtime/context.h"
 
@@ -16,10 +18,13 @@ typedef struct {
 /* Call once, before opening a file or starting a thread. */
 void bs_output_open(bs_output_style chosen);
 
-/* Writes the buffer to stdout as it is. The first failure is logged, and all are remembered. */
-bool bs_output_write(const bs_buffer *text);
-/* Writes "filter: text" as one printable line. */
-bool bs_output_result(const char *filter, const bs_buffer *text);
+/* Each writes to stdout, and frees its argument. The first failure is logged, and all are
+ * remembered. */
+bool bs_output_write(bs_buffer *text);
+/* One line. A NULL object counts as a failure. */
+void bs_output_json(json_t *object);
+/* "filter: text" as one printable line, unless only warnings are wanted. */
+void bs_output_result(const char *filter, bs_buffer *text);
 /* Whether any result was lost. */
 bool bs_output_failed(void);
 

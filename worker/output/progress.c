@@ -25,26 +25,27 @@ static void describe_share(double share, bs_buffer *out)
 
 static void describe(const bs_progress *bar, bs_buffer *out)
 {
-    bs_label (*amount)(uint64_t) = bar->in_bytes ? bs_label_bytes : bs_label_count;
-    const char *unit = bar->in_bytes ? "" : " rows";
+    const bs_phase *phase = &bar->phase;
+    bs_label (*amount)(uint64_t) = phase->in_bytes ? bs_label_bytes : bs_label_count;
+    const char *unit = phase->in_bytes ? "" : " rows";
     const double seconds = (double)(bar->now_ms - bar->began_ms) / 1000;
     /* Past its estimate, nobody knows how much is left. */
-    const bool bounded = bar->total > 0 && bar->done <= bar->total;
+    const bool bounded = phase->total > 0 && phase->done <= phase->total;
 
     bs_text_printable(out, bar->name);
-    bs_buffer_printf(out, ": %s", bar->phase);
+    bs_buffer_printf(out, ": %s", phase->name);
     if (bounded)
-        describe_share((double)bar->done / (double)bar->total, out);
-    else if (bar->done > 0)
-        bs_buffer_printf(out, " %s%s", amount(bar->done).text, unit);
-    if (bar->done == 0 || seconds <= 0)
+        describe_share((double)phase->done / (double)phase->total, out);
+    else if (phase->done > 0)
+        bs_buffer_printf(out, " %s%s", amount(phase->done).text, unit);
+    if (phase->done == 0 || seconds <= 0)
         return;
 
-    const double rate = (double)bar->done / seconds;
+    const double rate = (double)phase->done / seconds;
     bs_buffer_printf(out, ", %s%s/s", amount((uint64_t)rate).text, unit);
     if (bounded)
         bs_buffer_printf(out, ", %s left",
-                         bs_label_seconds((double)(bar->total - bar->done) / rate).text);
+                         bs_label_seconds((double)(phase->total - phase->done) / rate).text);
 }
 
 static void draw_and_unlock(void)
@@ -75,26 +76,31 @@ static bs_progress **link_to(const bs_progress *bar)
     return link;
 }
 
-void bs_progress_show(bs_progress *bar, const char *phase, bool in_bytes, uint64_t done,
-                      uint64_t total)
+void bs_progress_show(void *owner, const bs_phase *phase)
 {
+    bs_progress *bar = owner;
+
     if (!bs_output_has_footer())
         return;
     pthread_mutex_lock(&drawing);
     *link_to(bar) = bar;
     bar->now_ms = bs_clock_ms();
-    if (phase != bar->phase || done < bar->done)
+    if (phase->name != bar->phase.name || phase->done < bar->phase.done)
         bar->began_ms = bar->now_ms;
-    bar->phase = phase;
-    bar->in_bytes = in_bytes;
-    bar->done = done;
-    bar->total = total;
+    bar->phase = *phase;
     draw_and_unlock();
+}
+
+void bs_progress_log(void *owner, bs_level level, const char *message)
+{
+    const bs_progress *bar = owner;
+
+    bs_log(level, bar->name, "%s", message);
 }
 
 void bs_progress_end(bs_progress *bar)
 {
-    if (!bar->phase)
+    if (!bar->phase.name)
         return;
     pthread_mutex_lock(&drawing);
     *link_to(bar) = bar->next;

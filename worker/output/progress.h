@@ -2,23 +2,20 @@
 #ifndef BS_OUTPUT_PROGRESS_H
 #define BS_OUTPUT_PROGRESS_H
 
-#include "base/bytes.h"
+#include "runtime/context.h"
 
-typedef struct bs_progress bs_progress;
-
-/* Set `name`, which is borrowed, and zero the rest. Each belongs to one thread. */
-struct bs_progress {
+/* Set `name`, the filter's, which is borrowed, and zero the rest. Each belongs to one thread. */
+typedef struct bs_progress {
     const char *name;
-    const char *phase; /* NULL while it is not shown */
-    bool in_bytes;     /* else it counts rows */
-    uint64_t done, total;
+    bs_phase phase; /* its name is NULL while the bar is not shown */
     int64_t began_ms, now_ms;
-    bs_progress *next;
-};
+    struct bs_progress *next;
+} bs_progress;
 
-/* `phase` is static text. `total` is an estimate, or 0. */
-void bs_progress_show(bs_progress *bar, const char *phase, bool in_bytes, uint64_t done,
-                      uint64_t total);
+/* The two functions of a bs_observer whose owner is a bs_progress. */
+void bs_progress_show(void *owner, const bs_phase *phase);
+void bs_progress_log(void *owner, bs_level level, const char *message);
+
 /* Takes the bar away, if it is shown. */
 void bs_progress_end(bs_progress *bar);
 

@@ -139,10 +139,7 @@ static void set_details(json_t *object, const bs_report *report)
         json_object_set_new(object, "guards", guard_list(report->refusals));
         break;
     case BS_OUTCOME_NOT_DUE:
-        json_object_set_new(object, "next_due",
-                            report->next_due_ms > 0
-                                ? json_string(bs_label_time(report->next_due_ms).text)
-                                : json_null());
+        json_object_set_new(object, "next_due", bs_text_json_time(report->next_due_ms));
         break;
     case BS_OUTCOME_REFUSED:
         if (report->refusals)

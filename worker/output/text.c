@@ -139,6 +139,11 @@ json_t *bs_text_json_real(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *bs_text_json_time(int64_t epoch_ms)
+{
+    return epoch_ms > 0 ? json_string(bs_label_time(epoch_ms).text) : json_null();
+}
+
 void bs_text_json_error(json_t *object, const bs_error *err)
 {
     if (err->kind == BS_ERR_NONE)

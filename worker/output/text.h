@@ -28,6 +28,8 @@ void bs_text_hex(bs_buffer *out, bs_bytes bytes);
 json_t *bs_text_json(const char *text);
 /* null for NAN or an infinity. */
 json_t *bs_text_json_real(double value);
+/* As bs_label_time; null for 0. */
+json_t *bs_text_json_time(int64_t epoch_ms);
 /* Sets "error" and "remedy", unless err is of kind BS_ERR_NONE. */
 void bs_text_json_error(json_t *object, const bs_error *err);
 /* Appends the object and a newline, and releases the object. A NULL object fails the buffer. */

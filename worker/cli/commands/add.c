@@ -15,14 +15,9 @@ static bool add_all(bs_lookup *lookup, bs_members *members, bs_error *err)
     return batch != NULL;
 }
 
-static bs_exit add(const bs_args *args, const bs_config *config)
+static bs_exit add(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
-    const bs_spec *spec = bs_config_find(config, args->operands.items[0], &err);
-
-    if (!spec)
-        return bs_command_fail(NULL, &err);
-
     bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
     bs_lookup *lookup = members ? bs_lookup_new(spec, &err) : NULL;
     bool ok = lookup && add_all(lookup, members, &err);
@@ -44,5 +39,5 @@ const bs_command bs_command_add = {
     .min_operands = 2,
     .max_operands = SIZE_MAX,
     .takes_members = true,
-    .run = add,
+    .run_filter = add,
 };

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "output/output.h"
+#include "output/progress.h"
 #include "output/text.h"
 
 enum { RUNS_SHOWN = 3 };
@@ -11,20 +12,11 @@ typedef struct {
     json_t *findings;
     unsigned problems;
     bs_exit status;
-    bs_label runs[RUNS_SHOWN];
-    size_t run_count;
-} checkup;
-
-static void on_log(void *context, bs_level level, const char *message)
-{
-    const checkup *self = context;
-
-    bs_log(level, self->spec->name, "%s", message);
-}
+} check_result;
 
 static void on_finding(void *context, const char *subject, const bs_error *problem)
 {
-    checkup *self = context;
+    check_result *self = context;
     json_t *finding = json_pack("{s:s, s:b}", "subject", subject, "ok", !problem);
 
     if (problem) {
@@ -37,31 +29,19 @@ static void on_finding(void *context, const char *subject, const bs_error *probl
     json_array_append_new(self->findings, finding);
 }
 
-static void find_next_runs(checkup *self)
-{
-    int64_t at = bs_clock_wall_ms() / 1000;
-
-    while (self->spec->schedule && self->run_count < RUNS_SHOWN) {
-        at = bs_schedule_next(self->spec->schedule, at);
-        self->runs[self->run_count++] = bs_label_time(at * 1000);
-    }
-}
-
-static void print_json(const checkup *self)
+static json_t *next_runs(const bs_schedule *schedule)
 {
     json_t *runs = json_array();
-    bs_buffer line = {0};
+    int64_t at_ms = bs_clock_wall_ms();
 
-    for (size_t i = 0; i < self->run_count; i++)
-        json_array_append_new(runs, json_string(self->runs[i].text));
-    bs_text_json_line(&line, json_pack("{s:o, s:b, s:O, s:o}", "filter",
-                                       bs_text_json(self->spec->name), "ok", self->problems == 0,
-                                       "checks", self->findings, "next_runs", runs));
-    (void)bs_output_write(&line);
-    bs_buffer_free(&line);
+    for (int i = 0; schedule && i < RUNS_SHOWN; i++) {
+        at_ms = bs_schedule_next_ms(schedule, at_ms);
+        json_array_append_new(runs, bs_text_json_time(at_ms));
+    }
+    return runs;
 }
 
-static void print_plain(const checkup *self, bool offline)
+static void print_plain(const check_result *self, const json_t *runs, bool offline)
 {
     bs_buffer text = {0};
 
@@ -69,36 +49,30 @@ static void print_plain(const checkup *self, bool offline)
         bs_buffer_printf(&text, "%u problem%s", self->problems, self->problems == 1 ? "" : "s");
     else
         bs_buffer_printf(&text, "%s", offline ? "config ok" : "ok");
-    bs_buffer_printf(&text, "; %s", self->run_count ? "next runs" : "runs on demand only");
-    for (size_t i = 0; i < self->run_count; i++)
-        bs_buffer_printf(&text, "%s %s", i ? "," : "", self->runs[i].text);
-    (void)bs_output_result(self->spec->name, &text);
-    bs_buffer_free(&text);
+    bs_buffer_printf(&text, "; %s", self->spec->schedule ? "next runs" : "runs on demand only");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        bs_buffer_printf(&text, "%s %s", i ? "," : "", json_string_value(json_array_get(runs, i)));
+    bs_output_result(self->spec->name, &text);
 }
 
-static bs_exit check_filter(const bs_args *args, const bs_spec *spec)
+static bs_exit check(const bs_args *args, const bs_spec *spec)
 {
-    bool offline = bs_args_has(args, BS_FLAG_OFFLINE);
-    checkup self = {.spec = spec, .findings = json_array()};
+    const bool offline = bs_args_has(args, BS_FLAG_OFFLINE);
+    check_result self = {.spec = spec, .findings = json_array()};
+    bs_progress bar = {.name = spec->name};
 
     if (!offline)
-        bs_check(spec, (bs_observer){.log = on_log, .owner = &self}, on_finding, &self);
-    find_next_runs(&self);
+        bs_check(spec, (bs_observer){.log = bs_progress_log, .owner = &bar}, on_finding, &self);
+
+    json_t *runs = next_runs(spec->schedule);
     if (bs_args_has(args, BS_FLAG_JSON))
-        print_json(&self);
-    else if (!bs_args_has(args, BS_FLAG_QUIET))
-        print_plain(&self, offline);
+        bs_output_json(json_pack("{s:o, s:b, s:O, s:O}", "filter", bs_text_json(spec->name), "ok",
+                                 self.problems == 0, "checks", self.findings, "next_runs", runs));
+    else
+        print_plain(&self, runs, offline);
+    json_decref(runs);
     json_decref(self.findings);
     return self.status;
-}
-
-static bs_exit check(const bs_args *args, const bs_config *config)
-{
-    bs_exit status = BS_EXIT_OK;
-
-    for (size_t i = 0; i < config->count; i++)
-        status = bs_exit_worst(status, check_filter(args, &config->filters[i]));
-    return status;
 }
 
 const bs_command bs_command_check = {
@@ -107,5 +81,5 @@ const bs_command bs_command_check = {
     .details = "Tries what a rebuild of each filter will need, and changes no filter.\n"
                "Reports every problem that it finds, and each filter's next three run times.\n",
     .flags = 1U << BS_FLAG_OFFLINE,
-    .run = check,
+    .run_filter = check,
 };

@@ -11,10 +11,10 @@ typedef struct {
     bloomswap_answer answers[BS_BATCH_SIZE];
     bs_error last_error; /* of the batch before; empty if that one went well */
     bs_exit status;
-} inquiry;
+} lookup_state;
 
 /* A failure costs only this batch its answers: a co-process outlives an outage. */
-static void ask(inquiry *self, const bs_batch *batch)
+static void look_up(lookup_state *self, const bs_batch *batch)
 {
     bs_error err = {0};
 
@@ -47,28 +47,25 @@ static bool print_answers(const bloomswap_answer *answers, const bs_batch *batch
         bs_buffer_append(&lines, batch->given[i].data, batch->given[i].size);
         bs_buffer_append(&lines, "\n", 1);
     }
-
-    bool ok = bs_output_write(&lines);
-    bs_buffer_free(&lines);
-    return ok;
+    return bs_output_write(&lines);
 }
 
-static bs_exit contains(const bs_args *args, const bs_config *config)
+static bs_exit contains(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
-    inquiry self = {.spec = bs_config_find(config, args->operands.items[0], &err)};
-    bs_members *members = self.spec ? bs_members_new(args, STDIN_FILENO, &err) : NULL;
+    lookup_state self = {.spec = spec};
+    bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
     const bs_batch *batch;
 
     if (!members)
         return bs_command_fail(NULL, &err);
     while ((batch = bs_members_next(members, &err)) && batch->count > 0) {
-        ask(&self, batch);
+        look_up(&self, batch);
         if (!print_answers(self.answers, batch))
             break;
     }
     if (!batch)
-        self.status = bs_exit_worst(self.status, bs_command_fail(self.spec->name, &err));
+        self.status = bs_exit_worst(self.status, bs_command_fail(spec->name, &err));
     bs_lookup_free(self.lookup);
     bs_members_free(members);
     return self.status;
@@ -86,5 +83,5 @@ const bs_command bs_command_contains = {
     .min_operands = 2,
     .max_operands = SIZE_MAX,
     .takes_members = true,
-    .run = contains,
+    .run_filter = contains,
 };

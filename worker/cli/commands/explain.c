@@ -7,21 +7,31 @@
 #include "output/output.h"
 #include "output/text.h"
 
-typedef struct {
-    const char *name, *value; /* the value is empty where the format has no such setting */
-} setting;
-
-enum { SETTINGS = 5 };
-
-static void list_settings(const bs_layout *layout, setting *out)
+/* Leaves out a setting that the format does not have. */
+static void set_setting(json_t *object, const char *name, const char *value)
 {
-    const bs_encoding *encoding = &layout->encoding;
+    if (*value)
+        json_object_set_new(object, name, json_string(value));
+}
 
-    out[0] = (setting){"format", layout->format->name};
-    out[1] = (setting){"codec", bs_codec_names[encoding->codec]};
-    out[2] = (setting){"type", layout->format->typed ? bs_type_names[encoding->type] : ""};
-    out[3] = (setting){"strategy", bs_strategy_names[encoding->strategy]};
-    out[4] = (setting){"funnel", bs_funnel_names[encoding->funnel]};
+/* How the member becomes the bytes that are hashed. Every value is a string. */
+static json_t *hashing_of(const bs_explanation *explanation)
+{
+    const bs_format *format = explanation->layout.format;
+    const bs_encoding *encoding = &explanation->layout.encoding;
+    json_t *object = json_object();
+    bs_buffer hashed = {0};
+
+    set_setting(object, "format", format->name);
+    set_setting(object, "codec", bs_codec_names[encoding->codec]);
+    set_setting(object, "type", format->typed ? bs_type_names[encoding->type] : "");
+    set_setting(object, "strategy", bs_strategy_names[encoding->strategy]);
+    set_setting(object, "funnel", bs_funnel_names[encoding->funnel]);
+    bs_text_hex(&hashed, bs_buffer_bytes(&explanation->hashed));
+    if (!format->exact && !hashed.failed)
+        json_object_set_new(object, "hashed", json_string(bs_buffer_text(&hashed)));
+    bs_buffer_free(&hashed);
+    return object;
 }
 
 static const char *answer_of(const bs_explanation *explanation)
@@ -29,36 +39,31 @@ static const char *answer_of(const bs_explanation *explanation)
     return explanation->answer == BLOOMSWAP_MAYBE ? "maybe" : "absent";
 }
 
-static void write_plain(const bs_explanation *explanation, const setting *settings,
-                        const char *hashed, bs_buffer *out)
+static void print_plain(const bs_explanation *explanation)
 {
-    for (size_t i = 0; i < SETTINGS; i++) {
-        if (*settings[i].value)
-            bs_buffer_printf(out, "%-9s %s\n", settings[i].name, settings[i].value);
-    }
-    if (!explanation->layout.format->exact)
-        bs_buffer_printf(out, "hashed    %s\n", hashed);
-    bs_buffer_printf(out, "key       ");
-    bs_text_printable(out, explanation->key.data);
-    bs_buffer_printf(out, "\n");
+    json_t *hashing = hashing_of(explanation), *value;
+    bs_buffer text = {.failed = !hashing};
+    const char *name;
+
+    json_object_foreach (hashing, name, value)
+        bs_buffer_printf(&text, "%-9s %s\n", name, json_string_value(value));
+    json_decref(hashing);
+    bs_buffer_printf(&text, "key       ");
+    bs_text_printable(&text, explanation->key.data);
+    bs_buffer_printf(&text, "\n");
     for (uint32_t i = 0; i < explanation->bit_count; i++)
-        bs_buffer_printf(out, "bit       %" PRIu64 " = %d\n", explanation->bits[i].offset,
+        bs_buffer_printf(&text, "bit       %" PRIu64 " = %d\n", explanation->bits[i].offset,
                          explanation->bits[i].set);
-    bs_buffer_printf(out, "answer    %s\n", answer_of(explanation));
+    bs_buffer_printf(&text, "answer    %s\n", answer_of(explanation));
+    (void)bs_output_write(&text);
 }
 
-static void write_json(const bs_explanation *explanation, const setting *settings,
-                       const char *hashed, const char *name, bs_buffer *out)
+static void print_json(const bs_explanation *explanation, const char *name)
 {
     json_t *object = json_pack("{s:o}", "filter", bs_text_json(name));
     json_t *bits = json_array();
 
-    for (size_t i = 0; i < SETTINGS; i++) {
-        if (*settings[i].value)
-            json_object_set_new(object, settings[i].name, json_string(settings[i].value));
-    }
-    if (!explanation->layout.format->exact)
-        json_object_set_new(object, "hashed", json_string(hashed));
+    json_object_update_new(object, hashing_of(explanation));
     for (uint32_t i = 0; i < explanation->bit_count; i++)
         json_array_append_new(bits, json_pack("{s:I, s:i}", "offset",
                                               (json_int_t)explanation->bits[i].offset, "value",
@@ -66,44 +71,32 @@ static void write_json(const bs_explanation *explanation, const setting *setting
     json_object_set_new(object, "key", bs_text_json(explanation->key.data));
     json_object_set_new(object, "bits", bits);
     json_object_set_new(object, "answer", json_string(answer_of(explanation)));
-    bs_text_json_line(out, object);
+    bs_output_json(object);
 }
 
-static void print(const bs_args *args, const bs_spec *spec, const bs_explanation *explanation)
+static bool explain_first(const bs_spec *spec, bs_members *members, bs_explanation *explanation,
+                          bs_error *err)
 {
-    bs_buffer hashed = {0}, text = {0};
-    setting settings[SETTINGS];
+    const bs_batch *batch = bs_members_next(members, err);
 
-    list_settings(&explanation->layout, settings);
-    bs_text_hex(&hashed, bs_buffer_bytes(&explanation->hashed));
-    text.failed = hashed.failed;
-    if (bs_args_has(args, BS_FLAG_JSON))
-        write_json(explanation, settings, bs_buffer_text(&hashed), spec->name, &text);
-    else
-        write_plain(explanation, settings, bs_buffer_text(&hashed), &text);
-    (void)bs_output_write(&text);
-    bs_buffer_free(&text);
-    bs_buffer_free(&hashed);
+    if (!batch)
+        return false;
+    if (batch->count == 0)
+        return bs_fail(err, BS_ERR_CONFIG, "give a member", "standard input is empty");
+    return bs_explain(spec, batch->members[0], explanation, err);
 }
 
-static bs_exit explain(const bs_args *args, const bs_config *config)
+static bs_exit explain(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
-    const bs_spec *spec = bs_config_find(config, args->operands.items[0], &err);
     bs_explanation explanation = {0};
-
-    if (!spec)
-        return bs_command_fail(NULL, &err);
-
     bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
-    const bs_batch *batch = members ? bs_members_next(members, &err) : NULL;
-    const bool ok = batch
-                    && (batch->count > 0
-                        || bs_fail(&err, BS_ERR_CONFIG, "give a member", "standard input is empty"))
-                    && bs_explain(spec, batch->members[0], &explanation, &err);
+    const bool ok = members && explain_first(spec, members, &explanation, &err);
 
-    if (ok)
-        print(args, spec, &explanation);
+    if (ok && bs_args_has(args, BS_FLAG_JSON))
+        print_json(&explanation, spec->name);
+    else if (ok)
+        print_plain(&explanation);
     bs_explanation_free(&explanation);
     bs_members_free(members);
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
@@ -119,5 +112,5 @@ const bs_command bs_command_explain = {
     .min_operands = 2,
     .max_operands = 2,
     .takes_members = true,
-    .run = explain,
+    .run_filter = explain,
 };

@@ -17,18 +17,16 @@ static void show(const bs_args *args, const bs_spec *spec, const action *what, b
     bs_buffer text = {0};
 
     if (bs_args_has(args, BS_FLAG_JSON)) {
-        bs_text_json_line(&text, json_pack("{s:o, s:s, s:o}", "filter", bs_text_json(spec->name),
-                                           "outcome", print ? "printed" : what->outcome, "sql",
-                                           bs_text_json(statement->data)));
-        (void)bs_output_write(&text);
+        bs_output_json(json_pack("{s:o, s:s, s:o}", "filter", bs_text_json(spec->name), "outcome",
+                                 print ? "printed" : what->outcome, "sql",
+                                 bs_text_json(statement->data)));
     } else if (print) {
         bs_buffer_printf(statement, "\n");
         (void)bs_output_write(statement);
-    } else if (!bs_args_has(args, BS_FLAG_QUIET)) {
+    } else {
         bs_buffer_printf(&text, "trigger %s", what->outcome);
-        (void)bs_output_result(spec->name, &text);
+        bs_output_result(spec->name, &text);
     }
-    bs_buffer_free(&text);
 }
 
 static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *what)
@@ -63,8 +61,6 @@ static bs_exit apply_to_all(const bs_args *args, const bs_config *config, const 
     bs_error err = {0};
     size_t found = 0;
 
-    if (!bs_command_knows(names, config, &err))
-        return bs_command_fail(NULL, &err);
     for (size_t i = 0; i < config->count; i++) {
         const bs_spec *spec = &config->filters[i];
 

@@ -76,8 +76,6 @@ static bs_exit run(const bs_args *args, const bs_config *config)
     bs_monitor monitor = {0};
     bs_error err = {0};
 
-    if (!bs_command_knows(&args->rebuild, config, &err))
-        return bs_command_fail(NULL, &err);
     bs_events_open(daemon);
     if (daemon)
         bs_log(BS_INFO, NULL, "bloomswap %s started with %s", BS_VERSION, config->path);

@@ -15,14 +15,12 @@ static bs_exit status(const bs_args *args, const bs_config *config)
 {
     const bs_words *names = &args->operands;
     bs_status_view *view = choose_view(args);
-    bs_exit verdict = BS_EXIT_OK;
+    bs_exit result = BS_EXIT_OK;
     bs_buffer text = {0};
     bs_error err = {0};
     size_t count = 0;
+    bs_status *statuses = bs_alloc(config->count, sizeof *statuses, &err);
 
-    bs_status *statuses = bs_command_knows(names, config, &err)
-                              ? bs_alloc(config->count, sizeof *statuses, &err)
-                              : NULL;
     if (!statuses)
         return bs_command_fail(NULL, &err);
     for (const bs_spec *spec = config->filters; spec < config->filters + config->count; spec++) {
@@ -30,14 +28,14 @@ static bs_exit status(const bs_args *args, const bs_config *config)
             continue;
         bs_status_read(spec, NULL, &statuses[count]);
         if (statuses[count++].error.kind != BS_ERR_NONE)
-            verdict = BS_EXIT_FAILED;
+            result = BS_EXIT_FAILED;
     }
     view(statuses, count, &text);
-    if (view != bs_status_table || verdict != BS_EXIT_OK || !bs_args_has(args, BS_FLAG_QUIET))
+    if (view != bs_status_table || result != BS_EXIT_OK || !bs_args_has(args, BS_FLAG_QUIET))
         (void)bs_output_write(&text);
     bs_buffer_free(&text);
     free(statuses);
-    return verdict;
+    return result;
 }
 
 const bs_command bs_command_status = {

@@ -6,33 +6,23 @@
 #include "output/progress.h"
 #include "output/text.h"
 
-static void on_progress(void *bar, const bs_phase *phase)
-{
-    bs_progress_show(bar, phase->name, phase->in_bytes, phase->done, phase->total);
-}
-
-static void on_log(void *context, bs_level level, const char *message)
-{
-    const bs_progress *bar = context;
-
-    bs_log(level, bar->name, "%s", message);
-}
-
 static double error_rate(const bs_verdict *verdict)
 {
     return verdict->probes > 0 ? (double)verdict->false_positives / (double)verdict->probes
                                : (double)NAN;
 }
 
-static void print_json(const char *name, const bs_verdict *verdict, const bs_error *err, bool told)
+static void print_json(const char *name, const bs_verdict *verdict, const bs_error *err,
+                       bool scanned)
 {
-    const char *outcome = !told ? "failed" : err->kind == BS_ERR_NONE ? "complete" : "incomplete";
+    const char *outcome = !scanned                   ? "failed"
+                          : err->kind == BS_ERR_NONE ? "complete"
+                                                     : "incomplete";
     json_t *object = json_pack("{s:o, s:s, s:f}", "filter", bs_text_json(name), "outcome", outcome,
                                "seconds", verdict->seconds);
     const double target = verdict->target_error_rate;
-    bs_buffer line = {0};
 
-    if (told)
+    if (scanned)
         json_object_update_new(
             object,
             json_pack("{s:I, s:I, s:I, s:I, s:I, s:o, s:o}", "rows", (json_int_t)verdict->rows,
@@ -42,9 +32,7 @@ static void print_json(const char *name, const bs_verdict *verdict, const bs_err
                       "error_rate", bs_text_json_real(error_rate(verdict)), "target_error_rate",
                       target > 0 ? json_real(target) : json_null()));
     bs_text_json_error(object, err);
-    bs_text_json_line(&line, object);
-    (void)bs_output_write(&line);
-    bs_buffer_free(&line);
+    bs_output_json(object);
 }
 
 static void print_plain(const char *name, const bs_verdict *verdict)
@@ -63,8 +51,7 @@ static void print_plain(const char *name, const bs_verdict *verdict)
                          bs_label_count(verdict->probes).text);
     if (verdict->probes > 0 && verdict->target_error_rate > 0)
         bs_buffer_printf(&text, " (target %s)", bs_label_percent(verdict->target_error_rate).text);
-    (void)bs_output_result(name, &text);
-    bs_buffer_free(&text);
+    bs_output_result(name, &text);
 }
 
 static void print_members(const bs_suspects *absent, bool hex)
@@ -80,34 +67,30 @@ static void print_members(const bs_suspects *absent, bool hex)
         bs_buffer_append(&lines, "\n", 1);
     }
     (void)bs_output_write(&lines);
-    bs_buffer_free(&lines);
 }
 
-static bs_exit verify(const bs_args *args, const bs_config *config)
+static bs_exit verify(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
-    const bs_spec *spec = bs_config_find(config, args->operands.items[0], &err);
     bs_verdict verdict;
-
-    if (!spec)
-        return bs_command_fail(NULL, &err);
-
     bs_progress bar = {.name = spec->name};
-    const bool told = bs_verify(spec, (bs_observer){on_log, on_progress, &bar}, &verdict, &err);
+
+    const bool scanned =
+        bs_verify(spec, (bs_observer){bs_progress_log, bs_progress_show, &bar}, &verdict, &err);
     bs_progress_end(&bar);
-    if (told)
+    if (scanned)
         err = (bs_error){0};
-    if (told && bs_suspects_count(verdict.absent) > 0)
+    if (scanned && bs_suspects_count(verdict.absent) > 0)
         bs_error_set(&err, BS_ERR_FAILED,
                      "rebuild it, and see that the application adds each member; --list names them",
                      "the live filter lacks %s of the source's members",
                      bs_label_count(bs_suspects_count(verdict.absent)).text);
 
     if (bs_args_has(args, BS_FLAG_JSON))
-        print_json(spec->name, &verdict, &err, told);
-    else if (told && bs_args_has(args, BS_FLAG_LIST))
+        print_json(spec->name, &verdict, &err, scanned);
+    else if (scanned && bs_args_has(args, BS_FLAG_LIST))
         print_members(verdict.absent, bs_args_has(args, BS_FLAG_HEX));
-    else if (told && !bs_args_has(args, BS_FLAG_QUIET))
+    else if (scanned)
         print_plain(spec->name, &verdict);
     bs_suspects_free(verdict.absent);
     return err.kind == BS_ERR_NONE ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
@@ -123,5 +106,5 @@ const bs_command bs_command_verify = {
     .flags = 1U << BS_FLAG_LIST | 1U << BS_FLAG_HEX,
     .min_operands = 1,
     .max_operands = 1,
-    .run = verify,
+    .run_filter = verify,
 };

@@ -3,16 +3,11 @@
 #include "output/status/views.h"
 #include "output/text.h"
 
-static json_t *moment(int64_t epoch_ms)
-{
-    return epoch_ms > 0 ? json_string(bs_label_time(epoch_ms).text) : json_null();
-}
-
 static json_t *last_error(const bs_state *state)
 {
     if (state->failures == 0)
         return json_null();
-    return json_pack("{s:o, s:o, s:o}", "time", moment(state->failed_ms), "error",
+    return json_pack("{s:o, s:o, s:o}", "time", bs_text_json_time(state->failed_ms), "error",
                      bs_text_json(state->error), "remedy", bs_text_json(state->remedy));
 }
 
@@ -29,10 +24,10 @@ static void set_facts(json_t *object, const bs_status *status)
     json_object_set_new(object, "fill", bs_text_json_real(status->fill));
     json_object_set_new(object, "error_rate", bs_text_json_real(status->error_rate));
     json_object_set_new(object, "target_error_rate", bs_text_json_real(status->target_error_rate));
-    json_object_set_new(object, "last_success", moment(state->finished_ms));
+    json_object_set_new(object, "last_success", bs_text_json_time(state->finished_ms));
     json_object_set_new(object, "due", json_boolean(status->due.now));
     json_object_set_new(object, "reason", bs_text_json(status->due.reason));
-    json_object_set_new(object, "next_due", moment(status->due.at_ms));
+    json_object_set_new(object, "next_due", bs_text_json_time(status->due.at_ms));
     json_object_set_new(object, "lease",
                         status->holder[0] ? bs_text_json(status->holder) : json_null());
     json_object_set_new(object, "failures", json_integer(state->failures));

@@ -10,12 +10,12 @@ static const char *const HEADINGS[COLUMNS] = {
     "FILL",   "ERROR RATE", "LAST SUCCESS", "NEXT DUE", "LEASE",
 };
 
-static bs_label share(double fraction)
+static bs_label percent_or_dash(double fraction)
 {
     return isnan(fraction) ? (bs_label){"-"} : bs_label_percent(fraction);
 }
 
-static bs_label moment(int64_t epoch_ms)
+static bs_label time_or_never(int64_t epoch_ms)
 {
     return epoch_ms > 0 ? bs_label_time(epoch_ms) : (bs_label){"never"};
 }
@@ -30,13 +30,13 @@ static bs_label figure(const bs_status *status, int column)
     case SIZE:
         return bs_label_bytes(status->bytes);
     case FILL:
-        return share(status->fill);
+        return percent_or_dash(status->fill);
     case RATE:
-        return share(status->error_rate);
+        return percent_or_dash(status->error_rate);
     case SUCCESS:
-        return moment(state->finished_ms);
+        return time_or_never(state->finished_ms);
     default:
-        return status->due.now ? (bs_label){"now"} : moment(status->due.at_ms);
+        return status->due.now ? (bs_label){"now"} : time_or_never(status->due.at_ms);
     }
 }
 
