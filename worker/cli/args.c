@@ -38,7 +38,7 @@ typedef struct {
     const bs_command *const *commands;
     const char *const *argv;
     int argc;
-    int at; /* the argument in hand */
+    int at; /* the current argument */
     bool flags_ended;
 } parser;
 

@@ -12,7 +12,7 @@
 typedef struct {
     bs_job *job;
     bool daemon;
-    bs_pace pace;
+    bs_polling polling;
 
     /* Of the present attempt. */
     bool asked_for;
@@ -23,9 +23,9 @@ typedef struct {
 } filter_run;
 
 /* Cron mails whatever a job prints, so having nothing to do is told only to someone watching. */
-static bool is_watched(const filter_run *run)
+static bool shows_idle(const filter_run *run)
 {
-    return run->daemon || bs_args_has(run->job->args, BS_FLAG_VERBOSE) || isatty(STDOUT_FILENO);
+    return run->daemon || run->job->options->verbose || isatty(STDOUT_FILENO);
 }
 
 static void show(const filter_run *run)
@@ -37,9 +37,9 @@ static void show(const filter_run *run)
         status == BS_EXIT_OK && (outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_BUSY);
     bs_buffer text = {0};
 
-    if (bs_args_has(run->job->args, BS_FLAG_JSON)) {
+    if (run->job->options->json) {
         bs_output_json(bs_report_json(&run->report, name));
-    } else if (!idle || is_watched(run)) {
+    } else if (!idle || shows_idle(run)) {
         bs_report_describe(&run->report, &text);
         bs_output_result(name, &text);
     }
@@ -47,12 +47,12 @@ static void show(const filter_run *run)
         bs_log_error(name, &run->report.error);
 }
 
-static bool is_news(filter_run *run)
+static bool should_log(filter_run *run)
 {
     /* A poll that a reload or a shutdown cut short is no failure of the filter's. */
     if (run->job->stop && !run->began)
         return false;
-    return bs_pace_is_news(&run->pace, &run->report, bs_clock_ms());
+    return bs_polling_should_log(&run->polling, &run->report, bs_clock_ms());
 }
 
 /* A follower stays in bs_rebuild long after this, so all that ends an attempt happens here. */
@@ -65,7 +65,7 @@ static void on_report(void *context, const bs_report *report)
     /* A forced rebuild stays owed while it cannot reach the filter. */
     if (report->outcome != BS_OUTCOME_BUSY && report->error.kind != BS_ERR_CONNECTION)
         run->job->forced = false;
-    if (!run->daemon || is_news(run))
+    if (!run->daemon || should_log(run))
         show(run);
     bs_job_release_slot(run->job);
 }
@@ -86,7 +86,7 @@ static void on_log(void *context, bs_level level, const char *message)
 
     /* Until the lease is won, the run may yet turn out to be idle. */
     if (level == BS_INFO && (!run->phase[0] || strcmp(run->phase, "lease") == 0)
-        && !is_watched(run))
+        && !shows_idle(run))
         return;
     bs_log(level, run->job->spec->name, "%s", message);
 }
@@ -106,9 +106,9 @@ static void attempt(filter_run *run)
     bs_job *job = run->job;
     const bs_rebuild_options options = {
         .forced = job->forced,
-        .dry_run = bs_args_has(job->args, BS_FLAG_DRY_RUN),
+        .dry_run = job->options->dry_run,
         .follow = run->daemon,
-        .allow = job->args->allow,
+        .allow = job->options->allow,
         .stop = &job->stop,
         .observer = {.progress = on_progress, .log = on_log, .owner = run},
         .report = on_report,
@@ -142,7 +142,7 @@ bs_exit bs_job_run_forever(bs_job *job)
 
     do {
         attempt(&run);
-        wait_ms = bs_pace_wait_ms(&run.pace, &run.report, bs_clock_wall_ms());
+        wait_ms = bs_polling_wait_ms(&run.polling, &run.report, bs_clock_wall_ms());
         if (!job->stop)
             bs_log(BS_DEBUG, job->spec->name, "%s; asking again in %s",
                    bs_outcome_names[run.report.outcome],

@@ -1,45 +1,182 @@
 #include "daemon/metrics_port.h"
 
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include <microhttpd.h>
+
 #include "output/output.h"
 
+enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 10 };
+
+static const char REMEDY[] = "set `listen` to a free port on an address of this machine";
+
+/* Returns a listening socket, or -1 with errno set. */
+static int listen_at(const struct addrinfo *address)
+{
+    const int yes = 1, no = 0;
+    const int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd < 0)
+        return -1;
+    (void)setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    if (address->ai_family == AF_INET6)
+        (void)setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
+    if (bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, MOST_CONNECTIONS) == 0)
+        return fd;
+
+    const int problem = errno;
+    close(fd);
+    errno = problem;
+    return -1;
+}
+
+static int listen_at_any(const struct addrinfo *addresses, int first_family)
+{
+    int fd = -1;
+
+    for (const struct addrinfo *each = addresses; each && fd < 0; each = each->ai_next) {
+        if (each->ai_family != first_family)
+            continue;
+        fd = listen_at(each);
+        if (fd < 0 && errno == EADDRINUSE)
+            return -1;
+    }
+    for (const struct addrinfo *each = addresses; each && fd < 0; each = each->ai_next)
+        fd = listen_at(each);
+    return fd;
+}
+
+static int open_socket(const char *address, bs_error *err)
+{
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
+    const char *colon = strrchr(address, ':');
+    const int brackets = address[0] == '[';
+    struct addrinfo *found;
+    char host[NI_MAXHOST], reason[128];
+
+    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets,
+                   address + brackets);
+    const int problem = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &found);
+    if (problem) {
+        bs_error_set(err, BS_ERR_FAILED, REMEDY, "cannot listen on %s: %s", address,
+                     gai_strerror(problem));
+        return -1;
+    }
+
+    /* With no host, one IPv6 socket serves both families. */
+    const int fd = listen_at_any(found, *host ? AF_INET : AF_INET6);
+    if (fd < 0)
+        bs_error_set(err, BS_ERR_FAILED, REMEDY, "cannot listen on %s: %s", address,
+                     strerror_r(errno, reason, sizeof reason));
+    freeaddrinfo(found);
+    return fd;
+}
+
+static unsigned route(bs_status_cache *cache, const char *method, const char *path, bs_buffer *body)
+{
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    if (strcmp(path, "/metrics") == 0) {
+        bs_status_cache_metrics(cache, body);
+    } else if (strcmp(path, "/healthz") == 0) {
+        bs_buffer_printf(body, "ok\n");
+    } else {
+        bs_buffer_printf(body, "try /metrics or /healthz\n");
+        return MHD_HTTP_NOT_FOUND;
+    }
+    return body->failed ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_OK;
+}
+
+static enum MHD_Result answer(void *cache, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_size, void **request)
+{
+    bs_buffer body = {0};
+    const unsigned status = route(cache, method, path, &body);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(body.size, body.data, MHD_RESPMEM_MUST_COPY);
+
+    (void)version, (void)upload, (void)upload_size, (void)request;
+    bs_buffer_free(&body);
+    if (!response)
+        return MHD_NO;
+    (void)MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+                                  "text/plain; version=0.0.4; charset=utf-8");
+    (void)MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+
+    const enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+static struct MHD_Daemon *start_server(const char *address, bs_status_cache *cache, bs_error *err)
+{
+    /* A thread for each connection, so that /healthz never queues behind a scrape. */
+    const unsigned flags =
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
+    const int fd = open_socket(address, err);
+
+    if (fd < 0)
+        return NULL;
+
+    struct MHD_Daemon *daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, answer, cache, MHD_OPTION_LISTEN_SOCKET, fd,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    /* The library closes the socket on some of its failures, so closing it here is not safe. */
+    if (!daemon)
+        bs_error_set(err, BS_ERR_FAILED, "allow the process more threads, files and memory",
+                     "cannot serve HTTP on %s", address);
+    return daemon;
+}
+
 /* Closes the old port first, since the new address may overlap it. */
-static bool move(bs_monitor *monitor, const char *address, bs_error *err)
+static bool move(bs_metrics_port *port, const char *address, bs_error *err)
 {
     bs_error ignored;
 
-    bs_http_close(monitor->http);
-    monitor->http = bs_http_open(address, monitor->sampler, err);
-    if (!monitor->http) {
-        if (monitor->address.size > 0)
-            monitor->http = bs_http_open(monitor->address.data, monitor->sampler, &ignored);
-        if (monitor->http)
-            bs_error_prefix(err, "staying on %s", monitor->address.data);
+    if (port->http)
+        MHD_stop_daemon(port->http);
+    port->http = start_server(address, port->cache, err);
+    if (!port->http) {
+        if (port->address.size > 0)
+            port->http = start_server(port->address.data, port->cache, &ignored);
+        if (port->http)
+            bs_error_prefix(err, "staying on %s", port->address.data);
         return false;
     }
-    bs_buffer_clear(&monitor->address);
-    bs_buffer_printf(&monitor->address, "%s", address);
+    bs_buffer_clear(&port->address);
+    bs_buffer_printf(&port->address, "%s", address);
     bs_log(BS_INFO, NULL, "serving /metrics and /healthz on %s", address);
     return true;
 }
 
-bool bs_monitor_serve(bs_monitor *monitor, const bs_config *config, bs_error *err)
+bool bs_metrics_port_serve(bs_metrics_port *port, const bs_config *config, bs_error *err)
 {
     if (!config->listen) {
-        bs_monitor_close(monitor);
+        bs_metrics_port_close(port);
         return true;
     }
-    if (monitor->sampler)
-        bs_sampler_switch(monitor->sampler, config);
-    else if (!(monitor->sampler = bs_sampler_new(config, err)))
+    if (port->cache)
+        bs_status_cache_switch(port->cache, config);
+    else
+        port->cache = bs_status_cache_new(config, err);
+    if (!port->cache)
         return false;
-    return (monitor->http && strcmp(bs_buffer_text(&monitor->address), config->listen) == 0)
-           || move(monitor, config->listen, err);
+    if (port->http && strcmp(bs_buffer_text(&port->address), config->listen) == 0)
+        return true;
+    return move(port, config->listen, err);
 }
 
-void bs_monitor_close(bs_monitor *monitor)
+void bs_metrics_port_close(bs_metrics_port *port)
 {
-    bs_http_close(monitor->http);
-    bs_sampler_free(monitor->sampler);
-    bs_buffer_free(&monitor->address);
-    *monitor = (bs_monitor){0};
+    if (port->http)
+        MHD_stop_daemon(port->http);
+    bs_status_cache_free(port->cache);
+    bs_buffer_free(&port->address);
+    *port = (bs_metrics_port){0};
 }

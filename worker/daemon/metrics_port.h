@@ -1,19 +1,20 @@
-/* Keeps the daemon's port in step with its config. For the main thread. */
+/* Serves /metrics and /healthz, on threads of its own, where the config says. For the main thread.
+ */
 #ifndef BS_DAEMON_METRICS_PORT_H
 #define BS_DAEMON_METRICS_PORT_H
 
-#include "daemon/http.h"
+#include "daemon/status_cache.h"
 
 /* Starts as {0}. */
 typedef struct {
-    bs_sampler *sampler;
-    bs_http *http; /* NULL while `listen` is not set */
+    bs_status_cache *cache;
+    struct MHD_Daemon *http; /* NULL while `listen` is not set */
     bs_buffer address;
-} bs_monitor;
+} bs_metrics_port;
 
 /* Borrows config, and lets go of the one before even if the port cannot be opened. */
-bool bs_monitor_serve(bs_monitor *monitor, const bs_config *config, bs_error *err);
-/* Leaves it as {0}. */
-void bs_monitor_close(bs_monitor *monitor);
+bool bs_metrics_port_serve(bs_metrics_port *port, const bs_config *config, bs_error *err);
+/* Waits for the requests in progress, and leaves the port as {0}. */
+void bs_metrics_port_close(bs_metrics_port *port);
 
 #endif

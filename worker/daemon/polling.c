@@ -16,12 +16,12 @@ static int64_t until_due_ms(const bs_report *report, int64_t wall_ms)
     return left > 0 ? left : OVERDUE_POLL_MS;
 }
 
-int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms)
+int64_t bs_polling_wait_ms(bs_polling *polling, const bs_report *report, int64_t wall_ms)
 {
     if (report->outcome == BS_OUTCOME_FAILED || report->outcome == BS_OUTCOME_REFUSED)
-        return bs_backoff_ms(pace->failures++, BS_FIRST_RETRY_MS, BS_LAST_RETRY_MS);
+        return bs_backoff_ms(polling->failures++, BS_FIRST_RETRY_MS, BS_LAST_RETRY_MS);
 
-    pace->failures = 0;
+    polling->failures = 0;
     if (report->outcome == BS_OUTCOME_NOT_DUE)
         return until_due_ms(report, wall_ms);
     if (report->outcome == BS_OUTCOME_BUSY)
@@ -29,9 +29,9 @@ int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms)
     return 0;
 }
 
-static bool repeats(const bs_pace *pace, const bs_report *report, int64_t now_ms)
+static bool repeats(const bs_polling *polling, const bs_report *report, int64_t now_ms)
 {
-    const bs_report *shown = &pace->shown;
+    const bs_report *shown = &polling->shown;
 
     if (report->outcome != shown->outcome)
         return false;
@@ -43,7 +43,7 @@ static bool repeats(const bs_pace *pace, const bs_report *report, int64_t now_ms
     case BS_OUTCOME_REFUSED:
     case BS_OUTCOME_FAILED:
         return strcmp(report->error.cause, shown->error.cause) == 0
-               && now_ms - pace->shown_ms < BS_REMINDER_MS;
+               && now_ms - polling->shown_ms < BS_REMINDER_MS;
     case BS_OUTCOME_REBUILT:
     case BS_OUTCOME_DRY_RUN:
         break;
@@ -51,11 +51,11 @@ static bool repeats(const bs_pace *pace, const bs_report *report, int64_t now_ms
     return false;
 }
 
-bool bs_pace_is_news(bs_pace *pace, const bs_report *report, int64_t now_ms)
+bool bs_polling_should_log(bs_polling *polling, const bs_report *report, int64_t now_ms)
 {
-    if (repeats(pace, report, now_ms))
+    if (repeats(polling, report, now_ms))
         return false;
-    pace->shown = *report;
-    pace->shown_ms = now_ms;
+    polling->shown = *report;
+    polling->shown_ms = now_ms;
     return true;
 }

@@ -18,14 +18,14 @@ enum {
 /* Starts as {0}. */
 typedef struct {
     unsigned failures; /* in a row */
-    bs_report shown;   /* the last that was news */
+    bs_report shown;   /* the last that was logged */
     int64_t shown_ms;
-} bs_pace;
+} bs_polling;
 
 /* How long to wait after this report. `wall_ms` is the time since the epoch. */
-int64_t bs_pace_wait_ms(bs_pace *pace, const bs_report *report, int64_t wall_ms);
+int64_t bs_polling_wait_ms(bs_polling *polling, const bs_report *report, int64_t wall_ms);
 
 /* Whether the report says more than the last one shown. `now_ms` is monotonic. */
-bool bs_pace_is_news(bs_pace *pace, const bs_report *report, int64_t now_ms);
+bool bs_polling_should_log(bs_polling *polling, const bs_report *report, int64_t now_ms);
 
 #endif

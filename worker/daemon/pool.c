@@ -3,126 +3,126 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "daemon/signals.h"
 #include "runtime/thread.h"
 
-typedef struct hand {
-    bs_job job; /* first, so that a job leads back to its hand */
-    bs_crew *crew;
-    struct hand *next;
-    pthread_t thread;
+typedef struct pool_thread {
+    bs_job job; /* first, so that a job leads back to its thread */
+    bs_pool *pool;
+    struct pool_thread *next;
+    pthread_t id;
     bs_config *reloaded; /* holds the job's spec, unless that is in the borrowed config */
 
-    /* The rest is under the crew's lock. */
+    /* The rest is under the pool's lock. */
     uint64_t ticket; /* its place in the queue for a slot, or 0 */
     bool has_slot;
     bool replaced; /* stops as soon as it gives up its slot */
     bool ended;
     bs_exit status;
-} hand;
+} pool_thread;
 
-struct bs_crew {
-    const bs_args *args;
-    bs_work *work;
-    void (*ended)(void);
-    bs_exit status;
+struct bs_pool {
+    const bs_job_options *options;
+    bs_job_function *work;
+    bs_exit status; /* the worst of the threads reaped so far */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    hand *hands; /* newest first */
+    pool_thread *threads; /* newest first */
     uint32_t slots, slots_taken;
     uint64_t last_ticket;
 };
 
-bs_crew *bs_crew_new(const bs_args *args, bs_work *work, void (*ended)(void), bs_error *err)
+bs_pool *bs_pool_new(const bs_job_options *options, bs_job_function *work, bs_error *err)
 {
-    bs_crew *crew = bs_alloc(1, sizeof *crew, err);
+    bs_pool *pool = bs_alloc(1, sizeof *pool, err);
 
-    if (!crew)
+    if (!pool)
         return NULL;
-    *crew = (bs_crew){.args = args, .work = work, .ended = ended};
-    pthread_mutex_init(&crew->lock, NULL);
-    bs_cond_init(&crew->changed);
-    return crew;
+    *pool = (bs_pool){.options = options, .work = work};
+    pthread_mutex_init(&pool->lock, NULL);
+    bs_cond_init(&pool->changed);
+    return pool;
 }
 
-static void announce_and_unlock(bs_crew *crew)
+static void broadcast_and_unlock(bs_pool *pool)
 {
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static void *run_hand(void *context)
+static void *run_thread(void *context)
 {
-    hand *self = context;
-    bs_crew *crew = self->crew;
+    pool_thread *self = context;
+    bs_pool *pool = self->pool;
 
     /* Whoever starts threads holds the lock until it knows that all of them could start. */
-    pthread_mutex_lock(&crew->lock);
-    bool called_off = self->job.stop;
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    bool cancelled = self->job.stop;
+    pthread_mutex_unlock(&pool->lock);
 
-    bs_exit status = called_off ? BS_EXIT_OK : crew->work(&self->job);
+    bs_exit status = cancelled ? BS_EXIT_OK : pool->work(&self->job);
 
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     self->status = status;
     self->ticket = 0;
     self->ended = true;
-    announce_and_unlock(crew);
-    crew->ended();
+    broadcast_and_unlock(pool);
+    bs_signals_wake();
     return NULL;
 }
 
-static bool hire(bs_crew *crew, const bs_spec *spec, bool forced, bs_config *reloaded,
-                 bs_error *err)
+static bool spawn(bs_pool *pool, const bs_spec *spec, bool forced, bs_config *reloaded,
+                  bs_error *err)
 {
-    hand *self = bs_alloc(1, sizeof *self, err);
+    pool_thread *self = bs_alloc(1, sizeof *self, err);
 
     if (!self)
         return false;
-    *self = (hand){
-        .job = {.args = crew->args, .spec = spec, .forced = forced},
-        .crew = crew,
-        .next = crew->hands,
+    *self = (pool_thread){
+        .job = {.options = pool->options, .spec = spec, .forced = forced},
+        .pool = pool,
+        .next = pool->threads,
         .reloaded = reloaded,
-        .ticket = forced ? ++crew->last_ticket : 0,
+        .ticket = forced ? ++pool->last_ticket : 0,
     };
-    if (!bs_thread_start(&self->thread, run_hand, self, err)) {
+    if (!bs_thread_start(&self->id, run_thread, self, err)) {
         free(self);
         return false;
     }
-    crew->hands = self;
+    pool->threads = self;
     return true;
 }
 
-static void stop_newer_than(bs_crew *crew, const hand *first_kept)
+static void stop_newer_than(bs_pool *pool, const pool_thread *first_kept)
 {
-    for (hand *each = crew->hands; each != first_kept; each = each->next)
+    for (pool_thread *each = pool->threads; each != first_kept; each = each->next)
         each->job.stop = true;
 }
 
-bool bs_crew_start(bs_crew *crew, const bs_config *config, bs_error *err)
+bool bs_pool_start(bs_pool *pool, const bs_config *config, bs_error *err)
 {
-    const bs_args *args = crew->args;
-    bool every_filter = args->rebuild.count == 0 || bs_args_has(args, BS_FLAG_DAEMON);
+    const bs_job_options *options = pool->options;
+    bool every_filter = options->rebuild.count == 0 || options->daemon;
     bool ok = true;
 
-    pthread_mutex_lock(&crew->lock);
-    crew->slots = config->concurrency;
+    pthread_mutex_lock(&pool->lock);
+    pool->slots = config->concurrency;
     for (size_t i = 0; ok && i < config->count; i++) {
-        bool forced = bs_args_has(args, BS_FLAG_REBUILD_ALL)
-                      || bs_words_have(&args->rebuild, config->filters[i].name);
+        bool forced =
+            options->rebuild_all || bs_words_have(&options->rebuild, config->filters[i].name);
 
         if (forced || every_filter)
-            ok = hire(crew, &config->filters[i], forced, NULL, err);
+            ok = spawn(pool, &config->filters[i], forced, NULL, err);
     }
     if (!ok)
-        stop_newer_than(crew, NULL);
-    announce_and_unlock(crew);
+        stop_newer_than(pool, NULL);
+    broadcast_and_unlock(pool);
     return ok;
 }
 
 /* Whether a forced rebuild of this filter has yet to begin, and so falls to the next thread. */
-static bool is_owed(const hand *old, const char *name)
+static bool is_owed(const pool_thread *old, const char *name)
 {
     for (; old; old = old->next) {
         if (!old->replaced && !old->job.stop && strcmp(old->job.spec->name, name) == 0)
@@ -131,7 +131,7 @@ static bool is_owed(const hand *old, const char *name)
     return false;
 }
 
-static void replace(hand *old, const bs_config *config)
+static void replace(pool_thread *old, const bs_config *config)
 {
     bs_error unknown;
 
@@ -142,48 +142,48 @@ static void replace(hand *old, const bs_config *config)
     }
 }
 
-static void free_if_unused(const bs_crew *crew, bs_config *reloaded)
+static void free_if_unused(const bs_pool *pool, bs_config *reloaded)
 {
-    for (const hand *each = crew->hands; each; each = each->next) {
+    for (const pool_thread *each = pool->threads; each; each = each->next) {
         if (each->reloaded == reloaded)
             return;
     }
     bs_config_free(reloaded);
 }
 
-bool bs_crew_switch(bs_crew *crew, bs_config *config, bs_error *err)
+bool bs_pool_switch(bs_pool *pool, bs_config *config, bs_error *err)
 {
     bool ok = true;
 
-    pthread_mutex_lock(&crew->lock);
-    hand *old = crew->hands;
+    pthread_mutex_lock(&pool->lock);
+    pool_thread *old = pool->threads;
     for (size_t i = 0; ok && i < config->count; i++)
-        ok = hire(crew, &config->filters[i], is_owed(old, config->filters[i].name), config, err);
+        ok = spawn(pool, &config->filters[i], is_owed(old, config->filters[i].name), config, err);
     if (ok) {
-        crew->slots = config->concurrency;
+        pool->slots = config->concurrency;
         replace(old, config);
     } else {
-        stop_newer_than(crew, old);
+        stop_newer_than(pool, old);
     }
-    free_if_unused(crew, config);
-    announce_and_unlock(crew);
+    free_if_unused(pool, config);
+    broadcast_and_unlock(pool);
     return ok;
 }
 
-void bs_crew_stop(bs_crew *crew)
+void bs_pool_stop(bs_pool *pool)
 {
-    pthread_mutex_lock(&crew->lock);
-    stop_newer_than(crew, NULL);
-    announce_and_unlock(crew);
+    pthread_mutex_lock(&pool->lock);
+    stop_newer_than(pool, NULL);
+    broadcast_and_unlock(pool);
 }
 
-size_t bs_crew_reap(bs_crew *crew)
+size_t bs_pool_reap(bs_pool *pool)
 {
     size_t remaining = 0;
 
-    pthread_mutex_lock(&crew->lock);
-    for (hand **link = &crew->hands; *link;) {
-        hand *each = *link;
+    pthread_mutex_lock(&pool->lock);
+    for (pool_thread **link = &pool->threads; *link;) {
+        pool_thread *each = *link;
 
         if (!each->ended) {
             remaining++;
@@ -191,37 +191,35 @@ size_t bs_crew_reap(bs_crew *crew)
             continue;
         }
         *link = each->next;
-        pthread_join(each->thread, NULL);
-        crew->status = bs_exit_worst(crew->status, each->status);
-        free_if_unused(crew, each->reloaded);
+        pthread_join(each->id, NULL);
+        pool->status = bs_exit_worst(pool->status, each->status);
+        free_if_unused(pool, each->reloaded);
         free(each);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
     return remaining;
 }
 
-bs_exit bs_crew_status(const bs_crew *crew)
+bs_exit bs_pool_close(bs_pool *pool)
 {
-    return crew->status;
-}
-
-void bs_crew_free(bs_crew *crew)
-{
-    if (!crew)
-        return;
-    bs_crew_stop(crew);
-    while (bs_crew_reap(crew) > 0)
+    if (!pool)
+        return BS_EXIT_OK;
+    bs_pool_stop(pool);
+    while (bs_pool_reap(pool) > 0)
         bs_sleep_ms(1);
-    pthread_cond_destroy(&crew->changed);
-    pthread_mutex_destroy(&crew->lock);
-    free(crew);
+
+    const bs_exit status = pool->status;
+    pthread_cond_destroy(&pool->changed);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+    return status;
 }
 
-static bool is_next_for_a_slot(const hand *self)
+static bool is_next_for_a_slot(const pool_thread *self)
 {
-    if (self->crew->slots_taken >= self->crew->slots)
+    if (self->pool->slots_taken >= self->pool->slots)
         return false;
-    for (const hand *each = self->crew->hands; each; each = each->next) {
+    for (const pool_thread *each = self->pool->threads; each; each = each->next) {
         if (each->ticket != 0 && each->ticket < self->ticket)
             return false;
     }
@@ -230,44 +228,44 @@ static bool is_next_for_a_slot(const hand *self)
 
 bool bs_job_take_slot(bs_job *job)
 {
-    hand *self = (hand *)job;
-    bs_crew *crew = self->crew;
+    pool_thread *self = (pool_thread *)job;
+    bs_pool *pool = self->pool;
 
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     if (self->ticket == 0)
-        self->ticket = ++crew->last_ticket;
+        self->ticket = ++pool->last_ticket;
     while (!job->stop && !is_next_for_a_slot(self))
-        pthread_cond_wait(&crew->changed, &crew->lock);
+        pthread_cond_wait(&pool->changed, &pool->lock);
 
     bool taken = !job->stop;
     self->ticket = 0;
     self->has_slot = taken;
-    crew->slots_taken += taken;
-    announce_and_unlock(crew);
+    pool->slots_taken += taken;
+    broadcast_and_unlock(pool);
     return taken;
 }
 
 void bs_job_release_slot(bs_job *job)
 {
-    hand *self = (hand *)job;
-    bs_crew *crew = self->crew;
+    pool_thread *self = (pool_thread *)job;
+    bs_pool *pool = self->pool;
 
-    pthread_mutex_lock(&crew->lock);
-    crew->slots_taken -= self->has_slot;
+    pthread_mutex_lock(&pool->lock);
+    pool->slots_taken -= self->has_slot;
     self->has_slot = false;
     if (self->replaced)
         job->stop = true;
-    announce_and_unlock(crew);
+    broadcast_and_unlock(pool);
 }
 
 bool bs_job_sleep(bs_job *job, int64_t ms)
 {
-    bs_crew *crew = ((hand *)job)->crew;
+    bs_pool *pool = ((pool_thread *)job)->pool;
     int64_t end_us = bs_clock_us() + ms * 1000;
 
-    pthread_mutex_lock(&crew->lock);
-    while (!job->stop && bs_cond_wait(&crew->changed, &crew->lock, end_us)) {
+    pthread_mutex_lock(&pool->lock);
+    while (!job->stop && bs_cond_wait(&pool->changed, &pool->lock, end_us)) {
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
     return !job->stop;
 }

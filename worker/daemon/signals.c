@@ -7,7 +7,7 @@
 #define WAKE_SIGNAL SIGUSR1
 
 static sigset_t awaited;
-static bs_event on_hangup;
+static bs_signal on_hangup;
 static volatile sig_atomic_t alarm_status;
 
 static bool is_ignored(int number)
@@ -17,9 +17,9 @@ static bool is_ignored(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-void bs_events_open(bool daemon)
+void bs_signals_open(bool daemon)
 {
-    on_hangup = daemon ? BS_EVENT_RELOAD : BS_EVENT_STOP;
+    on_hangup = daemon ? BS_SIGNAL_RELOAD : BS_SIGNAL_STOP;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGTERM);
     sigaddset(&awaited, SIGINT);
@@ -30,22 +30,22 @@ void bs_events_open(bool daemon)
     pthread_sigmask(SIG_BLOCK, &awaited, NULL);
 }
 
-bs_event bs_events_wait(int64_t timeout_ms)
+bs_signal bs_signals_wait(int64_t timeout_ms)
 {
     struct timespec timeout = {.tv_sec = timeout_ms / 1000, .tv_nsec = timeout_ms % 1000 * 1000000};
 
     switch (sigtimedwait(&awaited, NULL, &timeout)) {
     case SIGTERM:
     case SIGINT:
-        return BS_EVENT_STOP;
+        return BS_SIGNAL_STOP;
     case SIGHUP:
         return on_hangup;
     default:
-        return BS_EVENT_NONE;
+        return BS_SIGNAL_NONE;
     }
 }
 
-void bs_events_wake(void)
+void bs_signals_wake(void)
 {
     (void)kill(getpid(), WAKE_SIGNAL);
 }
@@ -56,7 +56,7 @@ static void on_alarm(int number)
     _exit(alarm_status);
 }
 
-void bs_events_exit_after(unsigned seconds, int status)
+void bs_signals_exit_after(unsigned seconds, int status)
 {
     alarm_status = status;
     (void)signal(SIGALRM, on_alarm);

@@ -7,20 +7,20 @@
 #include <stdint.h>
 
 typedef enum {
-    BS_EVENT_NONE, /* time ran out, or bs_events_wake was called */
-    BS_EVENT_STOP,
-    BS_EVENT_RELOAD,
-} bs_event;
+    BS_SIGNAL_NONE, /* time ran out, or bs_signals_wake was called */
+    BS_SIGNAL_STOP,
+    BS_SIGNAL_RELOAD,
+} bs_signal;
 
 /* Call on the main thread before starting others. SIGHUP means reload to a daemon, and otherwise
  * stop. */
-void bs_events_open(bool daemon);
+void bs_signals_open(bool daemon);
 
-bs_event bs_events_wait(int64_t timeout_ms);
+bs_signal bs_signals_wait(int64_t timeout_ms);
 /* Ends the main thread's present or next wait. Any thread may call it. */
-void bs_events_wake(void);
+void bs_signals_wake(void);
 
 /* Ends the process after this long even if the main thread is stuck, as on a full log pipe. */
-void bs_events_exit_after(unsigned seconds, int status);
+void bs_signals_exit_after(unsigned seconds, int status);
 
 #endif

@@ -1,4 +1,4 @@
-/* A bar for each piece of work in hand, drawn at the foot of the terminal if there is one. */
+/* A bar for each piece of work in progress, drawn at the foot of the terminal if there is one. */
 #ifndef BS_OUTPUT_PROGRESS_H
 #define BS_OUTPUT_PROGRESS_H
 

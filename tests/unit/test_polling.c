@@ -18,7 +18,7 @@ static int64_t wait_when_due_at(int64_t next_due_ms)
 {
     bs_report report = {.outcome = BS_OUTCOME_NOT_DUE, .next_due_ms = next_due_ms};
 
-    return bs_pace_wait_ms(&(bs_pace){0}, &report, NOW);
+    return bs_polling_wait_ms(&(bs_polling){0}, &report, NOW);
 }
 
 static void sleep_ends_when_due_or_at_the_next_poll(void **state)
@@ -38,57 +38,58 @@ static void a_clock_ahead_of_redis_does_not_spin(void **state)
 static void only_a_success_is_followed_by_no_wait(void **state)
 {
     (void)state;
-    assert_int_equal(bs_pace_wait_ms(&(bs_pace){0}, &rebuilt, NOW), 0);
-    assert_in_range(bs_pace_wait_ms(&(bs_pace){0}, &busy, NOW), 1000, 2000);
-    assert_in_range(bs_pace_wait_ms(&(bs_pace){0}, &failed, NOW), 1000, 2000);
-    assert_in_range(bs_pace_wait_ms(&(bs_pace){0}, &refused, NOW), 1000, 2000);
+    assert_int_equal(bs_polling_wait_ms(&(bs_polling){0}, &rebuilt, NOW), 0);
+    assert_in_range(bs_polling_wait_ms(&(bs_polling){0}, &busy, NOW), 1000, 2000);
+    assert_in_range(bs_polling_wait_ms(&(bs_polling){0}, &failed, NOW), 1000, 2000);
+    assert_in_range(bs_polling_wait_ms(&(bs_polling){0}, &refused, NOW), 1000, 2000);
 }
 
 static void backoff_grows_to_a_limit_and_a_success_resets_it(void **state)
 {
     (void)state;
-    bs_pace pace = {0};
+    bs_polling polling = {0};
 
     for (int i = 0; i < 100; i++)
-        bs_pace_wait_ms(&pace, &failed, NOW);
-    assert_in_range(bs_pace_wait_ms(&pace, &failed, NOW), BS_LAST_RETRY_MS / 2, BS_LAST_RETRY_MS);
-    bs_pace_wait_ms(&pace, &rebuilt, NOW);
-    assert_in_range(bs_pace_wait_ms(&pace, &failed, NOW), 1, BS_FIRST_RETRY_MS);
+        bs_polling_wait_ms(&polling, &failed, NOW);
+    assert_in_range(bs_polling_wait_ms(&polling, &failed, NOW), BS_LAST_RETRY_MS / 2,
+                    BS_LAST_RETRY_MS);
+    bs_polling_wait_ms(&polling, &rebuilt, NOW);
+    assert_in_range(bs_polling_wait_ms(&polling, &failed, NOW), 1, BS_FIRST_RETRY_MS);
 }
 
 static void every_rebuild_is_news(void **state)
 {
     (void)state;
-    bs_pace pace = {0};
+    bs_polling polling = {0};
 
-    assert_true(bs_pace_is_news(&pace, &rebuilt, NOW));
-    assert_true(bs_pace_is_news(&pace, &rebuilt, NOW));
+    assert_true(bs_polling_should_log(&polling, &rebuilt, NOW));
+    assert_true(bs_polling_should_log(&polling, &rebuilt, NOW));
 }
 
 static void waiting_is_told_once(void **state)
 {
     (void)state;
     bs_report not_due = {.outcome = BS_OUTCOME_NOT_DUE};
-    bs_pace pace = {0};
+    bs_polling polling = {0};
 
-    assert_true(bs_pace_is_news(&pace, &busy, NOW));
-    assert_false(bs_pace_is_news(&pace, &busy, NOW + BS_REMINDER_MS));
-    assert_true(bs_pace_is_news(&pace, &not_due, NOW));
-    assert_false(bs_pace_is_news(&pace, &not_due, NOW + BS_REMINDER_MS));
+    assert_true(bs_polling_should_log(&polling, &busy, NOW));
+    assert_false(bs_polling_should_log(&polling, &busy, NOW + BS_REMINDER_MS));
+    assert_true(bs_polling_should_log(&polling, &not_due, NOW));
+    assert_false(bs_polling_should_log(&polling, &not_due, NOW + BS_REMINDER_MS));
     not_due.next_due_ms = NOW;
-    assert_true(bs_pace_is_news(&pace, &not_due, NOW));
+    assert_true(bs_polling_should_log(&polling, &not_due, NOW));
 }
 
 static void an_error_is_repeated_only_as_a_reminder(void **state)
 {
     (void)state;
     const bs_report other = {.outcome = BS_OUTCOME_FAILED, .error.cause = "no table"};
-    bs_pace pace = {0};
+    bs_polling polling = {0};
 
-    assert_true(bs_pace_is_news(&pace, &failed, NOW));
-    assert_false(bs_pace_is_news(&pace, &failed, NOW + BS_REMINDER_MS - 1));
-    assert_true(bs_pace_is_news(&pace, &failed, NOW + BS_REMINDER_MS));
-    assert_true(bs_pace_is_news(&pace, &other, NOW + BS_REMINDER_MS));
+    assert_true(bs_polling_should_log(&polling, &failed, NOW));
+    assert_false(bs_polling_should_log(&polling, &failed, NOW + BS_REMINDER_MS - 1));
+    assert_true(bs_polling_should_log(&polling, &failed, NOW + BS_REMINDER_MS));
+    assert_true(bs_polling_should_log(&polling, &other, NOW + BS_REMINDER_MS));
 }
 
 int main(void)

@@ -1,0 +1,128 @@
+#include "daemon/status_cache.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "output/status/views.h"
+#include "runtime/thread.h"
+
+enum { FRESH_MS = 1000, SCRAPE_TIMEOUT_MS = 1000 };
+
+struct bs_status_cache {
+    pthread_t thread;
+    atomic_bool interrupted; /* no round may start, and one in progress is abandoned */
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    const bs_config *config;
+    bs_status *statuses; /* one for each filter; NULL if memory ran out */
+    int64_t fresh_until_ms;
+    bool wanted; /* until the round that a scrape asked for has ended */
+    bool reading, closing;
+};
+
+/* Called with the lock held, which it gives up while it talks to Redis. */
+static void read_all(bs_status_cache *cache)
+{
+    bs_status status;
+
+    cache->reading = true;
+    for (size_t i = 0; cache->statuses && i < cache->config->count && !cache->interrupted; i++) {
+        pthread_mutex_unlock(&cache->lock);
+        bs_status_read(&cache->config->filters[i], &cache->interrupted, &status);
+        pthread_mutex_lock(&cache->lock);
+        cache->statuses[i] = status;
+    }
+    cache->reading = false;
+    cache->wanted = cache->interrupted;
+    cache->fresh_until_ms = bs_clock_ms() + FRESH_MS;
+    pthread_cond_broadcast(&cache->changed);
+}
+
+static void *serve(void *context)
+{
+    bs_status_cache *cache = context;
+
+    pthread_mutex_lock(&cache->lock);
+    while (!cache->closing) {
+        if (cache->wanted && !cache->interrupted)
+            read_all(cache);
+        else
+            pthread_cond_wait(&cache->changed, &cache->lock);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return NULL;
+}
+
+void bs_status_cache_switch(bs_status_cache *cache, const bs_config *config)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->interrupted = true;
+    while (cache->reading)
+        pthread_cond_wait(&cache->changed, &cache->lock);
+    free(cache->statuses);
+    cache->config = config;
+    cache->statuses = calloc(config->count, sizeof *cache->statuses);
+    for (size_t i = 0; cache->statuses && i < config->count; i++)
+        cache->statuses[i] =
+            (bs_status){.spec = &config->filters[i], .troubles[BS_TROUBLE_UNREADABLE] = true};
+    cache->fresh_until_ms = 0;
+    cache->interrupted = false;
+    pthread_cond_broadcast(&cache->changed);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static void destroy(bs_status_cache *cache)
+{
+    pthread_cond_destroy(&cache->changed);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache->statuses);
+    free(cache);
+}
+
+bs_status_cache *bs_status_cache_new(const bs_config *config, bs_error *err)
+{
+    bs_status_cache *cache = bs_alloc(1, sizeof *cache, err);
+
+    if (!cache)
+        return NULL;
+    pthread_mutex_init(&cache->lock, NULL);
+    bs_cond_init(&cache->changed);
+    bs_status_cache_switch(cache, config);
+    if (bs_thread_start(&cache->thread, serve, cache, err))
+        return cache;
+    destroy(cache);
+    return NULL;
+}
+
+void bs_status_cache_free(bs_status_cache *cache)
+{
+    if (!cache)
+        return;
+    pthread_mutex_lock(&cache->lock);
+    cache->interrupted = cache->closing = true;
+    pthread_cond_broadcast(&cache->changed);
+    pthread_mutex_unlock(&cache->lock);
+    pthread_join(cache->thread, NULL);
+    destroy(cache);
+}
+
+void bs_status_cache_metrics(bs_status_cache *cache, bs_buffer *out)
+{
+    const int64_t now_ms = bs_clock_ms();
+
+    pthread_mutex_lock(&cache->lock);
+    if (now_ms >= cache->fresh_until_ms) {
+        cache->wanted = true;
+        pthread_cond_broadcast(&cache->changed);
+    }
+    while (cache->wanted
+           && bs_cond_wait(&cache->changed, &cache->lock, 1000 * (now_ms + SCRAPE_TIMEOUT_MS))) {
+    }
+    if (cache->statuses)
+        bs_status_metrics(cache->statuses, cache->config->count, out);
+    else
+        out->failed = true;
+    pthread_mutex_unlock(&cache->lock);
+}
