@@ -10,12 +10,13 @@ enum { READ_BYTES = 16384 };
 
 static const char ASKING[] = "*1\r\n$6\r\nASKING\r\n";
 
-bs_node *bs_node_new(const bs_address *address, const bs_login *login, bs_error *err)
+bs_node *bs_node_new(const bs_address *address, const bs_settings *settings, const bs_url *url,
+                     bs_error *err)
 {
     bs_node *node = bs_alloc(1, sizeof *node, err);
 
     if (node)
-        *node = (bs_node){.address = *address, .login = *login};
+        *node = (bs_node){.address = *address, .settings = settings, .url = url};
     return node;
 }
 
@@ -185,17 +186,20 @@ static bool queue_password_file(bs_queue *queue, const char *path, bs_error *err
     return true;
 }
 
-static bool queue_auth(bs_queue *queue, const bs_login *login, bs_error *err)
+static bool queue_auth(bs_queue *queue, const bs_node *node, bs_error *err)
 {
-    const bs_url *url = login->url;
+    const bs_url *url = node->url;
+    const bs_settings *settings = node->settings;
+    const bs_buffer *file =
+        url == &settings->server ? &settings->password_file : &settings->sentinel.password_file;
 
-    if (url->username.size == 0 && url->password.size == 0 && login->password_file->size == 0)
+    if (url->username.size == 0 && url->password.size == 0 && file->size == 0)
         return true;
     bs_queue_command(queue, 0, "AUTH");
     if (url->username.size > 0)
         bs_queue_bytes(queue, bs_buffer_bytes(&url->username));
-    if (login->password_file->size > 0)
-        return queue_password_file(queue, login->password_file->data, err);
+    if (file->size > 0)
+        return queue_password_file(queue, file->data, err);
     bs_queue_bytes(queue, bs_buffer_bytes(&url->password));
     return true;
 }
@@ -231,11 +235,11 @@ static bool is_unknown_command(const bs_reply *reply)
  * may follow until these are answered: after a failed SELECT it would run in database 0. */
 static bool log_in(bs_node *node, bs_queue *queue, bs_error *err)
 {
-    if (!queue_auth(queue, &node->login, err))
+    if (!queue_auth(queue, node, err))
         return false;
-    if (node->login.url->database != 0) {
+    if (node->url->database != 0) {
         bs_queue_command(queue, 0, "SELECT");
-        bs_queue_int(queue, node->login.url->database);
+        bs_queue_int(queue, node->url->database);
     }
     bs_queue_command(queue, 0, "HELLO");
 
@@ -262,14 +266,12 @@ bool bs_node_is_connected(const bs_node *node)
 
 bool bs_node_connect(bs_node *node, bs_error *err)
 {
-    const bs_login *login = &node->login;
     bs_queue queue = {0};
 
     if (bs_node_is_connected(node))
         return true;
     bs_node_disconnect(node);
-    node->stream =
-        bs_stream_open(&node->address, login->url->tls ? login->tls : NULL, login->timeout, err);
+    node->stream = bs_stream_open(&node->address, node->url->tls, node->settings, err);
     if (node->stream)
         node->parser = bs_parser_new(err);
 

@@ -5,25 +5,20 @@
 #include "redis/queue.h"
 #include "redis/stream.h"
 
-/* How to reach a server, apart from its address. All is borrowed. */
-typedef struct {
-    const bs_url *url; /* credentials, database, and whether to use TLS */
-    const bs_buffer *password_file;
-    const bs_tls_settings *tls;
-    const bs_timeout *timeout;
-} bs_login;
-
 struct bs_node {
     bs_address address;
-    bs_login login;
+    const bs_settings *settings;
+    const bs_url
+        *url; /* the server's or a Sentinel's: credentials, database, and whether to use TLS */
     bs_stream *stream; /* NULL while closed, like the parser */
     bs_parser *parser;
     bool cluster, sentinel, replica; /* as HELLO said when the connection opened */
     bs_node *next;                   /* in its owner's list */
 };
 
-/* Copies its arguments, and sends nothing yet. */
-bs_node *bs_node_new(const bs_address *address, const bs_login *login, bs_error *err);
+/* Borrows settings and url, and sends nothing yet. */
+bs_node *bs_node_new(const bs_address *address, const bs_settings *settings, const bs_url *url,
+                     bs_error *err);
 /* Accepts NULL. */
 void bs_node_free(bs_node *node);
 

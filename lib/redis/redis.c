@@ -18,8 +18,7 @@ enum {
 
 struct bs_redis {
     bs_settings settings;
-    bs_timeout timeout;
-    bs_topology *topology;
+    bs_topology topology;
     bs_queue queue;
     bool sent; /* the queue holds the last run */
     bool (*send)(bs_node *node, bs_queue *queue, bs_error *err);
@@ -58,15 +57,13 @@ bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
 {
     bs_redis *redis = bs_alloc(1, sizeof *redis, err);
 
-    if (redis && bs_settings_load(&redis->settings, config, err)) {
-        redis->send = bs_node_send;
-        redis->timeout.ms = redis->settings.timeout_ms;
-        redis->topology = bs_topology_new(&redis->settings, &redis->timeout, err);
-        if (redis->topology)
-            return redis;
+    if (!redis || !bs_settings_load(&redis->settings, config, err)) {
+        bs_redis_free(redis);
+        return NULL;
     }
-    bs_redis_free(redis);
-    return NULL;
+    redis->topology.settings = redis->topology.sentinels.settings = &redis->settings;
+    redis->send = bs_node_send;
+    return redis;
 }
 
 void bs_redis_free(bs_redis *redis)
@@ -74,14 +71,14 @@ void bs_redis_free(bs_redis *redis)
     if (!redis)
         return;
     bs_queue_free(&redis->queue);
-    bs_topology_free(redis->topology);
+    bs_topology_close(&redis->topology);
     bs_settings_free(&redis->settings);
     free(redis);
 }
 
 void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt)
 {
-    redis->timeout.interrupt = interrupt;
+    redis->settings.timeout.interrupt = interrupt;
 }
 
 void bs_redis_refuse_replicas(bs_redis *redis)
@@ -135,13 +132,13 @@ const bs_reply *bs_redis_reply(const bs_redis *redis, size_t index)
 
 static bool route(bs_redis *redis, bs_error *err)
 {
-    if (!bs_topology_refresh(redis->topology, err))
+    if (!bs_topology_refresh(&redis->topology, err))
         return false;
     for (size_t i = 0; i < redis->queue.count; i++) {
         bs_queued_command *command = &redis->queue.commands[i];
         if (!command->pending)
             continue;
-        if (!bs_topology_route(redis->topology, command, err))
+        if (!bs_topology_route(&redis->topology, command, err))
             return false;
         bs_reply_free(command->reply);
         command->reply = NULL;
@@ -173,7 +170,7 @@ static bool send_round(bs_redis *redis, bs_error *err)
             continue;
         if (err->kind != BS_ERR_CONNECTION)
             return false;
-        bs_topology_invalidate(redis->topology);
+        redis->topology.valid = false;
         unroute(queue, node);
         delivered = false;
     }
@@ -191,11 +188,11 @@ static outcome handle_reply(bs_redis *redis, const bs_queued_command *command)
     case BS_ADVICE_ASK:
         return ROUND_REDIRECTED;
     case BS_ADVICE_MOVED:
-        bs_topology_invalidate(redis->topology); /* slots seldom move alone */
+        redis->topology.valid = false; /* slots seldom move alone */
         return ROUND_REDIRECTED;
     case BS_ADVICE_RECONNECT:
         bs_node_disconnect(command->node);
-        bs_topology_invalidate(redis->topology);
+        redis->topology.valid = false;
         return ROUND_FAILED;
     default:
         return ROUND_FAILED;
@@ -230,7 +227,7 @@ static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t sta
 
     if (attempt == 0)
         return 0;
-    if (!bs_topology_was_reached(redis->topology) && allowed > FIRST_CONTACT_MS)
+    if (!redis->topology.reached && allowed > FIRST_CONTACT_MS)
         allowed = FIRST_CONTACT_MS;
 
     int64_t left = started_ms + allowed - bs_clock_ms();
@@ -261,7 +258,7 @@ static bool send_with_retries(bs_redis *redis, bs_error *err)
         if (pause < 0)
             return delivered;
         for (; pause >= 0; pause -= BS_TICK_MS) {
-            if (!bs_timeout_check(&redis->timeout, err))
+            if (!bs_timeout_check(&redis->settings.timeout, err))
                 return false;
             bs_sleep_ms(pause < BS_TICK_MS ? pause : BS_TICK_MS);
         }

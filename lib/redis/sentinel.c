@@ -26,9 +26,7 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
 {
     const bs_settings *settings = sentinels->settings;
     const char *master = settings->sentinel.master.data;
-    const bs_login login = {url, &settings->sentinel.password_file, &settings->tls,
-                            sentinels->timeout};
-    bs_node *node = bs_node_new(&url->address, &login, err);
+    bs_node *node = bs_node_new(&url->address, settings, url, err);
     bs_queue queue = {0};
 
     bs_queue_command(&queue, 0, "SENTINEL");

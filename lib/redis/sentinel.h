@@ -4,10 +4,9 @@
 
 #include "redis/node.h"
 
-/* Starts with only the first two set, which are borrowed. */
+/* Starts with only the settings, which are borrowed. */
 typedef struct {
     const bs_settings *settings;
-    const bs_timeout *timeout;
     size_t preferred;  /* the one to ask first */
     bs_node *listener; /* subscribed to failovers, at the one that answered last; or NULL */
     int64_t asked_ms;

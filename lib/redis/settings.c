@@ -86,7 +86,7 @@ static int64_t duration_or(int64_t ms, int64_t fallback)
 bool bs_settings_load(bs_settings *settings, const bs_redis_config *config, bs_error *err)
 {
     *settings = (bs_settings){
-        .timeout_ms = duration_or(config->timeout_ms, DEFAULT_TIMEOUT_MS),
+        .timeout.ms = duration_or(config->timeout_ms, DEFAULT_TIMEOUT_MS),
         .retry_ms = duration_or(config->retry_ms, DEFAULT_RETRY_MS),
     };
     if (config->timeout_ms < 0)

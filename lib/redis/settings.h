@@ -2,8 +2,7 @@
 #ifndef BS_REDIS_SETTINGS_H
 #define BS_REDIS_SETTINGS_H
 
-#include "redis/config.h"
-#include "redis/url.h"
+#include "redis/socket.h"
 
 /* In both structs, an empty buffer means that the setting was not given. */
 typedef struct {
@@ -20,7 +19,8 @@ typedef struct {
         bs_url *urls;
         size_t count;
     } sentinel;
-    int64_t timeout_ms, retry_ms;
+    bs_timeout timeout;
+    int64_t retry_ms;
 } bs_settings;
 
 /* Call bs_settings_free whatever the result. */

@@ -15,18 +15,18 @@ struct bs_stream {
     int read_awaits, write_awaits; /* poll events: under TLS, either may need either */
 };
 
-bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
-                          const bs_timeout *timeout, bs_error *err)
+bs_stream *bs_stream_open(const bs_address *address, bool tls, const bs_settings *settings,
+                          bs_error *err)
 {
     bs_stream *stream = bs_alloc(1, sizeof *stream, err);
 
     if (!stream)
         return NULL;
     stream->opener = getpid();
-    stream->timeout = timeout;
-    stream->fd = bs_socket_connect(address, timeout, err);
+    stream->timeout = &settings->timeout;
+    stream->fd = bs_socket_connect(address, stream->timeout, err);
     if (stream->fd >= 0 && tls)
-        stream->tls = bs_tls_new(stream->fd, address->host, tls, timeout, err);
+        stream->tls = bs_tls_new(stream->fd, address->host, &settings->tls, stream->timeout, err);
     if (stream->fd >= 0 && (!tls || stream->tls))
         return stream;
     bs_stream_close(stream);

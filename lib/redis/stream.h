@@ -3,13 +3,12 @@
 #define BS_REDIS_STREAM_H
 
 #include "redis/settings.h"
-#include "redis/socket.h"
 
 typedef struct bs_stream bs_stream;
 
-/* `tls` is NULL for plain text. Borrows timeout. */
-bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
-                          const bs_timeout *timeout, bs_error *err);
+/* Borrows settings. */
+bs_stream *bs_stream_open(const bs_address *address, bool tls, const bs_settings *settings,
+                          bs_error *err);
 /* Accepts NULL. */
 void bs_stream_close(bs_stream *stream);
 

@@ -3,7 +3,6 @@
 #define BS_REDIS_TLS_H
 
 #include "redis/settings.h"
-#include "redis/socket.h"
 
 typedef struct bs_tls bs_tls;
 

@@ -3,31 +3,6 @@
 #include <stdlib.h>
 
 #include "redis/cluster.h"
-#include "redis/sentinel.h"
-
-struct bs_topology {
-    const bs_settings *settings;
-    bs_login login;
-    bs_node *nodes;   /* all of them, owned */
-    bs_node *seed;    /* the URL's server, or the one that Sentinel named; NULL at first */
-    bs_node **owners; /* by slot, NULL for a slot that nobody serves; NULL outside a cluster */
-    bs_sentinels sentinels;
-    bool valid; /* the above is not known to be out of date */
-    bool reached;
-};
-
-bs_topology *bs_topology_new(const bs_settings *settings, const bs_timeout *timeout, bs_error *err)
-{
-    bs_topology *topology = bs_alloc(1, sizeof *topology, err);
-
-    if (!topology)
-        return NULL;
-    topology->settings = settings;
-    topology->sentinels = (bs_sentinels){.settings = settings, .timeout = timeout};
-    topology->login =
-        (bs_login){&settings->server, &settings->password_file, &settings->tls, timeout};
-    return topology;
-}
 
 static void remove_node(bs_node **link)
 {
@@ -37,15 +12,12 @@ static void remove_node(bs_node **link)
     bs_node_free(gone);
 }
 
-void bs_topology_free(bs_topology *topology)
+void bs_topology_close(bs_topology *topology)
 {
-    if (!topology)
-        return;
     while (topology->nodes)
         remove_node(&topology->nodes);
     bs_sentinels_close(&topology->sentinels);
     free(topology->owners);
-    free(topology);
 }
 
 /* Adds the node if it is new. */
@@ -56,7 +28,7 @@ static bs_node *node_at(bs_topology *topology, const bs_address *address, bs_err
     while (*link && !bs_address_equal(&(*link)->address, address))
         link = &(*link)->next;
     if (!*link)
-        *link = bs_node_new(address, &topology->login, err);
+        *link = bs_node_new(address, topology->settings, &topology->settings->server, err);
     return *link;
 }
 
@@ -200,16 +172,6 @@ bool bs_topology_refresh(bs_topology *topology, bs_error *err)
     if (topology->valid)
         drop_idle_nodes(topology);
     return topology->valid;
-}
-
-void bs_topology_invalidate(bs_topology *topology)
-{
-    topology->valid = false;
-}
-
-bool bs_topology_was_reached(const bs_topology *topology)
-{
-    return topology->reached;
 }
 
 /* A MOVED outranks the map, which may have come from a node that has not heard yet. */

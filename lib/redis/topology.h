@@ -2,22 +2,24 @@
 #ifndef BS_REDIS_TOPOLOGY_H
 #define BS_REDIS_TOPOLOGY_H
 
-#include "redis/node.h"
+#include "redis/sentinel.h"
 
-typedef struct bs_topology bs_topology;
+/* Starts with only `settings` and `sentinels.settings`, which are borrowed. */
+typedef struct {
+    const bs_settings *settings;
+    bs_sentinels sentinels;
+    bs_node *nodes;   /* all of them, owned */
+    bs_node *seed;    /* the URL's server, or the one that Sentinel named; NULL at first */
+    bs_node **owners; /* by slot, NULL for a slot that nobody serves; NULL outside a cluster */
+    bool valid;       /* clear it when a server fails, or turns out not to serve a key */
+    bool reached;     /* some server has let us in */
+} bs_topology;
 
-/* Borrows its arguments, and sends nothing yet. */
-bs_topology *bs_topology_new(const bs_settings *settings, const bs_timeout *timeout, bs_error *err);
-/* Accepts NULL. */
-void bs_topology_free(bs_topology *topology);
+void bs_topology_close(bs_topology *topology);
 
-/* Finds the servers, if they are unknown or may have changed. Frees the nodes that no longer serve.
+/* Finds the servers, if they are unknown or no longer valid. Frees the nodes that no longer serve.
  */
 bool bs_topology_refresh(bs_topology *topology, bs_error *err);
-/* Call when a server failed, or turned out not to serve a key. */
-void bs_topology_invalidate(bs_topology *topology);
-/* Whether any server has ever let us in. */
-bool bs_topology_was_reached(const bs_topology *topology);
 
 /* After a refresh: sets where a command goes next, obeying a redirection in its last reply. */
 bool bs_topology_route(bs_topology *topology, bs_queued_command *command, bs_error *err);
