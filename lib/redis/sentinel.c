@@ -52,14 +52,17 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
     return ok;
 }
 
-static bool ask_each(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
+bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
 {
     const bs_settings *settings = sentinels->settings;
 
+    bs_sentinels_close(sentinels);
     for (size_t tried = 0; tried < settings->sentinel.count; tried++) {
-        size_t i = (sentinels->preferred + tried) % settings->sentinel.count;
+        const size_t i = (sentinels->preferred + tried) % settings->sentinel.count;
+        const bool answered = ask(sentinels, &settings->sentinel.urls[i], primary, err);
 
-        if (ask(sentinels, &settings->sentinel.urls[i], primary, err)) {
+        sentinels->asked_ms = bs_clock_ms();
+        if (answered) {
             sentinels->preferred = i;
             return true;
         }
@@ -68,15 +71,6 @@ static bool ask_each(bs_sentinels *sentinels, bs_address *primary, bs_error *err
     }
     bs_error_prefix(err, "no Sentinel gave the primary's address");
     return false;
-}
-
-bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
-{
-    bs_sentinels_close(sentinels);
-
-    const bool found = ask_each(sentinels, primary, err);
-    sentinels->asked_ms = bs_clock_ms();
-    return found;
 }
 
 /* What the event says is not read: it may be about another master, and asking again is cheap. */

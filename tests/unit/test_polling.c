@@ -57,7 +57,7 @@ static void backoff_grows_to_a_limit_and_a_success_resets_it(void **state)
     assert_in_range(bs_polling_wait_ms(&polling, &failed, NOW), 1, BS_FIRST_RETRY_MS);
 }
 
-static void every_rebuild_is_news(void **state)
+static void every_rebuild_is_logged(void **state)
 {
     (void)state;
     bs_polling polling = {0};
@@ -99,7 +99,7 @@ int main(void)
         cmocka_unit_test(a_clock_ahead_of_redis_does_not_spin),
         cmocka_unit_test(only_a_success_is_followed_by_no_wait),
         cmocka_unit_test(backoff_grows_to_a_limit_and_a_success_resets_it),
-        cmocka_unit_test(every_rebuild_is_news),
+        cmocka_unit_test(every_rebuild_is_logged),
         cmocka_unit_test(waiting_is_told_once),
         cmocka_unit_test(an_error_is_repeated_only_as_a_reminder),
     };

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "config/filter.h"
-#include "config/key_conflicts.h"
 #include "config/servers.h"
 #include "config/value.h"
 #include "output/suggest.h"

@@ -1,8 +1,8 @@
-#include "config/expand.h"
-
+/* Environment variables in values: ${NAME}, ${NAME:-fallback}, and $${ for a literal ${. */
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "config/loader.h"
 #include "schedule/zone.h"
 
 static const char *variable(const char *name)

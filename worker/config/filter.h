@@ -16,5 +16,8 @@ bool bs_draft_read(bs_loader *loader, const bs_yaml_node *mapping, bs_draft *dra
 /* Reads one entry of `filters`. */
 bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yaml_entry *entry,
                     bs_spec *spec);
+/* Refuses filters that share a key. `specs` has one element for each entry of the `filters`
+ * mapping. */
+bool bs_key_conflicts_check(bs_loader *loader, const bs_yaml_node *filters, const bs_spec *specs);
 
 #endif

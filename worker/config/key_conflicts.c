@@ -1,6 +1,6 @@
-#include "config/key_conflicts.h"
-
+/* Two filters on one Redis key would each replace the other's members with its own. */
 #include "base/decimal.h"
+#include "config/filter.h"
 #include "config/index.h"
 
 static const char shard_infix[] = ":shard:";

@@ -29,6 +29,10 @@ char *bs_loader_copy(bs_loader *loader, const char *text, size_t size);
 /* Accepts NULL. */
 void bs_config_memory_free(bs_config_memory *memory);
 
+/* Expands environment variables. Works on one parsed value, so a variable can never add YAML, and
+ * is not itself expanded. Returns `text` or a text in the loader's memory; NULL on failure. */
+const char *bs_expand(bs_loader *loader, const char *text);
+
 /* Places the error on this line, unless a more exact one is known. */
 void bs_loader_error_at(bs_loader *loader, size_t line);
 

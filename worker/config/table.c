@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "config/expand.h"
 #include "output/suggest.h"
 
 static const char *kind_name(const bs_yaml_node *node)

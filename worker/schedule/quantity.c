@@ -16,11 +16,6 @@ static const bs_unit time_units[] = {
     {"d", 86400e3},    {"day", 86400e3}, {"days", 86400e3}, {NULL, 0},
 };
 
-static bool is_digit(char c)
-{
-    return isdigit((unsigned char)c) != 0;
-}
-
 const char *bs_number_scan(const char *text, double *value)
 {
     char digits[64];
@@ -31,7 +26,8 @@ const char *bs_number_scan(const char *text, double *value)
     for (; size < sizeof digits - 1; at++) {
         bool in_exponent = size > 0 && tolower((unsigned char)digits[size - 1]) == 'e';
 
-        if (*at == '_' && size > 0 && is_digit(at[-1]) && is_digit(at[1]))
+        if (*at == '_' && size > 0 && isdigit((unsigned char)at[-1])
+            && isdigit((unsigned char)at[1]))
             continue;
         if (!*at || !strchr(in_exponent ? "0123456789+-" : "0123456789.eE", *at))
             break;

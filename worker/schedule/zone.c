@@ -86,7 +86,7 @@ bool bs_zone_check(const char *zone, bs_error *err)
 }
 
 /* Only the value is rewritten: a getenv on another thread compares no further than the "=". */
-static void enter_zone(const char *zone)
+static void lock_in_zone(const char *zone)
 {
     char *value = variable + strlen(PREFIX);
 
@@ -96,11 +96,6 @@ static void enter_zone(const char *zone)
         (void)snprintf(value, BS_ZONE_NAME_MAX + 1, "%s", zone);
         tzset();
     }
-}
-
-static void leave_zone(void)
-{
-    pthread_mutex_unlock(&lock);
 }
 
 static int64_t offset_at(int64_t at)
@@ -115,9 +110,9 @@ int64_t bs_zone_offset(const char *zone, int64_t at)
 {
     if (!zone)
         return 0;
-    enter_zone(zone);
+    lock_in_zone(zone);
     int64_t offset = offset_at(at);
-    leave_zone();
+    pthread_mutex_unlock(&lock);
     return offset;
 }
 
@@ -141,7 +136,7 @@ bool bs_zone_next_change(const char *zone, int64_t from, int64_t to, int64_t *ch
 
     if (!zone)
         return false;
-    enter_zone(zone);
+    lock_in_zone(zone);
     for (int64_t offset = offset_at(from); from < to && !found; from += PROBE_SECONDS) {
         int64_t probe = to - from < PROBE_SECONDS ? to : from + PROBE_SECONDS;
 
@@ -149,6 +144,6 @@ bool bs_zone_next_change(const char *zone, int64_t from, int64_t to, int64_t *ch
         if (found)
             *change = bisect(offset, from, probe);
     }
-    leave_zone();
+    pthread_mutex_unlock(&lock);
     return found;
 }
