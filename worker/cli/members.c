@@ -69,8 +69,7 @@ static bool read_more(bs_members *members, bs_error *err)
             (void)poll(&(struct pollfd){.fd = members->input, .events = POLLIN}, 1, -1);
         else if (errno != EINTR)
             return bs_fail(err, BS_ERR_FAILED, "give it a file or a pipe, with a member a line",
-                           "cannot read standard input: %s",
-                           strerror_r(errno, chunk, sizeof chunk));
+                           "cannot read standard input: %s", strerror(errno));
     }
     members->input_ended = size == 0;
     bs_buffer_append(text, chunk, (size_t)size);

@@ -56,7 +56,7 @@ static int open_socket(const char *address, bs_error *err)
     const char *colon = strrchr(address, ':');
     const int brackets = address[0] == '[';
     struct addrinfo *found;
-    char host[NI_MAXHOST], reason[128];
+    char host[NI_MAXHOST];
 
     (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets,
                    address + brackets);
@@ -71,7 +71,7 @@ static int open_socket(const char *address, bs_error *err)
     const int fd = listen_at_any(found, *host ? AF_INET : AF_INET6);
     if (fd < 0)
         bs_error_set(err, BS_ERR_FAILED, REMEDY, "cannot listen on %s: %s", address,
-                     strerror_r(errno, reason, sizeof reason));
+                     strerror(errno));
     freeaddrinfo(found);
     return fd;
 }

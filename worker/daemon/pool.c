@@ -41,7 +41,7 @@ bs_pool *bs_pool_new(const bs_job_options *options, bs_job_function *work, bs_er
         return NULL;
     *pool = (bs_pool){.options = options, .work = work};
     pthread_mutex_init(&pool->lock, NULL);
-    bs_cond_init(&pool->changed);
+    pthread_cond_init(&pool->changed, NULL);
     return pool;
 }
 

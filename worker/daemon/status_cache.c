@@ -88,7 +88,7 @@ bs_status_cache *bs_status_cache_new(const bs_config *config, bs_error *err)
     if (!cache)
         return NULL;
     pthread_mutex_init(&cache->lock, NULL);
-    bs_cond_init(&cache->changed);
+    pthread_cond_init(&cache->changed, NULL);
     bs_status_cache_switch(cache, config);
     if (bs_thread_start(&cache->thread, serve, cache, err))
         return cache;

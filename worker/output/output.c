@@ -125,12 +125,10 @@ bool bs_output_write(bs_buffer *text)
 
     bs_buffer_free(text);
     if (problem && !atomic_exchange(&result_lost, true)) {
-        char reason[128];
         bs_error err;
 
         bs_error_set(&err, BS_ERR_FAILED, "check the file or the program that takes the output",
-                     "cannot write to standard output: %s",
-                     strerror_r(problem, reason, sizeof reason));
+                     "cannot write to standard output: %s", strerror(problem));
         bs_log_error(NULL, &err);
     }
     return !problem;

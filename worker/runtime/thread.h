@@ -9,7 +9,6 @@
 
 bool bs_thread_start(pthread_t *thread, void *(*run)(void *), void *context, bs_error *err);
 
-void bs_cond_init(pthread_cond_t *cond);
 /* Returns false once bs_clock_us has reached `end_us`. */
 bool bs_cond_wait(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t end_us);
 
