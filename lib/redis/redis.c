@@ -9,7 +9,7 @@
 
 enum {
     FIRST_BACKOFF_MS = 20,
-    MOST_BACKOFF_MS = 500,
+    MAX_BACKOFF_MS = 500,
     /* A server that has never answered is more likely a typing error than an outage. */
     FIRST_CONTACT_MS = 500,
     /* Any more are a loop between nodes that disagree, and count as retries. */
@@ -231,7 +231,7 @@ static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t sta
         allowed = FIRST_CONTACT_MS;
 
     int64_t left = started_ms + allowed - bs_clock_ms();
-    int64_t pause = bs_backoff_ms(attempt - 1, FIRST_BACKOFF_MS, MOST_BACKOFF_MS);
+    int64_t pause = bs_backoff_ms(attempt - 1, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
     if (left <= 0)
         return -1;
     return pause < left ? pause : left;

@@ -31,7 +31,7 @@ static const bs_flag conflicts[][2] = {
     {BS_FLAG_LIST, BS_FLAG_JSON},
 };
 
-enum { MOST_COMMANDS = 32, LONGEST_FLAG = 64 };
+enum { LONGEST_FLAG = 64 };
 
 typedef struct {
     bs_args *args;
@@ -44,10 +44,10 @@ typedef struct {
 
 static bool take_command(const parser *self, const char *word, bs_error *err)
 {
-    const char *names[MOST_COMMANDS + 1] = {0};
+    const char *names[BS_MAX_KNOWN_WORDS + 1] = {0};
 
     self->args->command_named = true;
-    for (size_t i = 0; i < MOST_COMMANDS && self->commands[i]; i++) {
+    for (size_t i = 0; i < BS_MAX_KNOWN_WORDS && self->commands[i]; i++) {
         names[i] = self->commands[i]->name;
         if (strcmp(word, names[i]) == 0) {
             self->args->command = self->commands[i];

@@ -54,16 +54,10 @@ static bool parse_key(const bs_value *value, void *field)
 
 static bool parse_format(const bs_value *value, void *field)
 {
-    size_t count = 0;
+    const char *names[BS_MAX_KNOWN_WORDS + 1] = {0};
     unsigned chosen = 0;
 
-    while (bs_formats[count])
-        count++;
-
-    const char **names = bs_loader_alloc(value->loader, count + 1, sizeof *names);
-    if (!names)
-        return false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < BS_MAX_KNOWN_WORDS && bs_formats[i]; i++)
         names[i] = bs_formats[i]->name;
 
     bs_value choice = *value;

@@ -97,15 +97,9 @@ const bs_setting *bs_table_find(const bs_setting *table, const char *name)
 
 static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_yaml_entry *entry)
 {
-    size_t count = 0;
+    const char *names[BS_MAX_KNOWN_WORDS + 1] = {0};
 
-    while (table[count].name)
-        count++;
-
-    const char **names = bs_loader_alloc(loader, count + 1, sizeof *names);
-    if (!names)
-        return false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < BS_MAX_KNOWN_WORDS && table[i].name; i++)
         names[i] = table[i].name;
 
     /* It may be the tail of a password, as in {password: ab,cd}. */

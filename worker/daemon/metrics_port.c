@@ -10,7 +10,7 @@
 
 #include "output/output.h"
 
-enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 10 };
+enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 10 };
 
 static const char REMEDY[] = "set `listen` to a free port on an address of this machine";
 
@@ -25,7 +25,7 @@ static int listen_at(const struct addrinfo *address)
     (void)setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     if (address->ai_family == AF_INET6)
         (void)setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
-    if (bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, MOST_CONNECTIONS) == 0)
+    if (bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, MAX_CONNECTIONS) == 0)
         return fd;
 
     const int problem = errno;
@@ -125,7 +125,7 @@ static struct MHD_Daemon *start_server(const char *address, bs_status_cache *cac
 
     struct MHD_Daemon *daemon =
         MHD_start_daemon(flags, 0, NULL, NULL, answer, cache, MHD_OPTION_LISTEN_SOCKET, fd,
-                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     /* The library closes the socket on some of its failures, so closing it here is not safe. */
     if (!daemon)

@@ -7,7 +7,7 @@
 #include "output/output.h"
 #include "output/text.h"
 
-enum { BAR_WIDTH = 16, MOST_BARS = 8 };
+enum { BAR_WIDTH = 16, MAX_BARS = 8 };
 
 static pthread_mutex_t drawing = PTHREAD_MUTEX_INITIALIZER;
 static bs_progress *bars; /* oldest first */
@@ -54,13 +54,13 @@ static void draw_and_unlock(void)
     size_t count = 0;
 
     for (const bs_progress *bar = bars; bar; bar = bar->next) {
-        if (++count > MOST_BARS)
+        if (++count > MAX_BARS)
             continue;
         describe(bar, &lines);
         bs_buffer_printf(&lines, "\n");
     }
-    if (count > MOST_BARS)
-        bs_buffer_printf(&lines, "and %zu more\n", count - MOST_BARS);
+    if (count > MAX_BARS)
+        bs_buffer_printf(&lines, "and %zu more\n", count - MAX_BARS);
     bs_output_footer(&lines);
     bs_buffer_free(&lines);
     pthread_mutex_unlock(&drawing);

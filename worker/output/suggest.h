@@ -4,6 +4,9 @@
 
 #include "base/bytes.h"
 
+/* Room for the names in any of the program's own tables: commands, settings or formats. */
+enum { BS_MAX_KNOWN_WORDS = 128 };
+
 /* The nearest of `known`, which ends with NULL; or NULL if none is near enough to be what was
  * meant. Case, and "-" for "_", make no difference. */
 const char *bs_suggest(const char *word, const char *const *known);
