@@ -1,4 +1,4 @@
-/* A byte stream to a server, with or without TLS. */
+/* A byte stream to a server, with or without TLS. All of OpenSSL stays behind this header. */
 #ifndef BS_REDIS_STREAM_H
 #define BS_REDIS_STREAM_H
 
@@ -6,7 +6,7 @@
 
 typedef struct bs_stream bs_stream;
 
-/* Borrows settings. */
+/* Borrows settings. Reads the certificates afresh, so that they can be rotated. */
 bs_stream *bs_stream_open(const bs_address *address, bool tls, const bs_settings *settings,
                           bs_error *err);
 /* Accepts NULL. */

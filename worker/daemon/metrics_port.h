@@ -1,5 +1,4 @@
-/* Serves /metrics and /healthz, on threads of its own, where the config says. For the main thread.
- */
+/* Serves /metrics and /healthz, on threads of its own, at `listen`. For the main thread. */
 #ifndef BS_DAEMON_METRICS_PORT_H
 #define BS_DAEMON_METRICS_PORT_H
 

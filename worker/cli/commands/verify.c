@@ -74,9 +74,9 @@ static bs_exit verify(const bs_args *args, const bs_spec *spec)
     bs_error err = {0};
     bs_verdict verdict;
     bs_progress bar = {.name = spec->name};
-
     const bool scanned =
         bs_verify(spec, (bs_observer){bs_progress_log, bs_progress_show, &bar}, &verdict, &err);
+
     bs_progress_end(&bar);
     if (scanned)
         err = (bs_error){0};
