@@ -1,6 +1,7 @@
 /* Sends a queue to the nodes that serve it, in rounds, until all is answered or time is up. */
 #include "redis/redis.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -8,7 +9,7 @@
 
 enum {
     FIRST_BACKOFF_MS = 20,
-    MOST_BACKOFF_MS = 500,
+    MAX_BACKOFF_MS = 500,
     /* A server that has never answered is more likely a typing error than an outage. */
     FIRST_CONTACT_MS = 500,
     /* Any more are a loop between nodes that disagree, and count as retries. */
@@ -17,26 +18,52 @@ enum {
 
 struct bs_redis {
     bs_settings settings;
-    bs_timeout timeout;
-    bs_topology *topology;
+    bs_topology topology;
     bs_queue queue;
     bool sent; /* the queue holds the last run */
     bool (*send)(bs_node *node, bs_queue *queue, bs_error *err);
 };
 
+bool bs_redis_config_check(const bs_redis_config *config, bs_error *err)
+{
+    bs_settings settings;
+    bool ok = bs_settings_load(&settings, config, err);
+
+    bs_settings_free(&settings);
+    return ok;
+}
+
+void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out)
+{
+    bs_settings settings;
+    const bs_url *server = &settings.server;
+    bs_error err;
+
+    if (!bs_settings_load(&settings, config, &err))
+        bs_buffer_printf(out, "(bad Redis settings)");
+    else if (settings.sentinel.count > 0)
+        bs_buffer_printf(out, "sentinel://%s/%s/%" PRId64,
+                         bs_address_print(&settings.sentinel.urls[0].address).text,
+                         bs_buffer_text(&settings.sentinel.master), server->database);
+    else if (server->address.port == 0)
+        bs_buffer_printf(out, "unix://%s?db=%" PRId64, server->address.host, server->database);
+    else
+        bs_buffer_printf(out, "%s://%s/%" PRId64, server->tls ? "rediss" : "redis",
+                         bs_address_print(&server->address).text, server->database);
+    bs_settings_free(&settings);
+}
+
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)
 {
     bs_redis *redis = bs_alloc(1, sizeof *redis, err);
 
-    if (redis && bs_settings_load(&redis->settings, config, err)) {
-        redis->send = bs_node_send;
-        redis->timeout.ms = redis->settings.timeout_ms;
-        redis->topology = bs_topology_new(&redis->settings, &redis->timeout, err);
-        if (redis->topology)
-            return redis;
+    if (!redis || !bs_settings_load(&redis->settings, config, err)) {
+        bs_redis_free(redis);
+        return NULL;
     }
-    bs_redis_free(redis);
-    return NULL;
+    redis->topology.settings = redis->topology.sentinels.settings = &redis->settings;
+    redis->send = bs_node_send;
+    return redis;
 }
 
 void bs_redis_free(bs_redis *redis)
@@ -44,14 +71,14 @@ void bs_redis_free(bs_redis *redis)
     if (!redis)
         return;
     bs_queue_free(&redis->queue);
-    bs_topology_free(redis->topology);
+    bs_topology_close(&redis->topology);
     bs_settings_free(&redis->settings);
     free(redis);
 }
 
 void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt)
 {
-    redis->timeout.interrupt = interrupt;
+    redis->settings.timeout.interrupt = interrupt;
 }
 
 void bs_redis_refuse_replicas(bs_redis *redis)
@@ -105,13 +132,13 @@ const bs_reply *bs_redis_reply(const bs_redis *redis, size_t index)
 
 static bool route(bs_redis *redis, bs_error *err)
 {
-    if (!bs_topology_refresh(redis->topology, err))
+    if (!bs_topology_refresh(&redis->topology, err))
         return false;
     for (size_t i = 0; i < redis->queue.count; i++) {
-        bs_command *command = &redis->queue.commands[i];
-        if (!command->due)
+        bs_queued_command *command = &redis->queue.commands[i];
+        if (!command->pending)
             continue;
-        if (!bs_topology_route(redis->topology, command, err))
+        if (!bs_topology_route(&redis->topology, command, err))
             return false;
         bs_reply_free(command->reply);
         command->reply = NULL;
@@ -123,11 +150,11 @@ static bool route(bs_redis *redis, bs_error *err)
 static void unroute(bs_queue *queue, const bs_node *node)
 {
     for (size_t i = 0; i < queue->count; i++)
-        if (queue->commands[i].due && queue->commands[i].node == node)
+        if (queue->commands[i].pending && queue->commands[i].node == node)
             queue->commands[i].node = NULL;
 }
 
-/* Sends each due command once. A node that is down does not keep the others from theirs. */
+/* Sends each pending command once. A node that is down does not keep the others from theirs. */
 static bool send_round(bs_redis *redis, bs_error *err)
 {
     bs_queue *queue = &redis->queue;
@@ -137,13 +164,13 @@ static bool send_round(bs_redis *redis, bs_error *err)
         return false;
     for (size_t i = 0; i < queue->count; i++) {
         bs_node *node = queue->commands[i].node;
-        if (!queue->commands[i].due || !node)
+        if (!queue->commands[i].pending || !node)
             continue;
         if (bs_node_connect(node, err) && redis->send(node, queue, err))
             continue;
         if (err->kind != BS_ERR_CONNECTION)
             return false;
-        bs_topology_doubt(redis->topology);
+        redis->topology.valid = false;
         unroute(queue, node);
         delivered = false;
     }
@@ -153,7 +180,7 @@ static bool send_round(bs_redis *redis, bs_error *err)
 /* From best to worst. */
 typedef enum { ROUND_DONE, ROUND_REDIRECTED, ROUND_FAILED } outcome;
 
-static outcome heed_reply(bs_redis *redis, const bs_command *command)
+static outcome handle_reply(bs_redis *redis, const bs_queued_command *command)
 {
     switch (bs_reply_advice(command->reply)) {
     case BS_ADVICE_ACCEPT:
@@ -161,11 +188,11 @@ static outcome heed_reply(bs_redis *redis, const bs_command *command)
     case BS_ADVICE_ASK:
         return ROUND_REDIRECTED;
     case BS_ADVICE_MOVED:
-        bs_topology_doubt(redis->topology); /* slots seldom move alone */
+        redis->topology.valid = false; /* slots seldom move alone */
         return ROUND_REDIRECTED;
     case BS_ADVICE_RECONNECT:
         bs_node_disconnect(command->node);
-        bs_topology_doubt(redis->topology);
+        redis->topology.valid = false;
         return ROUND_FAILED;
     default:
         return ROUND_FAILED;
@@ -179,13 +206,13 @@ static outcome review(bs_redis *redis)
     outcome worst = ROUND_DONE;
 
     for (size_t i = 0; i < redis->queue.count; i++) {
-        bs_command *command = &redis->queue.commands[i];
-        outcome result = command->due ? ROUND_FAILED : heed_reply(redis, command);
+        bs_queued_command *command = &redis->queue.commands[i];
+        outcome result = command->pending ? ROUND_FAILED : handle_reply(redis, command);
         uint8_t bit = (uint8_t)(1U << command->slot % 8);
 
         if (result != ROUND_DONE)
             held[command->slot / 8] |= bit;
-        command->due = held[command->slot / 8] & bit;
+        command->pending = held[command->slot / 8] & bit;
         if (result > worst)
             worst = result;
     }
@@ -200,11 +227,11 @@ static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t sta
 
     if (attempt == 0)
         return 0;
-    if (!bs_topology_was_reached(redis->topology) && allowed > FIRST_CONTACT_MS)
+    if (!redis->topology.reached && allowed > FIRST_CONTACT_MS)
         allowed = FIRST_CONTACT_MS;
 
     int64_t left = started_ms + allowed - bs_clock_ms();
-    int64_t pause = bs_backoff_ms(attempt - 1, FIRST_BACKOFF_MS, MOST_BACKOFF_MS);
+    int64_t pause = bs_backoff_ms(attempt - 1, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
     if (left <= 0)
         return -1;
     return pause < left ? pause : left;
@@ -231,7 +258,7 @@ static bool send_with_retries(bs_redis *redis, bs_error *err)
         if (pause < 0)
             return delivered;
         for (; pause >= 0; pause -= BS_TICK_MS) {
-            if (!bs_timeout_check(&redis->timeout, err))
+            if (!bs_timeout_check(&redis->settings.timeout, err))
                 return false;
             bs_sleep_ms(pause < BS_TICK_MS ? pause : BS_TICK_MS);
         }

@@ -26,9 +26,7 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
 {
     const bs_settings *settings = sentinels->settings;
     const char *master = settings->sentinel.master.data;
-    const bs_login login = {url, &settings->sentinel.password_file, &settings->tls,
-                            sentinels->timeout};
-    bs_node *node = bs_node_new(&url->address, &login, err);
+    bs_node *node = bs_node_new(&url->address, settings, url, err);
     bs_queue queue = {0};
 
     bs_queue_command(&queue, 0, "SENTINEL");
@@ -40,7 +38,7 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
     }
 
     /* An event on the heels of the replies fails the exchange and closes the connection. The
-     * answer still stands, and the closed connection counts as news. */
+     * answer still stands, and the closed connection marks it as stale. */
     const bool asked = node && bs_node_ask(node, &queue, err);
     const bs_reply *subscription = bs_queue_reply(&queue, BS_COUNT(EVENTS));
     const bool ok =
@@ -54,14 +52,17 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
     return ok;
 }
 
-static bool ask_each(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
+bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
 {
     const bs_settings *settings = sentinels->settings;
 
+    bs_sentinels_close(sentinels);
     for (size_t tried = 0; tried < settings->sentinel.count; tried++) {
-        size_t i = (sentinels->preferred + tried) % settings->sentinel.count;
+        const size_t i = (sentinels->preferred + tried) % settings->sentinel.count;
+        const bool answered = ask(sentinels, &settings->sentinel.urls[i], primary, err);
 
-        if (ask(sentinels, &settings->sentinel.urls[i], primary, err)) {
+        sentinels->asked_ms = bs_clock_ms();
+        if (answered) {
             sentinels->preferred = i;
             return true;
         }
@@ -72,17 +73,8 @@ static bool ask_each(bs_sentinels *sentinels, bs_address *primary, bs_error *err
     return false;
 }
 
-bool bs_sentinels_find(bs_sentinels *sentinels, bs_address *primary, bs_error *err)
-{
-    bs_sentinels_close(sentinels);
-
-    const bool found = ask_each(sentinels, primary, err);
-    sentinels->asked_ms = bs_clock_ms();
-    return found;
-}
-
 /* What the event says is not read: it may be about another master, and asking again is cheap. */
-bool bs_sentinels_have_news(const bs_sentinels *sentinels)
+bool bs_sentinels_are_stale(const bs_sentinels *sentinels)
 {
     if (sentinels->listener)
         return !bs_node_is_connected(sentinels->listener);

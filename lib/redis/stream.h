@@ -1,15 +1,14 @@
-/* A byte stream to a server, with or without TLS. */
+/* A byte stream to a server, with or without TLS. All of OpenSSL stays behind this header. */
 #ifndef BS_REDIS_STREAM_H
 #define BS_REDIS_STREAM_H
 
 #include "redis/settings.h"
-#include "redis/socket.h"
 
 typedef struct bs_stream bs_stream;
 
-/* `tls` is NULL for plain text. Borrows timeout. */
-bs_stream *bs_stream_open(const bs_address *address, const bs_tls_settings *tls,
-                          const bs_timeout *timeout, bs_error *err);
+/* Borrows settings. Reads the certificates afresh, so that they can be rotated. */
+bs_stream *bs_stream_open(const bs_address *address, bool tls, const bs_settings *settings,
+                          bs_error *err);
 /* Accepts NULL. */
 void bs_stream_close(bs_stream *stream);
 

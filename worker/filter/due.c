@@ -35,16 +35,13 @@ static const char *reason_to_rebuild(const bs_due_facts *facts)
 static int64_t retry_at_ms(const bs_due_facts *facts)
 {
     const bs_state *state = facts->state;
-    int64_t wait_ms = FIRST_BACKOFF_MS;
 
     /* Changed settings may be the cure, and deserve a try at once. */
-    if (state->failures == 0 || state->failed_settings != facts->settings)
+    if (state->failures <= 0 || state->failed_settings != facts->settings)
         return 0;
     /* An unsettled filter may lack members, so its wait does not grow. */
-    for (int64_t i = 1; !state->unsettled && i < state->failures && wait_ms < LONGEST_BACKOFF_MS;
-         i++)
-        wait_ms *= 2;
-    return state->failed_ms + (wait_ms < LONGEST_BACKOFF_MS ? wait_ms : LONGEST_BACKOFF_MS);
+    const uint64_t doublings = state->unsettled ? 0 : (uint64_t)state->failures - 1;
+    return state->failed_ms + bs_doubled_ms(doublings, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
 }
 
 bs_due bs_due_decide(const bs_due_facts *facts)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/chars.h"
+#include "runtime/utf8.h"
 
 BS_PRINTF(1, 2) static bs_label label(const char *format, ...)
 {
@@ -137,6 +137,11 @@ json_t *bs_text_json(const char *text)
 json_t *bs_text_json_real(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *bs_text_json_time(int64_t epoch_ms)
+{
+    return epoch_ms > 0 ? json_string(bs_label_time(epoch_ms).text) : json_null();
 }
 
 void bs_text_json_error(json_t *object, const bs_error *err)
