@@ -2,11 +2,16 @@
 
 #include <stdlib.h>
 
-#include "format/counters.h"
+#include "format/pages.h"
+
+enum { SATURATED = 15, BATCH_INDEXES = 1024 };
 
 struct bs_counting_filter {
     bs_layout layout;
-    bs_counters *counters;
+    /* Four bits a counter, so one that reaches SATURATED no longer knows, and stays there. */
+    uint8_t *pairs;
+    size_t size;
+    uint64_t highest; /* index that was ever counted: a bitmap's are mostly unused */
     uint64_t members;
     size_t unapplied;   /* removals since they were last applied */
     bs_buffer removals; /* bs_hash: those of them that came before their adds */
@@ -23,8 +28,9 @@ bs_counting_filter *bs_counting_filter_new(const bs_layout *layout, bs_error *er
     if (!filter)
         return NULL;
     filter->layout = *layout;
-    filter->counters = bs_counters_new(layout, err);
-    if (filter->counters)
+    filter->size = (layout->shape.bits * layout->shape.shards + 1) / 2;
+    filter->pairs = bs_pages_new(filter->size, err);
+    if (filter->pairs)
         return filter;
     free(filter);
     return NULL;
@@ -34,32 +40,100 @@ void bs_counting_filter_free(bs_counting_filter *filter)
 {
     if (!filter)
         return;
-    bs_counters_free(filter->counters);
+    bs_pages_free(filter->pairs, filter->size);
     bs_buffer_free(&filter->removals);
     bs_buffer_free(&filter->urgent);
     bs_buffer_free(&filter->spare);
     free(filter);
 }
 
+static unsigned shift_of(uint64_t index)
+{
+    return index % 2 * 4;
+}
+
+static unsigned value_at(const bs_counting_filter *filter, uint64_t index)
+{
+    return (unsigned)filter->pairs[index / 2] >> shift_of(index) & SATURATED;
+}
+
+static void find_indexes(const bs_counting_filter *filter, const bs_hash *hashes, size_t count,
+                         uint64_t *indexes)
+{
+    const bs_shape *shape = &filter->layout.shape;
+
+    filter->layout.format->locate(&filter->layout, hashes, count, indexes);
+    for (size_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; j < shape->hashes; j++, indexes++) {
+            *indexes += bs_shard_of(hashes[i], shape->shards) * shape->bits;
+            __builtin_prefetch(filter->pairs + *indexes / 2, 1);
+        }
+    }
+}
+
 void bs_counting_filter_add(bs_counting_filter *filter, const bs_hash *hashes, size_t count,
                             bool *known)
 {
-    bs_counters_add(filter->counters, hashes, count, known);
+    const uint32_t each = filter->layout.shape.hashes;
+    uint64_t indexes[BATCH_INDEXES];
+
     filter->members += count;
+    for (size_t done = 0; done < count;) {
+        const size_t end = done + bs_min(count - done, BATCH_INDEXES / each);
+
+        find_indexes(filter, hashes + done, end - done, indexes);
+        for (const uint64_t *index = indexes; done < end; done++) {
+            bool was_zero = false;
+
+            for (uint32_t j = 0; j < each; j++, index++) {
+                const unsigned value = value_at(filter, *index);
+
+                was_zero |= value == 0;
+                filter->highest = *index > filter->highest ? *index : filter->highest;
+                filter->pairs[*index / 2] += (uint8_t)((value < SATURATED) << shift_of(*index));
+            }
+            if (known)
+                known[done] = !was_zero;
+        }
+    }
 }
 
+/* A member can have the same bit more than once. */
+static bool can_remove(const bs_counting_filter *filter, const uint64_t *indexes)
+{
+    for (uint32_t j = 0; j < filter->layout.shape.hashes; j++) {
+        const unsigned value = value_at(filter, indexes[j]);
+        unsigned times = 1;
+
+        for (uint32_t earlier = 0; earlier < j; earlier++)
+            times += indexes[earlier] == indexes[j];
+        if (value < times && value < SATURATED)
+            return false;
+    }
+    return true;
+}
+
+/* Returns false, and changes nothing, if the member has not been added. */
 static bool count_out(bs_counting_filter *filter, bs_hash hash)
 {
-    uint64_t zeroed[BS_MAX_HASHES];
-    size_t count;
+    uint64_t indexes[BS_MAX_HASHES];
+    size_t zeroed = 0;
 
-    if (!bs_counters_remove(filter->counters, hash, zeroed, &count))
+    find_indexes(filter, &hash, 1, indexes);
+    if (!can_remove(filter, indexes))
         return false;
+    for (uint32_t j = 0; j < filter->layout.shape.hashes; j++) {
+        const unsigned value = value_at(filter, indexes[j]);
+
+        if (value < SATURATED)
+            filter->pairs[indexes[j] / 2] -= (uint8_t)(1U << shift_of(indexes[j]));
+        if (value == 1)
+            bs_buffer_append(zeroed++ == 0 ? &filter->urgent : &filter->spare, &indexes[j],
+                             sizeof *indexes);
+    }
     filter->members--;
-    for (size_t i = 0; i < count; i++)
-        bs_buffer_append(i == 0 ? &filter->urgent : &filter->spare, &zeroed[i], sizeof *zeroed);
     filter->overrun |=
-        (filter->urgent.size + filter->spare.size) / sizeof *zeroed > BS_COUNTING_MOST_BITS;
+        (filter->urgent.size + filter->spare.size) / sizeof *indexes > BS_COUNTING_MOST_BITS;
     return true;
 }
 
@@ -115,7 +189,7 @@ static size_t confirm(const bs_counting_filter *filter, bs_buffer *list, size_t 
     while (found < most && found < end) {
         uint64_t *next = &all[end - found - 1];
 
-        if (bs_counters_is_zero(filter->counters, *next))
+        if (value_at(filter, *next) == 0)
             found++;
         else
             *next = all[--end];
@@ -150,12 +224,16 @@ void bs_counting_filter_cleared(bs_counting_filter *filter, size_t count)
 bool bs_counting_filter_renew_witnesses(const bs_counting_filter *filter, uint64_t *indexes,
                                         size_t most, size_t *count)
 {
+    const bs_bytes pairs = {filter->pairs, filter->highest / 2 + 1};
     size_t clearable = 0;
 
     for (size_t i = 0; i < *count; i++)
-        clearable += bs_counters_is_zero(filter->counters, indexes[i]);
+        clearable += value_at(filter, indexes[i]) == 0;
     if (*count == 0 ? filter->members == 0 : 2 * clearable < *count)
         return false;
-    *count = bs_counters_sample(filter->counters, indexes, most);
+    *count = 0;
+    for (size_t at = 0; (at = bs_bytes_skip_zeros(pairs, at)) < pairs.size;
+         at += pairs.size / most + 1)
+        indexes[(*count)++] = 2 * at + (value_at(filter, 2 * at) == 0);
     return true;
 }

@@ -1,5 +1,6 @@
-/* A Bloom filter that can forget: the counters, the removals not yet counted, and the bits that are
- * still set in Redis though their counters have reached zero. Nothing here does I/O. */
+/* A Bloom filter that can forget. It counts the members that set each bit, and lists the bits that
+ * are still set in Redis though their counters have reached zero. Bit p of shard s has the index
+ * s * shape.bits + p. Nothing here does I/O. */
 #ifndef BS_FORMAT_COUNTING_FILTER_H
 #define BS_FORMAT_COUNTING_FILTER_H
 
@@ -29,7 +30,7 @@ bool bs_counting_filter_apply_removals(bs_counting_filter *filter, bs_error *err
 /* The members added, less those counted out. */
 uint64_t bs_counting_filter_members(const bs_counting_filter *filter);
 
-/* Points to at most `most` bits to clear, as counters.h indexes them, and returns how many. One
+/* Points to at most `most` bits to clear, and returns how many. One
  * of each removed member comes before a second of any. They are offered again until
  * bs_counting_filter_cleared, if they are still clearable then. */
 size_t bs_counting_filter_clearable(bs_counting_filter *filter, size_t most,

@@ -138,29 +138,22 @@ bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs
     return true;
 }
 
-/* The share of the live filter's bits that are set; 0 if there is none. */
-static bool measure_fill(bs_plan *plan, bs_session *session, double *fill, bs_error *err)
+bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err)
 {
+    bs_store *store = session->store;
     const bs_live *live = &session->view.live;
     bs_layout layout = plan->layout;
 
-    *fill = 0;
     if (live->state != BS_LIVE_WHOLE && live->state != BS_LIVE_PARTIAL)
         return true;
     if (live->shape.bits > 0)
         layout.shape = live->shape;
-    if (!session->store->storage->fill(session->store, &layout, live, UINT64_MAX, fill, err))
+    if (!store->storage->fill(store, &layout, live, UINT64_MAX, &plan->live_fill, err))
         return false;
     if (live->state == BS_LIVE_WHOLE)
-        plan->live_error_rate = layout.format->exact ? 0 : pow(*fill, layout.shape.hashes);
+        plan->live_error_rate =
+            layout.format->exact ? 0 : pow(plan->live_fill, layout.shape.hashes);
     return true;
-}
-
-bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err)
-{
-    double fill;
-
-    return measure_fill(plan, session, &fill, err);
 }
 
 bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t rows, uint64_t bytes,
@@ -169,12 +162,11 @@ bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t rows, uint6
     /* Whoever allows an empty filter has allowed it to shrink to that. */
     const bool emptied = rows == 0 && is_lifted(plan, BS_GUARD_EMPTY);
     const uint64_t last_rows = emptied ? 0 : (uint64_t)session->view.state.rows;
-    double fill = 0;
     bs_error why;
 
-    if (rows == 0 && !measure_fill(plan, session, &fill, err))
+    if (rows == 0 && !bs_plan_measure_live(plan, session, err))
         return false;
-    if (!bs_guard_empty(rows, fill > 0, &why))
+    if (!bs_guard_empty(rows, plan->live_fill > 0, &why))
         refuse(plan, session, BS_GUARD_EMPTY, &why);
     if (!bs_guard_shrink(rows, last_rows, session->spec->max_shrink, &why))
         refuse(plan, session, BS_GUARD_SHRINK, &why);
