@@ -194,9 +194,9 @@ static bool check_capture(const filter *f)
                  : "format %s needs capture, or members added during a rebuild are lost",
             spec->format->name);
     if (kind->rows && kind->rows->needs_install && !spec->source.table)
-        return bs_reject(f->loader, line,
-                         "use table, member and where, or capture: {column: NAME, overlap: 5m}",
-                         "capture: trigger needs a table to put the trigger on, not a query");
+        return bs_reject(
+            f->loader, line, "use table, member and where, or capture: {column: NAME, overlap: 5m}",
+            "capture: %s needs a table to put the trigger on, not a query", kind->name);
     return true;
 }
 

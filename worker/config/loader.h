@@ -1,4 +1,4 @@
-/* What every stage of loading a config shares: its memory, and the place of its first error. */
+/* What every step of loading a config shares: its memory, and the place of its first error. */
 #ifndef BS_CONFIG_LOADER_H
 #define BS_CONFIG_LOADER_H
 

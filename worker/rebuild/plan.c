@@ -22,31 +22,19 @@ static void refuse(bs_plan *plan, const bs_session *session, bs_guard guard, con
     }
 }
 
-/* One script writes the filter and its config, and a script stays within one slot. */
-static bool check_slots(bs_session *session, bs_error *err)
+static bool consult_storage(bs_plan *plan, bs_session *session, bs_error *err)
 {
     bs_store *store = session->store;
+    const bs_server_build *build = store->storage->server_build;
 
-    if (!store->storage->name_config || !session->view.nodes.of_shard[0].clustered)
-        return true;
-
-    const char *config = bs_store_key(store, 0, BS_KEY_CONFIG);
-    return bs_redis_slot(bs_text(store->key)) == bs_redis_slot(bs_text(config))
-           || bs_fail(err, BS_ERR_CONFIG, "use a `key` without braces, or with a whole {hash tag}",
-                      "Redisson's keys %s and %s fall in different cluster slots, so they cannot "
-                      "change together",
-                      store->key, config);
-}
-
-static bool choose_builder(bs_plan *plan, bs_session *session, bs_error *err)
-{
-    const struct bs_server_build *build = session->store->storage->server_build;
-
-    if (build && !build->is_needed(session->store, &plan->server_builds, err))
+    if (session->view.nodes.of_shard[0].clustered && store->storage->check_slots
+        && !store->storage->check_slots(store, err))
         return false;
-    if (plan->server_builds)
-        bs_context_log(&session->context, BS_INFO,
-                       "this server offers no BF.LOADCHUNK; sending each member, which is slower");
+    if (build && !build->is_needed(store, &plan->server_builds, err))
+        return false;
+    if (build && plan->server_builds)
+        bs_context_log(&session->context, BS_INFO, "%s; sending each member, which is slower",
+                       build->reason);
     return true;
 }
 
@@ -99,8 +87,7 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
                       .live_error_rate = -1};
     if (spec->encoding.type == BS_TYPE_UNSET)
         plan->layout.encoding.type = bs_source_selection(source)->type;
-    return check_slots(session, err) && choose_builder(plan, session, err)
-           && choose_shape(plan, session, source, err)
+    return consult_storage(plan, session, err) && choose_shape(plan, session, source, err)
            && judge_takeover(plan, session, source, err);
 }
 

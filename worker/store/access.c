@@ -81,7 +81,7 @@ bool bs_access_probe_commands(bs_store *store, const bs_command_probe *commands,
 
 static bool probe_server_build(bs_store *store, bs_access_gaps *gaps, bs_error *err)
 {
-    const struct bs_server_build *build = store->storage->server_build;
+    const bs_server_build *build = store->storage->server_build;
     bool needed = false;
 
     if (build && !build->is_needed(store, &needed, err))

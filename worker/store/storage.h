@@ -39,6 +39,16 @@ typedef struct {
     bool creates_key; /* it has no such form, so a script tries it, and adds the key itself */
 } bs_command_probe;
 
+/* For servers that take no image, and build the filter from members themselves. */
+typedef struct {
+    const char *reason;
+    const bs_command_probe *commands;
+    bool (*is_needed)(bs_store *store, bool *needed, bs_error *err);
+    void (*reserve)(bs_shadow *shadow);
+    /* After the last insert: the size that the server chose. */
+    bool (*measure)(bs_shadow *shadow, uint64_t *bytes, bs_error *err);
+} bs_server_build;
+
 typedef struct {
     const char *name;
     const char *requires; /* of the server, as a remedy; NULL if any will do */
@@ -50,6 +60,8 @@ typedef struct {
     /* Names the key in which clients keep the filter's shape, which a rebuild then adopts. NULL if
      * there is none. */
     void (*name_config)(const char *key, bs_buffer *out);
+    /* Fails if a cluster would part keys that must change together. May be NULL. */
+    bool (*check_slots)(bs_store *store, bs_error *err);
 
     /* The live filter. `live` starts as missing. `shards` is how many to look at if none says. */
     bool (*inspect)(bs_store *store, uint32_t shards, bs_live *live, bs_error *err);
@@ -77,14 +89,7 @@ typedef struct {
     void (*clear_bits)(bs_shadow *shadow, const uint64_t *indexes, size_t count);
     void (*swap)(bs_shadow *shadow, uint32_t shard);
 
-    /* NULL unless some servers take no image, and build the filter from members themselves. */
-    const struct bs_server_build {
-        const bs_command_probe *commands;
-        bool (*is_needed)(bs_store *store, bool *needed, bs_error *err);
-        void (*reserve)(bs_shadow *shadow);
-        /* After the last insert: the size that the server chose. */
-        bool (*measure)(bs_shadow *shadow, uint64_t *bytes, bs_error *err);
-    } * server_build;
+    const bs_server_build *server_build; /* or NULL */
 } bs_storage;
 
 const bs_storage *bs_storage_of(const bs_format *format);

@@ -236,7 +236,8 @@ static bool measure(bs_shadow *shadow, uint64_t *bytes, bs_error *err)
     return true;
 }
 
-static const struct bs_server_build MEMBER_BY_MEMBER = {
+static const bs_server_build MEMBER_BY_MEMBER = {
+    .reason = "this server offers no BF.LOADCHUNK",
     .commands =
         (const bs_command_probe[]){{.words = {"BF.RESERVE", "KEY", "x", "x"}}, {.words = {NULL}}},
     .is_needed = refuses_chunks,

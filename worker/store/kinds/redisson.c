@@ -43,10 +43,21 @@ static bool read_shape(const bs_reply *config, bs_shape *out)
     return true;
 }
 
-/* Stray braces in the key put this one in another cluster slot. */
 static void name_config(const char *key, bs_buffer *out)
 {
     bs_buffer_printf(out, strchr(key, '{') ? "%s:config" : "{%s}:config", key);
+}
+
+/* One script writes both keys, and a script stays within one slot. */
+static bool check_slots(bs_store *store, bs_error *err)
+{
+    const char *config = bs_store_key(store, 0, BS_KEY_CONFIG);
+
+    return bs_redis_slot(bs_text(store->key)) == bs_redis_slot(bs_text(config))
+           || bs_fail(err, BS_ERR_CONFIG, "use a `key` without braces, or with a whole {hash tag}",
+                      "Redisson's keys %s and %s fall in different cluster slots, so they cannot "
+                      "change together",
+                      store->key, config);
 }
 
 static bool inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *err)
@@ -104,6 +115,7 @@ const bs_storage bs_storage_redisson = {
     .commands = bs_string_commands,
     .has_bits = true,
     .name_config = name_config,
+    .check_slots = check_slots,
     .inspect = inspect,
     .recognise = bs_string_recognise,
     .fill = bs_live_bits_fill,
