@@ -1,6 +1,6 @@
 -- The members in the {step} pages from bloomswap_page on.
 FROM (
-    SELECT {member} FROM {paged}
+    SELECT {member} FROM {from}
     WHERE ctid >= pg_catalog.format('(%s,0)', bloomswap_page)::pg_catalog.tid
       -- The table's last slice is left open.
       AND ctid < pg_catalog.format('(%s,0)', CASE WHEN bloomswap_page + {step} < {pages}

@@ -7,7 +7,7 @@ from bench.markdown import count, figure
 from bench.results import Figures
 from bench.sections import scan
 
-WAYS = ("sequential", "copy", "query", "redisson", "native", "floor")
+WAYS = ("query", "copy", "redisson", "native", "floor")
 
 WIDTH, LABELS, LONGEST_BAR = 780, 260, 350
 BAR, LINE, HEADING = 18, 26, 40

@@ -25,9 +25,8 @@ def live_filter_is_untouched(users, redis):
         {"table": "users", "member": f"name || repeat('', (1 / (id - {LATE_ROW}))::int)"},
         {"table": "users", "member": "name", "where": f"1 / (id - {LATE_ROW}) < 9", "jobs": 1},
         {"query": f"SELECT name FROM users WHERE 1 / (id - {LATE_ROW}) < 9"},
-        {"query": f"SELECT name FROM users WHERE 1 / (id - {LATE_ROW}) < 9", "scan": "sequential"},
     ],
-    ids=["table", "one job", "query by pages", "query by COPY"],
+    ids=["table", "one job", "query"],
 )
 def test_error_on_a_late_row_keeps_the_live_filter(live_filter_is_untouched, worker, source):
     worker.configure({"users": source | {"capacity": ROWS}})  # or the count would fail first

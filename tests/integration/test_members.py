@@ -42,7 +42,7 @@ SOURCES = {
     "table": {"table": "plain", "member": "m"},
     "partitioned table": {"table": "parted", "member": "m"},
     "view": {"table": "viewed", "member": "m"},
-    "query": {"query": "SELECT m, 'ignored' FROM plain", "scan": "sequential"},
+    "query": {"query": "SELECT m, 'ignored' FROM plain"},
 }
 
 
@@ -144,7 +144,7 @@ def a_table_for_each(db, forms):
 
 def selecting(kind, table, member="m"):
     source = {"table": table, "member": member}
-    query = {"query": f"SELECT {member} FROM {table}", "scan": "sequential"}
+    query = {"query": f"SELECT {member} FROM {table}"}
     return (source if kind == "table" else query) | {"error_rate": SETTINGS["error_rate"]}
 
 
@@ -269,7 +269,7 @@ def test_separators_that_two_jobs_meet_mid_range_cost_no_row(users, db, worker):
     users.configure(jobs=2, capacity=200_000, error_rate=1e-4)
 
     assert worker.rebuild("users")["rows"] == 200_000
-    worker.configure({"users": {"query": "SELECT name FROM users", "scan": "sequential"}})
+    worker.configure({"users": {"query": "SELECT name FROM users"}})
     worker.run("verify", "users").expect(0)
 
 

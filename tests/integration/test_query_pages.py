@@ -1,8 +1,8 @@
-"""A query is read by pages only where that gives the members that the query itself gives."""
+"""A query is read by one COPY, which gives the members that the query itself gives."""
 
 import pytest
 
-ROWS = 3_000  # on several ranges of pages
+ROWS = 3_000
 SCHEMA = f"""
     CREATE SCHEMA "Other";
     CREATE TABLE users AS
@@ -17,7 +17,7 @@ SCHEMA = f"""
     CREATE TABLE places AS SELECT NULL::tid AS place, name FROM users;
     CREATE VIEW disguised (ctid, name) AS TABLE places"""
 
-BY_PAGES = {
+QUERIES = {
     "column": "SELECT name FROM users WHERE {}",
     "integers with nulls": "\n select\tnullif(id, 7), name FROM users WHERE {};",
     "empty slices": "SELECT id FROM users WHERE id % 1000 = 0 AND {}",
@@ -25,8 +25,6 @@ BY_PAGES = {
     "whole row": "SELECT md5(u::text) FROM users u WHERE {}",
     "collation": 'SELECT lower(name COLLATE "C") FROM users WHERE {}',
     "partitions": 'SELECT name FROM "Other"."The users" WHERE {}',
-}
-BY_COPY = {
     "limit": "SELECT name FROM users WHERE {} LIMIT 100",
     "offset": "SELECT name FROM users WHERE {} OFFSET 2900",
     "offset 0": "SELECT name FROM users WHERE {} OFFSET 0",
@@ -43,18 +41,17 @@ BY_COPY = {
     "column renamed to ctid": "SELECT name FROM places AS p (ctid) WHERE {}",
     "no table": "SELECT 'alice' WHERE {}",
 }
-# A condition that holds in just one of the two ways to read.
-IN_PAGES = "current_query() NOT LIKE 'COPY%'"
+# A condition that holds only in a COPY.
 IN_COPY = "current_query() LIKE 'COPY%'"
 EXACT = {"capacity": 2 * ROWS, "error_rate": 1e-9}
 
 
-@pytest.mark.parametrize("shape", BY_PAGES | BY_COPY)
+@pytest.mark.parametrize("shape", QUERIES)
 def test_members_are_the_querys_own(db, postgres, worker, client, shape):
-    query, way = (BY_PAGES[shape], IN_PAGES) if shape in BY_PAGES else (BY_COPY[shape], IN_COPY)
+    query = QUERIES[shape]
     db.execute(SCHEMA)
     members = [str(value) for value in db.column(query.format("true")) if value is not None]
-    worker.configure({"users": EXACT | {"query": query.format(way)}})
+    worker.configure({"users": EXACT | {"query": query.format(IN_COPY)}})
     logged = postgres.log.stat().st_size
 
     assert worker.rebuild("users")["rows"] == len(members) > 0

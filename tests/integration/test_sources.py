@@ -119,7 +119,7 @@ def test_quoted_identifiers_are_taken_as_sql_takes_them(db, worker, client):
         {"query": "SELECT name FROM users"},
         {"query": "SELECT DISTINCT name FROM users"},
     ],
-    ids=["table", "query by pages", "query by COPY"],
+    ids=["table", "query", "distinct query"],
 )
 def test_scan_that_waits_for_a_truncate_and_reload_sees_the_new_rows(
     users, db, worker, client, source

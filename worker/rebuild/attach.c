@@ -13,7 +13,7 @@ bool bs_run_open_source(bs_run *run, bs_error *err)
         return false;
 
     const bs_selection *selection = bs_source_selection(run->source);
-    if (spec->follow_ms > 0 && selection->is_table && selection->table.size == 0)
+    if (spec->follow_ms > 0 && selection->is_table && !selection->lockable)
         return bs_fail(err, BS_ERR_FAILED, "grant SELECT on the table, not only on its columns",
                        "`follow` must lock the table to know exactly what the scan has seen");
     run->layout = (bs_layout){.format = spec->format, .encoding = spec->encoding};

@@ -35,9 +35,8 @@ static bool request(scan *self, bs_pg *pg, range *job, bs_error *err)
     job->spoiled = false;
     job->running = true;
     return bs_pg_stream(pg, job->joined ? bs_sql_range_joined : bs_sql_range_array,
-                        BS_VALUES(BS_SELECTION_VALUES(self->selection), "paged",
-                                  self->selection->paged.data, "null_mark", self->null_mark,
-                                  "first", bs_number(job->next).text, "end",
+                        BS_VALUES(BS_SELECTION_VALUES(self->selection), "null_mark",
+                                  self->null_mark, "first", bs_number(job->next).text, "end",
                                   bs_number(job->end).text, "step", bs_number(job->step).text,
                                   "pages", bs_number(self->pages).text),
                         err);

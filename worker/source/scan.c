@@ -59,12 +59,13 @@ static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error
  * after the recheck has taken the locks. */
 static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
 {
-    const bs_buffer *table = &self->scan->selection->table;
+    const bs_selection *selection = self->scan->selection;
 
-    return begin(self, pg, table->size > 0, err)
-           && (table->size == 0
-               || bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
-                                 BS_VALUES("from", table->data), err));
+    if (!begin(self, pg, selection->lockable, err))
+        return false;
+    return !selection->lockable
+           || bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
+                             BS_VALUES("from", selection->from.data), err);
 }
 
 /* A pooler may give each transaction another standby, so the goal is tested in the scan's own.
@@ -88,7 +89,7 @@ static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
     pg->timeout_ms = JOIN_MS;
     return begin(self, pg, true, err)
            && bs_pg_run(pg, bs_sql_join_snapshot,
-                        BS_VALUES("from", self->scan->selection->table.data, "snapshot", snapshot),
+                        BS_VALUES("from", self->scan->selection->from.data, "snapshot", snapshot),
                         err)
            && bs_pg_run(pg, bs_sql_replaced, NULL, err)
            && bs_lock_monitor_cover(&self->locks, pg, err);
@@ -131,7 +132,7 @@ static bool read_table(scanner *self, bs_error *err)
     bs_query_plan plan;
 
     if (!bs_explain_query(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
-        || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->table.data), err))
+        || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->from.data), err))
         return false;
 
     const int64_t pages = bs_pg_int(pg, 0, PAGES);
@@ -165,7 +166,7 @@ static bool read_all(scanner *self, bs_error *err)
     if (!begin_caught_up(self, pg, err) || !bs_selection_recheck(selection, pg, err)
         || !bs_pg_run(pg, bs_sql_replaced, NULL, err)
         || !bs_lock_monitor_cover(&self->locks, pg, err)
-        || !(selection->table.size > 0 ? read_table(self, err) : read_by_copy(self, err)))
+        || !(selection->lockable ? read_table(self, err) : read_by_copy(self, err)))
         return false;
     for (size_t i = 0; i < self->jobs; i++)
         if (!check_not_replaced(self->pgs[i], err))

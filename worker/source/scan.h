@@ -14,7 +14,7 @@ typedef struct {
     bs_member_sink sink;
     int64_t limit;       /* of a sample */
     bs_tally tally;      /* out */
-    bs_buffer *snapshot; /* out: as pg_snapshot text, if the selection has a `table`; else empty */
+    bs_buffer *snapshot; /* out: as pg_snapshot text, if the selection is lockable; else empty */
 } bs_scan;
 
 bool bs_scan_run(bs_scan *scan, bs_error *err);

@@ -7,7 +7,6 @@
 #include "embedded/sql.h"
 #include "postgres/wire.h"
 #include "source/member.h"
-#include "source/query.h"
 
 /* Fewer may be a catch-up, where every millisecond counts. */
 enum { MANY_ROWS = 100000 };
@@ -15,7 +14,7 @@ enum { MANY_ROWS = 100000 };
 #define AT(field) offsetof(bs_selection, field)
 static const size_t BUFFERS[] = {
     AT(from),          AT(member), AT(where), AT(session), AT(search_path), AT(materialized_view),
-    AT(subscriptions), AT(table),  AT(paged), AT(schema),  AT(name),
+    AT(subscriptions), AT(schema), AT(name),
 };
 
 static bool learn_session(bs_selection *selection, bs_pg *pg, bs_error *err)
@@ -51,10 +50,7 @@ static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec 
                &selection->from);
     selection->is_table = bs_pg_bool(pg, 0, IS_TABLE);
     selection->analyzed = selection->is_table && bs_pg_bool(pg, 0, ANALYZED);
-    if (selection->is_table && bs_pg_bool(pg, 0, LOCKABLE)) {
-        bs_buffer_append(&selection->table, selection->from.data, selection->from.size);
-        bs_buffer_append(&selection->paged, selection->from.data, selection->from.size);
-    }
+    selection->lockable = selection->is_table && bs_pg_bool(pg, 0, LOCKABLE);
 
     /* Unquoted, a column called `user` would be read as the name of our own role. */
     if (bs_pg_bool(pg, 0, MEMBER_IS_COLUMN))
@@ -121,8 +117,6 @@ static bool find_copies(bs_selection *selection, bs_pg *pg, bs_error *err)
 bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
                           bs_error *err)
 {
-    const bool may_page_query = spec->query && spec->scan != BS_SCAN_SEQUENTIAL;
-
     bs_pg_enclose(spec->where ? spec->where : "true", &selection->where);
     if (spec->query)
         name_query(selection, spec->query);
@@ -132,9 +126,7 @@ bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_sp
     const bool ok = learn_session(selection, pg, err) && is_whole(selection, err)
                     && bs_selection_begin(selection, pg, false, 0, err)
                     && learn_member(selection, pg, spec->query != NULL, err)
-                    && find_copies(selection, pg, err)
-                    && (!may_page_query || bs_query_find_table(selection, pg, spec->query, err))
-                    && is_whole(selection, err);
+                    && find_copies(selection, pg, err) && is_whole(selection, err);
     bs_pg_rollback(pg);
     return ok;
 }

@@ -28,13 +28,10 @@ typedef struct {
     bs_buffer materialized_view; /* the name of one */
     bs_buffer subscriptions;     /* their OIDs, comma-separated */
 
-    /* Empty unless all rows come from one table, on which we may take a lock and read ctid. */
-    bs_buffer table; /* quoted */
-    bs_buffer paged; /* `from`, with that table's ctid as a column */
-
     /* Unquoted. For a query, `name` is that of its first column and `schema` is empty. */
     bs_buffer schema, name;
     bool is_table; /* plain or partitioned */
+    bool lockable; /* a table on which the role may take a lock and read ctid */
     bool analyzed; /* its statistics are there */
 } bs_selection;
 

@@ -40,7 +40,7 @@ bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_
 
 /* Streams every member as of a moment after this call began. */
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err);
-/* The last scan's snapshot as pg_snapshot text; empty unless the selection has a `table` and the
+/* The last scan's snapshot as pg_snapshot text; empty unless the selection is lockable and the
  * scan ran on the primary. */
 const char *bs_source_snapshot(const bs_source *source);
 

@@ -30,7 +30,6 @@ WAYS = BASELINES | {
     "jobs1": Way("native, `jobs: 1`", {"jobs": 1}),
     "redisson": Way("redisson", FORMATS["redisson"], 0.7),
     "query": Way("native, from a `query`", target=1.1),
-    "sequential": Way("`query`, `scan: sequential`", {"scan": "sequential"}, 1.1),
 }
 CASES = [f"{way}-{kind}" for kind in COLUMNS for way in WAYS]
 
@@ -53,8 +52,7 @@ def trial(lab: Lab, case: str) -> Callable[[], float]:
     query = f"SELECT {column} FROM {users}"
     if way == "copyquery":
         return lambda: run_psql(lab, rows, rf"\copy ({query}) TO '/dev/null'")
-    is_query = way in ("query", "sequential")
-    source = {"query": query} if is_query else {"table": users, "member": column}
+    source = {"query": query} if way == "query" else {"table": users, "member": column}
     subject = lab.filter(case, **source, **WAYS[way].settings)
     return lambda: subject.rebuild(rows).seconds
 
