@@ -85,6 +85,11 @@ static inline uint8_t *bs_store_le(uint8_t *to, size_t size, uint64_t value)
     return to + size;
 }
 
+static inline uint64_t bs_rotate_left(uint64_t word, unsigned by)
+{
+    return word << by | word >> (64 - by);
+}
+
 /* Starts as {0}. A failed allocation is remembered, so a caller appends freely and asks
  * bs_buffer_ok once. The contents are always followed by a NUL. */
 typedef struct {

@@ -5,10 +5,10 @@
 
 #include "base/bytes.h"
 
-enum { BS_DECIMAL_ROOM = 24 };
+enum { BS_DECIMAL_ROOM = 20 };
 
-/* The texts point into `room`, which has BS_DECIMAL_ROOM bytes for each. */
-void bs_decimal_write(const int64_t *values, size_t count, uint8_t *room, bs_bytes *texts);
+/* The text points into `room`. */
+bs_bytes bs_decimal_write(int64_t value, uint8_t room[BS_DECIMAL_ROOM]);
 /* Accepts no other spelling. */
 bool bs_decimal_read(bs_bytes text, int64_t *value);
 

@@ -9,20 +9,23 @@
 #include "base/decimal.h"
 #include "format/hash/highway.h"
 #include "format/java/value.h"
-#include "format/remainder.h"
 
 /* The keys end where readable memory does, so that reading past one is a crash. */
-static bool check_highway(bool (*vector)(const bs_bytes *, size_t, bs_hash *))
+static void vector_highway_equals_portable(void **state)
 {
     enum { KEYS = 500, LONGEST = 300 };
     const size_t page = (size_t)getpagesize();
     uint8_t *noise =
         mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     uint64_t seed = 2;
-    bool runs = true;
 
+    (void)state;
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2"))
+        print_message("this processor has no AVX2\n");
+#endif
     assert_int_equal(mprotect(noise + page, page, PROT_NONE), 0);
-    for (size_t count = 0; runs && count < KEYS; count++) {
+    for (size_t count = 0; count < KEYS; count++) {
         bs_bytes keys[KEYS];
         bs_hash fast[KEYS] = {0};
         bs_hash portable[KEYS] = {0};
@@ -34,68 +37,11 @@ static bool check_highway(bool (*vector)(const bs_bytes *, size_t, bs_hash *))
 
             keys[i] = (bs_bytes){noise + page - size, size};
         }
-        runs = vector(keys, count, fast);
+        bs_highway(keys, count, fast);
         bs_highway_portable(keys, count, portable);
-        if (runs)
-            assert_memory_equal(fast, portable, sizeof fast);
+        assert_memory_equal(fast, portable, sizeof fast);
     }
     munmap(noise, 2 * page);
-    return runs;
-}
-
-static bool chosen_highway(const bs_bytes *keys, size_t count, bs_hash *hashes)
-{
-    bs_highway(keys, count, hashes);
-    return true;
-}
-
-static void vector_highway_equals_portable(void **state)
-{
-    (void)state;
-    assert_true(check_highway(chosen_highway));
-#ifdef __x86_64__
-    if (!check_highway(bs_highway_avx2))
-        print_message("this processor has no AVX2\n");
-    if (!check_highway(bs_highway_avx512))
-        print_message("this processor has no AVX-512\n");
-#endif
-}
-
-static void check_remainders(uint64_t divisor, uint64_t *seed)
-{
-    const uint64_t any = next_random(seed);
-    const uint64_t mask = any % 2 ? UINT64_MAX : INT64_MAX;
-    const uint64_t edges[] = {
-        0, divisor, INT64_MAX, any, any - any % divisor, UINT64_MAX - UINT64_MAX % divisor};
-    uint64_t numbers[5 * BS_COUNT(edges)];
-    uint64_t together[BS_COUNT(numbers)];
-
-    for (size_t i = 0; i < BS_COUNT(numbers); i++)
-        numbers[i] = together[i] = edges[i % BS_COUNT(edges)] + i / BS_COUNT(edges) - 2;
-    bs_remainders(together, BS_COUNT(together), mask, divisor);
-    for (size_t i = 0; i < BS_COUNT(numbers); i++) {
-        uint64_t alone = numbers[i]; /* too few for vector code */
-
-        bs_remainders(&alone, 1, mask, divisor);
-        assert_int_equal(alone, (numbers[i] & mask) % divisor);
-        assert_int_equal(together[i], alone);
-    }
-}
-
-static void remainder_equals_the_operator(void **state)
-{
-    uint64_t seed = 3;
-
-    (void)state;
-    for (unsigned shift = 0; shift < 64; shift++) {
-        const uint64_t power = UINT64_C(1) << shift;
-
-        check_remainders(power, &seed);
-        check_remainders(power + 1, &seed);
-        check_remainders(UINT64_MAX >> shift, &seed);
-        for (int i = 0; i < 1000; i++)
-            check_remainders(power + next_random(&seed) % power, &seed);
-    }
 }
 
 static void every_byte_of_a_text_is_looked_at(void **state)
@@ -128,7 +74,7 @@ static void decimal_is_what_printf_writes_and_reads_back(void **state)
         int64_t read;
 
         snprintf(digits, sizeof digits, "%" PRId64, number);
-        bs_decimal_write(&number, 1, room, &text);
+        text = bs_decimal_write(number, room);
         assert_true(bs_bytes_equal(text, bs_text(digits)));
         assert_true(bs_decimal_read(text, &read));
         assert_int_equal(read, number);
@@ -160,7 +106,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vector_highway_equals_portable),
-        cmocka_unit_test(remainder_equals_the_operator),
         cmocka_unit_test(every_byte_of_a_text_is_looked_at),
         cmocka_unit_test(decimal_is_what_printf_writes_and_reads_back),
         cmocka_unit_test(any_other_byte_spoils_a_decimal),

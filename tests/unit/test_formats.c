@@ -65,7 +65,7 @@ static uint64_t visit(const bs_layout *layout, bs_image *image, bool add, uint64
         }
         assert_true(layout->format->hash(&layout->encoding, members, count, hashes, &err));
         if (add)
-            bs_image_add_in_bulk(image, hashes, count);
+            bs_image_add(image, hashes, count);
         bs_image_test(image, hashes, count, found);
         for (size_t i = 0; i < count; i++)
             sum += found[i];

@@ -236,31 +236,6 @@ static void bits_leave_header_and_end_mark_alone(void **state)
     bs_image_free(image);
 }
 
-/* A large filter holds back the bits of members in bulk. Both ways to read it must see them. */
-static void members_in_bulk_set_the_same_bits(void **state)
-{
-    const bs_layout layout = planned(2000000, 1e-4, 3);
-    bs_image *one_by_one = filled(&layout, 0);
-    bs_error err;
-    bs_image *in_bulk = bs_image_new(&layout, &err);
-    bs_hash hash;
-
-    (void)state;
-    for (uint64_t i = 0; i < layout.shape.capacity; i++) {
-        hash_numbers(i, 1, &hash);
-        /* A much repeated member fills a few queues long before the rest. */
-        for (int left = i == layout.shape.capacity / 2 ? 200000 : 1; left > 0; left--)
-            bs_image_add_in_bulk(in_bulk, &hash, 1);
-        if (i == BATCH)
-            assert_int_equal(count_found(in_bulk, 0, BATCH), BATCH);
-    }
-    for (uint32_t shard = 0; shard < layout.shape.shards; shard++)
-        assert_true(
-            bs_bytes_equal(bs_image_shard(in_bulk, shard), bs_image_shard(one_by_one, shard)));
-    bs_image_free(one_by_one);
-    bs_image_free(in_bulk);
-}
-
 static void loaded_copy_equals_its_source_and_ignores_overrun(void **state)
 {
     (void)state;
@@ -292,7 +267,6 @@ int main(void)
         cmocka_unit_test(small_filters_reach_one_in_a_million),
         cmocka_unit_test(size_is_within_five_per_cent_of_the_optimum),
         cmocka_unit_test(bits_leave_header_and_end_mark_alone),
-        cmocka_unit_test(members_in_bulk_set_the_same_bits),
         cmocka_unit_test(loaded_copy_equals_its_source_and_ignores_overrun),
     };
 

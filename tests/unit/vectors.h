@@ -101,7 +101,7 @@ static inline void add_member(bs_image *image, const bs_layout *layout, bs_bytes
     bs_error err;
 
     assert_true(layout->format->hash(&layout->encoding, &member, 1, &hash, &err));
-    bs_image_add_in_bulk(image, &hash, 1);
+    bs_image_add(image, &hash, 1);
 }
 
 #endif

@@ -33,8 +33,6 @@ typedef struct {
 } bs_layout;
 
 typedef void bs_integer_hasher(const int64_t *members, size_t count, bs_hash *hashes);
-typedef void bs_locator(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                        uint64_t *positions);
 
 struct bs_format {
     const char *name;
@@ -61,10 +59,8 @@ struct bs_format {
     bs_integer_hasher *(*integer_hasher)(const bs_encoding *encoding);
     /* Writes shape.hashes positions for each hash, each below shape.bits. Position p is mask
      * 0x80 >> p % 8 of byte p / 8 after the header, which is SETBIT's order. */
-    bs_locator *locate;
-    /* The same, but counting from the very start of the shards laid end to end. NULL where there is
-     * neither a header nor a second shard. */
-    bs_locator *locate_in_image;
+    void (*locate)(const bs_layout *layout, const bs_hash *hashes, size_t count,
+                   uint64_t *positions);
     /* Writes a shard's header and trailer. NULL where there are none. */
     void (*frame)(const bs_shape *shape, uint32_t shard, uint8_t *image);
 };

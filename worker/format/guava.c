@@ -4,8 +4,6 @@
 #include "format/bloom_sizing.h"
 #include "format/hash/murmur.h"
 #include "format/java/encoder.h"
-#include "format/remainder.h"
-#include "format/words.h"
 
 static bool plan(bs_layout *layout, bs_error *err)
 {
@@ -91,37 +89,36 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
     return bs_encoder_hash(encoder_for(encoding), bs_murmur3, members, count, hashes, err);
 }
 
-static void spread_64(bs_hash value, uint32_t each, uint64_t *positions)
+static void locate_64(bs_hash value, const bs_shape *shape, uint64_t *positions)
 {
     uint64_t x = value.low;
 
-    for (uint32_t j = 0; j < each; j++, x += value.high)
-        positions[j] = x;
+    for (uint32_t j = 0; j < shape->hashes; j++, x += value.high)
+        positions[j] = (x & INT64_MAX) % shape->bits;
 }
 
 /* Uses the halves of the first word only, and starts one step in. A negative int is inverted. */
-static void spread_32(bs_hash value, uint32_t each, uint64_t *positions)
+static void locate_32(bs_hash value, const bs_shape *shape, uint64_t *positions)
 {
     const uint32_t step = (uint32_t)(value.low >> 32);
     uint32_t x = (uint32_t)value.low + step;
 
-    for (uint32_t j = 0; j < each; j++, x += step)
-        positions[j] = x ^ (0 - (x >> 31));
+    for (uint32_t j = 0; j < shape->hashes; j++, x += step)
+        positions[j] = (x > INT32_MAX ? ~x : x) % shape->bits;
 }
 
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
     const bs_strategy strategy = layout->encoding.strategy;
-    const uint32_t each = layout->shape.hashes;
+    const bs_shape shape = layout->shape;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++, positions += shape.hashes) {
         if (strategy == BS_STRATEGY_MITZ32 || strategy == BS_STRATEGY_HELPER32)
-            spread_32(hashes[i], each, positions + i * each);
+            locate_32(hashes[i], &shape, positions);
         else
-            spread_64(hashes[i], each, positions + i * each);
+            locate_64(hashes[i], &shape, positions);
     }
-    bs_remainders(positions, count * each, INT64_MAX, layout->shape.bits);
 }
 
 const bs_format bs_format_guava = {

@@ -2,19 +2,17 @@
 
 #include <stdlib.h>
 
-#include "format/backlog.h"
 #include "format/pages.h"
 
-/* Positions are computed a batch at a time, so that their cache lines can be fetched well before
- * they are needed. In a large filter nearly every bit is a cache miss. */
-enum { BATCH_POSITIONS = 1024, PREFETCH_AHEAD = 48 };
+/* In a large filter nearly every bit is a cache miss, so a batch of them is prefetched before any
+ * is touched. */
+enum { BATCH_BITS = 256 };
 
 struct bs_image {
     bs_layout layout;
     uint8_t *memory; /* the shards, end to end */
     size_t shard_bytes;
-    size_t used_bytes;   /* of a shard: less than all only in an exact format */
-    bs_backlog *backlog; /* or NULL; flushed before memory is read */
+    size_t used_bytes; /* of a shard: less than all only in an exact format */
 };
 
 bs_image *bs_image_new(const bs_layout *layout, bs_error *err)
@@ -32,9 +30,6 @@ bs_image *bs_image_new(const bs_layout *layout, bs_error *err)
         free(image);
         return NULL;
     }
-    /* An exact format's members tend to come in order. */
-    if (!format->exact)
-        image->backlog = bs_backlog_new(image->memory, image->shard_bytes * layout->shape.shards);
     for (uint32_t shard = 0; format->frame && shard < layout->shape.shards; shard++)
         format->frame(&layout->shape, shard, image->memory + shard * image->shard_bytes);
     return image;
@@ -44,45 +39,43 @@ void bs_image_free(bs_image *image)
 {
     if (!image)
         return;
-    bs_backlog_free(image->backlog);
     bs_pages_free(image->memory, image->shard_bytes * image->layout.shape.shards);
     free(image);
 }
 
-/* Locates as many hashes as fit a batch, as bit offsets into memory, and returns how many. */
+/* Locates as many hashes as fit a batch, as bit offsets into memory, and returns how many. Each
+ * member's lines are on their way while the next is located. */
 static size_t locate_batch(const bs_image *image, const bs_hash *hashes, size_t count,
                            uint64_t *offsets)
 {
     const bs_layout *layout = &image->layout;
-    const bs_format *format = layout->format;
-    bs_locator *locate = format->locate_in_image ? format->locate_in_image : format->locate;
-    const size_t taken = bs_min(count, BATCH_POSITIONS / layout->shape.hashes);
+    const bs_shape *shape = &layout->shape;
+    const size_t taken = bs_min(count, BATCH_BITS / shape->hashes);
 
-    locate(layout, hashes, taken, offsets);
+    for (size_t i = 0; i < taken; i++, offsets += shape->hashes) {
+        const size_t shard_at = bs_shard_of(hashes[i], shape->shards) * image->shard_bytes;
+        const uint64_t first_bit = 8 * (shard_at + layout->format->header_bytes);
+
+        layout->format->locate(layout, &hashes[i], 1, offsets);
+        for (uint32_t j = 0; j < shape->hashes; j++) {
+            offsets[j] += first_bit;
+            __builtin_prefetch(image->memory + offsets[j] / 8);
+        }
+    }
     return taken;
 }
 
-static void set_bits(uint8_t *memory, const uint64_t *offsets, size_t count)
+void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(memory + offsets[i + PREFETCH_AHEAD] / 8, 1);
-        memory[offsets[i] / 8] |= (uint8_t)(0x80U >> offsets[i] % 8);
-    }
-}
-
-static void add(bs_image *image, const bs_hash *hashes, size_t count, bs_backlog *backlog)
-{
-    uint64_t offsets[BATCH_POSITIONS];
+    uint8_t *memory = image->memory;
+    uint64_t offsets[BATCH_BITS];
 
     for (size_t done = 0; done < count;) {
         size_t taken = locate_batch(image, hashes + done, count - done, offsets);
         size_t bits = taken * image->layout.shape.hashes;
 
-        if (backlog)
-            bs_backlog_add(backlog, offsets, bits);
-        else
-            set_bits(image->memory, offsets, bits);
+        for (size_t i = 0; i < bits; i++)
+            memory[offsets[i] / 8] |= (uint8_t)(0x80U >> offsets[i] % 8);
         for (size_t i = 0; image->layout.format->exact && i < bits; i++)
             if (offsets[i] / 8 >= image->used_bytes)
                 image->used_bytes = offsets[i] / 8 + 1;
@@ -90,22 +83,11 @@ static void add(bs_image *image, const bs_hash *hashes, size_t count, bs_backlog
     }
 }
 
-void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count)
-{
-    add(image, hashes, count, NULL);
-}
-
-void bs_image_add_in_bulk(bs_image *image, const bs_hash *hashes, size_t count)
-{
-    add(image, hashes, count, image->backlog);
-}
-
 void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found)
 {
     const uint32_t each = image->layout.shape.hashes;
-    uint64_t offsets[BATCH_POSITIONS];
+    uint64_t offsets[BATCH_BITS];
 
-    bs_backlog_flush(image->backlog);
     for (size_t done = 0; done < count;) {
         size_t taken = locate_batch(image, hashes + done, count - done, offsets);
 
@@ -120,7 +102,6 @@ void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, b
 
 bs_bytes bs_image_shard(const bs_image *image, uint32_t shard)
 {
-    bs_backlog_flush(image->backlog);
     return (bs_bytes){image->memory + shard * image->shard_bytes, image->used_bytes};
 }
 

@@ -12,8 +12,6 @@ bs_image *bs_image_new(const bs_layout *layout, bs_error *err);
 void bs_image_free(bs_image *image);
 
 void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count);
-/* Faster for millions of members, if nothing is read in between. */
-void bs_image_add_in_bulk(bs_image *image, const bs_hash *hashes, size_t count);
 /* Sets found[i] to whether all the bits of hashes[i] are set. */
 void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found);
 

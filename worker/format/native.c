@@ -65,20 +65,6 @@ static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
         bs_native_locate(hashes[i], shape.bits, shape.hashes, 0, positions + i * shape.hashes);
 }
 
-static void locate_in_image(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                            uint64_t *positions)
-{
-    const bs_shape shape = layout->shape;
-    const uint64_t shard_bytes = bs_layout_shard_bytes(layout);
-
-    for (size_t i = 0; i < count; i++, positions += shape.hashes) {
-        const uint64_t shard_at = bs_shard_of(hashes[i], shape.shards) * shard_bytes;
-
-        bs_native_locate(hashes[i], shape.bits, shape.hashes,
-                         8 * (shard_at + BS_NATIVE_HEADER_BYTES), positions);
-    }
-}
-
 static void frame(const bs_shape *shape, uint32_t shard, uint8_t *image)
 {
     const bs_native_header header = {
@@ -96,6 +82,5 @@ const bs_format bs_format_native = {
     .plan = plan,
     .hash = hash,
     .locate = locate,
-    .locate_in_image = locate_in_image,
     .frame = frame,
 };

@@ -3,8 +3,6 @@
 #include <math.h>
 
 #include "format/hash/murmur.h"
-#include "format/remainder.h"
-#include "format/words.h"
 
 /* The module's own constants, which fall just short of ln 2 and its square. */
 static const double LN2 = 0.693147180559945, LN2_SQUARED = 0.480453013918201;
@@ -53,18 +51,15 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
-    const uint32_t each = layout->shape.hashes;
+    const bs_shape shape = layout->shape;
 
     for (size_t i = 0; i < count; i++) {
         const uint64_t step = hashes[i].high;
         uint64_t x = hashes[i].low;
 
-        for (uint32_t j = 0; j < each; j++, x += step)
-            positions[i * each + j] = x;
+        for (uint32_t j = 0; j < shape.hashes; j++, x += step)
+            *positions++ = (x % shape.bits) ^ 7;
     }
-    bs_remainders(positions, count * each, UINT64_MAX, layout->shape.bits);
-    for (size_t i = 0; i < count * each; i++)
-        positions[i] ^= 7;
 }
 
 const bs_format bs_format_redisbloom = {

@@ -4,7 +4,6 @@
 #include "format/hash/highway.h"
 #include "format/java/jackson.h"
 #include "format/java/kryo.h"
-#include "format/remainder.h"
 
 static bool plan(bs_layout *layout, bs_error *err)
 {
@@ -48,18 +47,23 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
 static void hash_kryo_longs(const int64_t *members, size_t count, bs_hash *hashes)
 {
     enum { BATCH = 256 };
-    uint8_t room[BATCH * BS_KRYO_LONG_BYTES];
+    uint8_t room[BATCH][BS_ENCODED_EXTRA];
     bs_bytes keys[BATCH];
+    bs_java_value value = {.type = BS_TYPE_LONG};
 
     for (size_t done = 0; done < count; done += BATCH) {
         const size_t taken = bs_min(count - done, BATCH);
 
-        bs_kryo_write_longs(members + done, taken, room, keys);
+        for (size_t i = 0; i < taken; i++) {
+            value.number = members[done + i];
+            keys[i] = (bs_bytes){room[i], (size_t)(bs_kryo_write(&value, room[i]) - room[i])};
+        }
         bs_highway(keys, taken, hashes + done);
     }
 }
 
-/* Redisson's default codec, on the usual type of an id. */
+/* Redisson's default codec, on the usual type of an id. Spelling each id and reading it back would
+ * make a rebuild a tenth slower. */
 static bs_integer_hasher *integer_hasher(const bs_encoding *encoding)
 {
     return encoding->codec == BS_CODEC_KRYO5 && encoding->type == BS_TYPE_LONG ? hash_kryo_longs
@@ -69,23 +73,18 @@ static bs_integer_hasher *integer_hasher(const bs_encoding *encoding)
 static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
                    uint64_t *positions)
 {
-    const uint32_t each = layout->shape.hashes;
+    const bs_shape shape = layout->shape;
 
     /* From the first word, it adds the second and the first in turn. */
     for (size_t i = 0; i < count; i++) {
         const bs_hash words = hashes[i];
-        uint64_t *own = positions + i * each;
         uint64_t x = words.low;
-        size_t j = 0;
 
-        for (; j + 1 < each; j += 2, x += words.high + words.low) {
-            own[j] = x;
-            own[j + 1] = x + words.high;
+        for (uint32_t j = 0; j < shape.hashes; j++) {
+            *positions++ = (x & INT64_MAX) % shape.bits;
+            x += j % 2 == 0 ? words.high : words.low;
         }
-        if (j < each)
-            own[j] = x;
     }
-    bs_remainders(positions, count * each, INT64_MAX, layout->shape.bits);
 }
 
 const bs_format bs_format_redisson = {

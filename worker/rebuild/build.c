@@ -10,7 +10,7 @@ static bool take_hashes(void *context, const bs_hash *hashes, size_t count, bs_e
 {
     bs_run *run = context;
 
-    bs_image_add_in_bulk(run->image, hashes, count);
+    bs_image_add(run->image, hashes, count);
     if (run->ledger)
         bs_counting_filter_add(run->ledger, hashes, count, NULL);
     run->context.phase.done = run->report.rows += count;

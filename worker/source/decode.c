@@ -1,12 +1,6 @@
 #include "source/decode.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "base/decimal.h"
-
-enum { BLOCK = 64 };
 
 static const uint64_t NULL_LENGTH = UINT32_MAX;
 
@@ -60,8 +54,9 @@ bool bs_decode_flush(bs_decoder *decoder, bs_error *err)
             return false;
     if (decoder->integers && sink->take_integers)
         return sink->take_integers(sink->context, decoder->numbers, count, err);
-    if (decoder->integers)
-        bs_decimal_write(decoder->numbers, count, decoder->storage, decoder->members);
+    for (size_t i = 0; decoder->integers && i < count; i++)
+        decoder->members[i] =
+            bs_decimal_write(decoder->numbers[i], decoder->storage + i * BS_DECIMAL_ROOM);
     return sink->take(sink->context, decoder->members, count, err);
 }
 
@@ -102,22 +97,6 @@ static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool keep, b
     return emit(decoder, value, err);
 }
 
-/* The usual run of an array of integers, in a loop of its own: up to a NULL or a full batch. */
-static size_t take_plain_integers(bs_decoder *decoder, bs_bytes *array, size_t most)
-{
-    enum { ELEMENT = 4 + 8 };
-    const size_t fitting = bs_min(array->size / ELEMENT, BS_DECODE_BATCH - 1 - decoder->count);
-    int64_t *numbers = decoder->numbers + decoder->count;
-    const uint8_t *at = array->data;
-    size_t taken = 0;
-
-    for (; taken < bs_min(most, fitting) && bs_load_be(at, 4) == 8; at += ELEMENT)
-        numbers[taken++] = (int64_t)bs_load_be(at + 4, 8);
-    decoder->count += taken;
-    *array = (bs_bytes){at, array->size - taken * ELEMENT};
-    return taken;
-}
-
 bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err)
 {
     uint64_t dimensions;
@@ -129,39 +108,15 @@ bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err)
         return malformed(err);
     if (dimensions == 1 && !(take_number(&array, 4, &count) && take_bytes(&array, 4, &skipped)))
         return malformed(err);
-    for (; count > 0; count--) {
-        if (decoder->integers)
-            count -= take_plain_integers(decoder, &array, count - 1);
+    for (; count > 0; count--)
         if (!take_value(decoder, &array, false, err))
             return false;
-    }
     return array.size == 0 ? bs_decode_flush(decoder, err) : malformed(err);
-}
-
-/* A bit for each byte of the text's next BLOCK that is a separator. */
-static inline uint64_t find_separators(bs_bytes text, size_t at)
-{
-    const size_t size = bs_min(text.size - at, BLOCK);
-    uint64_t found = 0;
-    size_t i = 0;
-
-#ifdef __SSE2__
-#pragma GCC unroll 4
-    for (; size == BLOCK && i < BLOCK; i += 16) {
-        const __m128i bytes = _mm_loadu_si128((const void *)(text.data + at + i));
-
-        found |=
-            (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(BS_DECODE_SEPARATOR)))
-            << i;
-    }
-#endif
-    for (; i < size; i++)
-        found |= (uint64_t)(text.data[at + i] == BS_DECODE_SEPARATOR) << i;
-    return found;
 }
 
 bool bs_decode_can_split(bs_bytes joined, uint64_t rows)
 {
+    enum { BLOCK = 64 };
     uint64_t parts = 1;
     size_t at = 0;
 
@@ -176,29 +131,20 @@ bool bs_decode_can_split(bs_bytes joined, uint64_t rows)
     return parts == rows;
 }
 
-static inline bool emit_part(bs_decoder *decoder, bs_bytes part, bs_bytes null_mark, bs_error *err)
-{
-    if (!bs_bytes_equal(part, null_mark))
-        return emit(decoder, part, err);
-    decoder->nulls++;
-    return true;
-}
-
 bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, bs_error *err)
 {
-    size_t start = 0;
+    for (size_t at = 0; at <= joined.size;) {
+        const uint8_t *start = joined.data + at;
+        const uint8_t *end = memchr(start, BS_DECODE_SEPARATOR, joined.size - at);
+        const bs_bytes part = {start, end ? (size_t)(end - start) : joined.size - at};
 
-    for (size_t at = 0; at < joined.size; at += BLOCK) {
-        for (uint64_t found = find_separators(joined, at); found; found &= found - 1) {
-            const size_t end = at + (size_t)__builtin_ctzll(found);
-
-            if (!emit_part(decoder, (bs_bytes){joined.data + start, end - start}, null_mark, err))
-                return false;
-            start = end + 1;
-        }
+        if (bs_bytes_equal(part, null_mark))
+            decoder->nulls++;
+        else if (!emit(decoder, part, err))
+            return false;
+        at += part.size + 1;
     }
-    return emit_part(decoder, (bs_bytes){joined.data + start, joined.size - start}, null_mark, err)
-           && bs_decode_flush(decoder, err);
+    return bs_decode_flush(decoder, err);
 }
 
 static bool take_copy_header(bs_bytes *message)

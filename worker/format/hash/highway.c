@@ -30,6 +30,23 @@ static void absorb(state *s, const uint64_t *packet)
     add_zipped(s->v1, s->v0);
 }
 
+/* The last 1 to 31 bytes: whole 32-bit words stay in place, and the rest go where there is room. */
+static void pack_tail(const uint8_t *tail, size_t size, uint64_t *packet)
+{
+    const size_t whole = size & ~(size_t)3;
+    const size_t odd = size - whole;
+
+    for (size_t i = 0; i < LANES; i++)
+        packet[i] = whole >= 8 * i + 8 ? bs_load_le64(tail + 8 * i)
+                    : whole > 8 * i    ? bs_load_le32(tail + 8 * i)
+                                       : 0;
+    if (size >= 16)
+        packet[3] |= bs_load_le32(tail + size - 4) << 32;
+    else if (odd > 0)
+        packet[2] =
+            tail[whole] | (uint64_t)tail[whole + odd / 2] << 8 | (uint64_t)tail[size - 1] << 16;
+}
+
 static uint64_t rotate_half(uint64_t half, size_t by)
 {
     return (half << by | half >> (32 - by)) & UINT32_MAX;
@@ -75,8 +92,10 @@ void bs_highway_portable(const bs_bytes *keys, size_t count, bs_hash *hashes)
 void bs_highway(const bs_bytes *keys, size_t count, bs_hash *hashes)
 {
 #ifdef __x86_64__
-    if (bs_highway_avx512(keys, count, hashes) || bs_highway_avx2(keys, count, hashes))
+    if (__builtin_cpu_supports("avx2")) {
+        bs_highway_avx2(keys, count, hashes);
         return;
+    }
 #endif
     bs_highway_portable(keys, count, hashes);
 }

@@ -8,10 +8,7 @@
 void bs_highway(const bs_bytes *keys, size_t count, bs_hash *hashes);
 
 void bs_highway_portable(const bs_bytes *keys, size_t count, bs_hash *hashes);
-#ifdef __x86_64__
-/* Each returns false if the processor lacks the instructions. */
-bool bs_highway_avx2(const bs_bytes *keys, size_t count, bs_hash *hashes);
-bool bs_highway_avx512(const bs_bytes *keys, size_t count, bs_hash *hashes);
-#endif
+/* Only on an x86-64 that has AVX2. */
+void bs_highway_avx2(const bs_bytes *keys, size_t count, bs_hash *hashes);
 
 #endif

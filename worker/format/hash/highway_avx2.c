@@ -1,19 +1,22 @@
 /* HighwayHash, two keys at a time. */
-#include "format/hash/cpu.h"
 #include "format/hash/highway_parts.h"
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2")))
+
 /* NOLINTBEGIN(portability-simd-intrinsics): the portable twin is in highway.c. */
 typedef struct {
     __m256i v0, v1, mul0, mul1;
 } wide_state;
 
-BS_AVX2 static inline __m256i load_wide(const void *from)
+AVX2 static inline __m256i load_wide(const void *from)
 {
     return _mm256_loadu_si256(from);
 }
 
-BS_AVX2 static inline wide_state absorb_wide(wide_state s, __m256i packet)
+AVX2 static inline wide_state absorb_wide(wide_state s, __m256i packet)
 {
     const __m256i zipper = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)ZIPPER));
 
@@ -28,7 +31,7 @@ BS_AVX2 static inline wide_state absorb_wide(wide_state s, __m256i packet)
 
 /* pack_tail with no branch on the size, which differs from one member to the next. The masked
  * load touches nothing past the tail. */
-BS_AVX2 static inline __m256i pack_tail_wide(const uint8_t *tail, size_t size)
+AVX2 static inline __m256i pack_tail_wide(const uint8_t *tail, size_t size)
 {
     static const uint8_t nothing[4];
     const __m256i words = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(size / 4)),
@@ -43,7 +46,7 @@ BS_AVX2 static inline __m256i pack_tail_wide(const uint8_t *tail, size_t size)
         _mm256_setr_epi32(0, 0, 0, 0, spread, 0, 0, (int)bs_load_le32(last_word)));
 }
 
-BS_AVX2 static inline wide_state absorb_key_wide(wide_state s, bs_bytes key)
+AVX2 static inline wide_state absorb_key_wide(wide_state s, bs_bytes key)
 {
     const uint8_t *at = key.data;
     size_t left = key.size;
@@ -72,7 +75,7 @@ BS_AVX2 static inline wide_state absorb_key_wide(wide_state s, bs_bytes key)
 /* Each final round feeds lanes 0 and 1 to lanes 2 and 3, and the reverse. Crossing a register's
  * halves is slow, so two keys are regrouped: `front` has lanes 0 and 1 of both, and `back` the
  * rest. Returns both hashes. */
-BS_AVX2 static inline __m256i finish_two(wide_state a, wide_state b)
+AVX2 static inline __m256i finish_two(wide_state a, wide_state b)
 {
     wide_state front = PAIRED(a, b, 0x20);
     wide_state back = PAIRED(a, b, 0x31);
@@ -89,7 +92,7 @@ BS_AVX2 static inline __m256i finish_two(wide_state a, wide_state b)
 }
 
 /* An odd last key is paired with itself. */
-BS_AVX2 static void hash_all(const bs_bytes *keys, size_t count, bs_hash *hashes)
+AVX2 void bs_highway_avx2(const bs_bytes *keys, size_t count, bs_hash *hashes)
 {
     const state narrow = initial_state();
     const wide_state start = {load_wide(narrow.v0), load_wide(narrow.v1), load_wide(narrow.mul0),
@@ -104,12 +107,4 @@ BS_AVX2 static void hash_all(const bs_bytes *keys, size_t count, bs_hash *hashes
     }
 }
 /* NOLINTEND(portability-simd-intrinsics) */
-
-bool bs_highway_avx2(const bs_bytes *keys, size_t count, bs_hash *hashes)
-{
-    if (!bs_has_avx2())
-        return false;
-    hash_all(keys, count, hashes);
-    return true;
-}
 #endif

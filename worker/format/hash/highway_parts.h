@@ -1,9 +1,8 @@
-/* What the three ways to compute HighwayHash share. Private to them. */
+/* What the two ways to compute HighwayHash share. Private to them. */
 #ifndef BS_FORMAT_HASH_HIGHWAY_PARTS_H
 #define BS_FORMAT_HASH_HIGHWAY_PARTS_H
 
 #include "format/hash/highway.h"
-#include "format/words.h"
 
 enum { LANES = 4, PACKET = 32, FINAL_ROUNDS = 6 };
 
@@ -25,23 +24,6 @@ static inline state initial_state(void)
         s.v1[i] = s.mul1[i] ^ bs_rotate_left(key[i], 32);
     }
     return s;
-}
-
-/* The last 1 to 31 bytes: whole 32-bit words stay in place, and the rest go where there is room. */
-static inline void pack_tail(const uint8_t *tail, size_t size, uint64_t *packet)
-{
-    const size_t whole = size & ~(size_t)3;
-    const size_t odd = size - whole;
-
-    for (size_t i = 0; i < LANES; i++)
-        packet[i] = whole >= 8 * i + 8 ? bs_load_le64(tail + 8 * i)
-                    : whole > 8 * i    ? bs_load_le32(tail + 8 * i)
-                                       : 0;
-    if (size >= 16)
-        packet[3] |= bs_load_le32(tail + size - 4) << 32;
-    else if (odd > 0)
-        packet[2] =
-            tail[whole] | (uint64_t)tail[whole + odd / 2] << 8 | (uint64_t)tail[size - 1] << 16;
 }
 
 /* Which of a pair of lanes' 16 bytes goes to each place. */

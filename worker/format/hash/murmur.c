@@ -1,7 +1,5 @@
 #include "format/hash/murmur.h"
 
-#include "format/words.h"
-
 static const uint64_t C1 = 0x87c37b91114253d5, C2 = 0x4cf5ad432745937f;
 
 static uint64_t scramble_first(uint64_t word)

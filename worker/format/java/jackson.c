@@ -1,7 +1,5 @@
 #include "format/java/jackson.h"
 
-#include "format/words.h"
-
 /* Marks a word that holds a control, a quote, a backslash or anything beyond ASCII. Subtracting
  * from a smaller byte sets its top bit. */
 static uint64_t mark_special(uint64_t word)

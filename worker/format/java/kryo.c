@@ -1,7 +1,5 @@
 #include "format/java/kryo.h"
 
-#include "format/words.h"
-
 /* A value starts with its class's number in Kryo's registry, or with the class's name. */
 enum { CLASS_BY_NAME = 1, CLASS_INTEGER = 2, CLASS_STRING = 3, CLASS_LONG = 9 };
 
@@ -65,25 +63,13 @@ static uint8_t *put_string(uint8_t *out, const bs_java_value *value)
     return ascii ? bs_put(out, value->text) : put_cesu8(out, value->text);
 }
 
-static inline uint8_t *put_number(uint8_t *out, uint8_t kind, int64_t number)
-{
-    *out = kind;
-    return put_varint(out + 1, zigzag(number));
-}
-
-void bs_kryo_write_longs(const int64_t *numbers, size_t count, uint8_t *room, bs_bytes *keys)
-{
-    for (size_t i = 0; i < count; i++, room += BS_KRYO_LONG_BYTES)
-        keys[i] = (bs_bytes){room, (size_t)(put_number(room, CLASS_LONG, numbers[i]) - room)};
-}
-
 uint8_t *bs_kryo_write(const bs_java_value *value, uint8_t *out)
 {
     switch (value->type) {
     case BS_TYPE_LONG:
-        return put_number(out, CLASS_LONG, value->number);
     case BS_TYPE_INTEGER:
-        return put_number(out, CLASS_INTEGER, value->number);
+        *out++ = value->type == BS_TYPE_LONG ? CLASS_LONG : CLASS_INTEGER;
+        return put_varint(out, zigzag(value->number));
     case BS_TYPE_UUID:
         *out++ = CLASS_BY_NAME;
         *out++ = 0; /* the first name in this stream */

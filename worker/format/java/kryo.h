@@ -6,8 +6,4 @@
 
 bs_java_writer bs_kryo_write;
 
-enum { BS_KRYO_LONG_BYTES = 10 };
-/* The keys point into `room`, which has BS_KRYO_LONG_BYTES for each. */
-void bs_kryo_write_longs(const int64_t *numbers, size_t count, uint8_t *room, bs_bytes *keys);
-
 #endif

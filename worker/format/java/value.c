@@ -2,7 +2,6 @@
 
 #include "base/chars.h"
 #include "base/decimal.h"
-#include "format/words.h"
 
 static bool parse_string(bs_java_value *value)
 {

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "format/words.h"
 #include "store/storage.h"
 
 enum { REPLY_TYPE, REPLY_INFO, REPLY_DUMP };
