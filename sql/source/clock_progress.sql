@@ -1,1 +1,1 @@
-SELECT CASE WHEN extract(epoch FROM {clock}) > {goal} THEN 'caught up' ELSE 'behind' END
+SELECT CASE WHEN extract(epoch FROM {clock}) > {target} THEN 'caught up' ELSE 'behind' END

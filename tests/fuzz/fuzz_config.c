@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "filter/due.h"
 #include "fuzz.h"
+#include "postgres/dsn.h"
 
 static const char path[] = "fuzz.yaml";
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "capture/method.h"
 #include "embedded/sql.h"
+#include "source/explain.h"
 
 /* Wide reads take at most one part in REST + 1 of the time. */
 enum { QUICK_SPAN_MS = 100, REST = 4 };
@@ -83,18 +84,6 @@ static bool compose_mark_query(const bs_capture *capture, const column_kind *kin
     return bs_buffer_ok(&self->mark_query, err);
 }
 
-/* Whether the plan looks this value up in an index, as opposed to one that `where` names. */
-static bool seeks(const char *plan, const char *value)
-{
-    for (const char *at = plan; (at = strstr(at, "\"Index Cond\":")); at++) {
-        const char *found = strstr(at, value);
-
-        if (found && found < at + strcspn(at, "\n"))
-            return true;
-    }
-    return false;
-}
-
 static bool examine(const bs_capture *capture, bs_error *err)
 {
     const bs_capture_spec *spec = capture->setup.spec;
@@ -116,7 +105,7 @@ static bool examine(const bs_capture *capture, bs_error *err)
                                 "example", kind->high),
                       err))
         return false;
-    if (!seeks(bs_pg_text(capture->pg, 0, 0), kind->high))
+    if (!bs_explain_mentions(capture->pg, "Index Cond", kind->high))
         bs_context_log(
             capture->setup.waiter->context, BS_WARNING,
             "capture column %s has no index, so each catch-up reads the whole source and "

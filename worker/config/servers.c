@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "config/value.h"
+#include "postgres/dsn.h"
 
 #define REDIS(member) BS_FIELD(bs_redis_config, member)
 /* For a row that fills several fields. */

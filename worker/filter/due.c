@@ -5,6 +5,8 @@
 
 #include <xxhash.h>
 
+#include "postgres/dsn.h"
+
 enum { FIRST_BACKOFF_MS = 10 * 1000, LONGEST_BACKOFF_MS = 15 * 60 * 1000 };
 
 static int64_t next_scheduled_ms(const bs_due_facts *facts)

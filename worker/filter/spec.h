@@ -7,7 +7,7 @@
 #include "format/format.h"
 #include "redis/redis.h"
 #include "schedule/schedule.h"
-#include "source/spec.h"
+#include "source/settings.h"
 
 typedef struct {
     const char *name;

@@ -1,83 +1,95 @@
 #include "postgres/blocking_call.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "base/clock.h"
+#include "runtime/thread.h"
 
 typedef struct {
     bs_blocking_call_fn *work, *discard;
     void *task;
-    bool finished, abandoned;
-} job;
+    bool released; /* by one of the two threads */
+    pthread_cond_t on_release;
+} call;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t some_job_finished = PTHREAD_COND_INITIALIZER;
 
-static void *run_job(void *argument)
+static void free_call(call *self)
 {
-    job *self = argument;
+    pthread_cond_destroy(&self->on_release);
+    free(self);
+}
+
+/* The second thread to get here discards the task. A caller that takes the task back never does. */
+static void release(call *self)
+{
+    pthread_mutex_lock(&lock);
+    const bool last = self->released;
+    self->released = true;
+    pthread_cond_signal(&self->on_release);
+    pthread_mutex_unlock(&lock);
+    if (last) {
+        self->discard(self->task);
+        free_call(self);
+    }
+}
+
+static void *run(void *argument)
+{
+    call *self = argument;
 
     self->work(self->task);
-    pthread_mutex_lock(&lock);
-    self->finished = true;
-    bool abandoned = self->abandoned;
-    pthread_cond_broadcast(&some_job_finished);
-    pthread_mutex_unlock(&lock);
-    if (abandoned) {
-        self->discard(self->task);
-        free(self);
-    }
+    release(self);
     return NULL;
 }
 
-/* Waits for one tick at most. If the job is still running then and `last` is set, it is left to
- * clean up after itself. */
-static bool has_finished(job *self, bool last)
+/* Waits for one tick at most. */
+static bool has_finished(call *self)
 {
-    int64_t until_ms = bs_clock_wall_ms() + BS_TICK_MS;
-    struct timespec until = {.tv_sec = until_ms / 1000, .tv_nsec = until_ms % 1000 * 1000000};
-
     pthread_mutex_lock(&lock);
-    while (!self->finished && !last
-           && pthread_cond_timedwait(&some_job_finished, &lock, &until) == 0) {
-    }
-    bool finished = self->finished;
-    self->abandoned = last && !finished;
+    if (!self->released)
+        (void)bs_cond_wait(&self->on_release, &lock, bs_clock_us() + BS_TICK_MS * INT64_C(1000));
+    const bool finished = self->released;
     pthread_mutex_unlock(&lock);
     return finished;
+}
+
+static bool await(call *self, int64_t timeout_ms, bs_waiter *waiter, bs_error *err)
+{
+    const int64_t deadline_ms = bs_clock_ms() + timeout_ms;
+
+    while (!has_finished(self)) {
+        if (!bs_wait_tick(waiter, NULL, err))
+            return false;
+        if (timeout_ms > 0 && bs_clock_ms() > deadline_ms)
+            return bs_fail(err, BS_ERR_CONNECTION, "check the network and the server",
+                           "PostgreSQL did not answer in time");
+    }
+    return true;
 }
 
 bool bs_blocking_call(bs_blocking_call_fn *work, bs_blocking_call_fn *discard, void *task,
                       int64_t timeout_ms, bs_waiter *waiter, bs_error *err)
 {
-    const int64_t deadline = bs_clock_ms() + timeout_ms;
-    job *self = bs_alloc(1, sizeof *self, err);
+    call *self = bs_alloc(1, sizeof *self, err);
     pthread_t thread;
-    bool wanted = true;
 
-    if (self)
-        *self = (job){.work = work, .discard = discard, .task = task};
-    if (!self || pthread_create(&thread, NULL, run_job, self) != 0) {
-        free(self);
+    if (!self) {
         discard(task);
-        return bs_fail(err, BS_ERR_FAILED, "raise the limit on memory or on processes",
-                       "cannot start a thread");
+        return false;
     }
-    while (!has_finished(self, !wanted)) {
-        if (!wanted) {
-            pthread_detach(thread);
-            return false;
-        }
-        wanted = bs_wait_tick(waiter, NULL, err);
-        if (wanted && timeout_ms > 0 && bs_clock_ms() > deadline)
-            wanted = bs_fail(err, BS_ERR_CONNECTION, "check the network and the server",
-                             "PostgreSQL did not answer in time");
+    *self = (call){.work = work, .discard = discard, .task = task};
+    bs_cond_init(&self->on_release);
+    if (!bs_thread_start(&thread, run, self, err)) {
+        discard(task);
+        free_call(self);
+        return false;
+    }
+    if (!await(self, timeout_ms, waiter, err)) {
+        pthread_detach(thread);
+        release(self);
+        return false;
     }
     pthread_join(thread, NULL);
-    free(self);
-    if (!wanted)
-        discard(task);
-    return wanted;
+    free_call(self);
+    return true;
 }

@@ -1,5 +1,4 @@
-/* libpq's connect and cancel block, and a rebuild must keep its lease and heed signals meanwhile.
- */
+/* libpq's connect and cancel block, and a rebuild must keep its lease and be able to stop. */
 #ifndef BS_POSTGRES_BLOCKING_CALL_H
 #define BS_POSTGRES_BLOCKING_CALL_H
 

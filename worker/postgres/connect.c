@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "postgres/blocking_call.h"
-#include "postgres/wire.h"
+#include "postgres/pg_internal.h"
 
 enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10 };
 
@@ -13,7 +13,7 @@ typedef struct {
     PGconn *connection;
     bs_buffer dsn, host, address, port;
     bool primary;
-} dial;
+} connect_task;
 
 static void ignore_notice(void *context, const char *message)
 {
@@ -24,7 +24,7 @@ static void ignore_notice(void *context, const char *message)
 
 static void open_connection(void *task)
 {
-    dial *self = task;
+    connect_task *self = task;
     const char *timeout = getenv("PGCONNECT_TIMEOUT");
     const bs_number_text usual_timeout = bs_number(CONNECT_SECONDS);
     /* What comes before dbname is a default that the user's text can override. */
@@ -52,9 +52,9 @@ static void open_connection(void *task)
     self->connection = PQconnectdbParams(names, values, 1);
 }
 
-static void discard_dial(void *task)
+static void free_connect_task(void *task)
 {
-    dial *self = task;
+    connect_task *self = task;
 
     PQfinish(self->connection);
     bs_buffer_free(&self->dsn);
@@ -87,9 +87,10 @@ static bool is_usable(bs_pg *pg, bs_error *err)
     return true;
 }
 
-static dial *new_dial(const char *dsn, const PGconn *beside, bool primary, bs_error *err)
+static connect_task *new_connect_task(const char *dsn, const PGconn *beside, bool primary,
+                                      bs_error *err)
 {
-    dial *task = bs_alloc(1, sizeof *task, err);
+    connect_task *task = bs_alloc(1, sizeof *task, err);
 
     if (!task)
         return NULL;
@@ -103,16 +104,16 @@ static dial *new_dial(const char *dsn, const PGconn *beside, bool primary, bs_er
     if (bs_buffer_ok(&task->dsn, err) && bs_buffer_ok(&task->host, err)
         && bs_buffer_ok(&task->address, err) && bs_buffer_ok(&task->port, err))
         return task;
-    discard_dial(task);
+    free_connect_task(task);
     return NULL;
 }
 
 static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, bs_waiter *waiter,
                         bs_error *err)
 {
-    dial *task = new_dial(dsn, beside, primary, err);
+    connect_task *task = new_connect_task(dsn, beside, primary, err);
 
-    if (!task || !bs_blocking_call(open_connection, discard_dial, task, 0, waiter, err))
+    if (!task || !bs_blocking_call(open_connection, free_connect_task, task, 0, waiter, err))
         return NULL;
 
     bs_pg *pg = bs_alloc(1, sizeof *pg, err);
@@ -123,7 +124,7 @@ static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, bs_
                       .idle_since_ms = bs_clock_ms()};
         task->connection = NULL;
     }
-    discard_dial(task);
+    free_connect_task(task);
     if (!pg)
         return NULL;
     if (!is_usable(pg, err)) {

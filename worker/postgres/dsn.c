@@ -1,4 +1,4 @@
-#include "source/spec.h"
+#include "postgres/dsn.h"
 
 #include <libpq-fe.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "postgres/wire.h"
+#include "postgres/pg_internal.h"
 
 static const char CHECK_SERVER[] =
     "check that PostgreSQL is up, and the address and credentials in `postgres`";

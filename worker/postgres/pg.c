@@ -5,11 +5,14 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/clock.h"
-#include "postgres/wire.h"
+#include "postgres/pg_internal.h"
 
 enum { ROLLBACK_MS = 2000 };
+/* A COPY of fewer may be a catch-up, where every millisecond counts. */
+enum { MANY_ROWS = 100000 };
 
 bs_number_text bs_number(int64_t value)
 {
@@ -70,19 +73,24 @@ void bs_pg_enclose(const char *sql, bs_buffer *out)
     bs_buffer_printf(out, "(%.*s%s)", (int)size, sql, strstr(sql, "--") ? "\n" : "");
 }
 
+static bool send_sql(bs_pg *pg, const char *sql, bool streamed, bs_error *err)
+{
+    pg->idle_since_ms = 0;
+
+    const bool sent = streamed
+                          ? PQsendQueryParams(pg->connection, sql, 0, NULL, NULL, NULL, NULL, 1)
+                                && PQsetSingleRowMode(pg->connection)
+                          : PQsendQuery(pg->connection, sql);
+    return sent || bs_pg_fail(pg, NULL, err);
+}
+
 static bool start(bs_pg *pg, const char *template, bs_values values, bool streamed, bs_error *err)
 {
     bs_buffer sql = {0};
 
     bs_pg_fill(pg, template, values, &sql);
-    bool ok = bs_buffer_ok(&sql, err);
-    if (ok) {
-        pg->idle_since_ms = 0;
-        ok = (streamed ? PQsendQueryParams(pg->connection, sql.data, 0, NULL, NULL, NULL, NULL, 1)
-                             && PQsetSingleRowMode(pg->connection)
-                       : PQsendQuery(pg->connection, sql.data))
-             || bs_pg_fail(pg, NULL, err);
-    }
+
+    const bool ok = bs_buffer_ok(&sql, err) && send_sql(pg, sql.data, streamed, err);
     bs_buffer_free(&sql);
     return ok;
 }
@@ -99,7 +107,7 @@ bool bs_pg_stream(bs_pg *pg, const char *template, bs_values values, bs_error *e
 
 bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err)
 {
-    struct pollfd sockets[BS_MAX_JOBS] = {0};
+    struct pollfd sockets[BS_PG_MAX_POLLED] = {0};
 
     if (!bs_wait_tick(pgs[0]->waiter, pgs[0], err))
         return false;
@@ -115,6 +123,11 @@ bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err)
         if (sockets[i].revents && !PQconsumeInput(pgs[i]->connection))
             return bs_pg_fail(pgs[i], NULL, err);
     return true;
+}
+
+bool bs_pg_is_busy(const bs_pg *pg)
+{
+    return PQisBusy(pg->connection);
 }
 
 static bool await_result(bs_pg *pg, int64_t deadline, bs_error *err)
@@ -162,6 +175,43 @@ bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err)
             return ok;
     }
     pg->sqlstate[0] = '\0';
+    return false;
+}
+
+/* The server sends 8 KB at a time, and would pay for waking us on each. */
+static void let_rows_gather(const bs_pg *pg)
+{
+    static const struct timespec NAP = {.tv_nsec = 700000};
+    struct pollfd socket = {.fd = PQsocket(pg->connection), .events = POLLIN};
+
+    if (poll(&socket, 1, 0) == 0)
+        (void)nanosleep(&NAP, NULL);
+}
+
+bool bs_pg_read_copy(bs_pg *pg, bs_pg_copy_sink *take, void *context, bs_error *err)
+{
+    uint64_t rows = 0;
+    bool ok = true;
+
+    while (ok) {
+        char *message;
+        const int size = PQgetCopyData(pg->connection, &message, 1);
+
+        /* Rows can come by the million and the statement still fail: only its result counts. */
+        if (size == -1)
+            return bs_pg_finish(pg, BS_PG_NO_LIMIT, err);
+        if (size < 0)
+            return bs_pg_fail(pg, NULL, err);
+        if (size > 0) {
+            ok = take(context, (bs_bytes){(uint8_t *)message, (size_t)size}, err);
+            PQfreemem(message);
+            rows++;
+        } else {
+            if (rows > MANY_ROWS)
+                let_rows_gather(pg);
+            ok = bs_pg_poll(&pg, 1, BS_TICK_MS, err);
+        }
+    }
     return false;
 }
 
@@ -226,6 +276,16 @@ bool bs_pg_bool(const bs_pg *pg, size_t row, int column)
     return bs_pg_text(pg, row, column)[0] == 't';
 }
 
+unsigned bs_pg_column_type(const bs_pg *pg, int column)
+{
+    return column < PQnfields(pg->rows) ? PQftype(pg->rows, column) : InvalidOid;
+}
+
+const char *bs_pg_column_name(const bs_pg *pg, int column)
+{
+    return PQfname(pg->rows, column);
+}
+
 bool bs_pg_lock_was_denied(const bs_pg *pg)
 {
     /* A wait that closes a cycle can end as a deadlock before its timeout. */
@@ -245,6 +305,16 @@ int64_t bs_pg_idle_ms(const bs_pg *pg)
 int64_t bs_pg_timeout_ms(const bs_pg *pg)
 {
     return pg->timeout_ms;
+}
+
+void bs_pg_set_timeout_ms(bs_pg *pg, int64_t timeout_ms)
+{
+    pg->timeout_ms = timeout_ms;
+}
+
+int bs_pg_server_version(const bs_pg *pg)
+{
+    return PQserverVersion(pg->connection);
 }
 
 bool bs_pg_is_idle(const bs_pg *pg)

@@ -47,8 +47,21 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
 
 /* Starts statements, and does not wait for them. */
 bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err);
+/* Starts a single statement whose rows come in binary: one with each bs_pg_finish, then none. */
+bool bs_pg_stream(bs_pg *pg, const char *template, bs_values values, bs_error *err);
 /* Collects the results of what was sent, until the end, a streamed row or the start of a COPY. */
 bool bs_pg_finish(bs_pg *pg, int64_t timeout_ms, bs_error *err);
+
+enum { BS_PG_MAX_POLLED = 16 };
+/* Ticks the first one's waiter, then waits at most `ms` for input on any, and reads it. */
+bool bs_pg_poll(bs_pg *const *pgs, size_t count, int ms, bs_error *err);
+/* Whether bs_pg_finish would have to wait for more input. */
+bool bs_pg_is_busy(const bs_pg *pg);
+
+/* Passes on each message of the COPY TO that has started, and collects the statement's result. A
+ * message lasts only for the call. */
+typedef bool bs_pg_copy_sink(void *context, bs_bytes message, bs_error *err);
+bool bs_pg_read_copy(bs_pg *pg, bs_pg_copy_sink *take, void *context, bs_error *err);
 
 /* Asks for the process that runs the open transaction. Behind a pooler, libpq's own idea of it is
  * made up. */
@@ -63,6 +76,9 @@ const char *bs_pg_text(const bs_pg *pg, size_t row, int column);
 bs_bytes bs_pg_bytes(const bs_pg *pg, size_t row, int column);
 int64_t bs_pg_int(const bs_pg *pg, size_t row, int column);
 bool bs_pg_bool(const bs_pg *pg, size_t row, int column);
+/* The OID of a column's type, or 0 if there is no such column. */
+unsigned bs_pg_column_type(const bs_pg *pg, int column);
+const char *bs_pg_column_name(const bs_pg *pg, int column);
 
 /* Whether the last failure was a lock that was not granted in time. */
 bool bs_pg_lock_was_denied(const bs_pg *pg);
@@ -72,6 +88,9 @@ bool bs_pg_failed_with(const bs_pg *pg, const char *sqlstate);
 int64_t bs_pg_idle_ms(const bs_pg *pg);
 /* The time that a quick statement gets. */
 int64_t bs_pg_timeout_ms(const bs_pg *pg);
+void bs_pg_set_timeout_ms(bs_pg *pg, int64_t timeout_ms);
+/* As in server_version_num. */
+int bs_pg_server_version(const bs_pg *pg);
 /* Whether it is connected, with no statement or transaction under way. */
 bool bs_pg_is_idle(const bs_pg *pg);
 

@@ -43,14 +43,24 @@ bool bs_explain_query(bs_pg *pg, bs_values values, bs_query_plan *plan, bs_error
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
-static bool reads_table(const json_t *node)
+static bool mentions(const json_t *node, const char *property, const char *part)
 {
+    const char *text = json_string_value(json_object_get(node, property));
     const json_t *children = json_object_get(node, "Plans");
-    bool reads = json_object_get(node, "Relation Name") != NULL;
+    bool found = text && strstr(text, part);
 
-    for (size_t i = 0; !reads && i < json_array_size(children); i++)
-        reads = reads_table(json_array_get(children, i));
-    return reads;
+    for (size_t i = 0; !found && i < json_array_size(children); i++)
+        found = mentions(json_array_get(children, i), property, part);
+    return found;
+}
+
+bool bs_explain_mentions(const bs_pg *pg, const char *property, const char *part)
+{
+    json_t *root = load_plan(pg);
+    const bool found = mentions(root, property, part);
+
+    json_decref(root);
+    return found;
 }
 
 /* Whether every scan lies under the one-time filter of member_explain.sql. */
@@ -66,21 +76,27 @@ static bool is_gated(const json_t *node)
 
         if (json_object_get(child, "Subplan Name"))
             continue;
-        gated = (gate && strstr(gate, "bloomswap_gate") && reads_table(child)) || is_gated(child);
+        gated = (gate && strstr(gate, "bloomswap_gate") && mentions(child, "Relation Name", ""))
+                || is_gated(child);
         if (!gated)
             break;
     }
     return gated;
 }
 
-bool bs_explain_ignores_rows(bs_pg *pg, bs_values values, bool *ignores, bs_error *err)
+bool bs_explain_check_member(bs_pg *pg, bs_values values, bs_error *err)
 {
     if (!bs_pg_run(pg, bs_sql_member_explain, values, err))
         return false;
 
     json_t *root = load_plan(pg);
-    *ignores = is_gated(root);
+    const bool reads_no_column = is_gated(root);
     json_decref(root);
+    if (reads_no_column)
+        return bs_fail(err, BS_ERR_CONFIG,
+                       "put a column's name in double quotes, as in lower(\"user\"): bare, user is "
+                       "the role's name, and in single quotes a name is text",
+                       "the member reads no column, so every row would give the same one");
     return true;
 }
 

@@ -11,10 +11,14 @@ typedef struct {
 
 /* `values` give the member, from and where. Needs an open transaction. */
 bool bs_explain_query(bs_pg *pg, bs_values values, bs_query_plan *plan, bs_error *err);
-/* Whether a table is read, and yet the member is computed from no column. */
-bool bs_explain_ignores_rows(bs_pg *pg, bs_values values, bool *ignores, bs_error *err);
+/* Fails if a table is read, and yet the member is computed from no column. */
+bool bs_explain_check_member(bs_pg *pg, bs_values values, bs_error *err);
 
-/* Appends what the plan of an EXPLAIN (VERBOSE, FORMAT JSON), in the last rows, computes first. */
+/* These two read the plan of an EXPLAIN (FORMAT JSON) in the last rows. */
+
+/* Whether any node has this property, with `part` in its text. */
+bool bs_explain_mentions(const bs_pg *pg, const char *property, const char *part);
+/* Appends what a VERBOSE plan computes first. */
 void bs_explain_output(const bs_pg *pg, bs_buffer *expression);
 
 #endif

@@ -2,38 +2,36 @@
 
 #include "base/clock.h"
 #include "embedded/sql.h"
-#include "postgres/wire.h"
 
-enum { LOOK_EVERY_MS = 250 };
+enum { POLL_EVERY_MS = 250 };
 
-/* Takes the conversation one step on. In a full pool the answer may never come. */
-static bool look(bs_lock_monitor *monitor, bool *answered, bs_error *err)
+/* Sends the query, or collects its answer if that has come. In a full pool the answer may never
+ * come. */
+static bool poll_blocked(bs_lock_monitor *monitor, bs_error *err)
 {
     if (!monitor->pg)
         monitor->pg = bs_pg_connect_beside(monitor->beside, monitor->waiter, err);
     if (!monitor->pg)
         return false;
-    if (!monitor->asking
+    if (!monitor->query_sent
         && !bs_pg_send(monitor->pg, bs_sql_blocked_by_us, BS_VALUES("pids", monitor->pids.data),
                        err))
         return false;
     if (!bs_pg_poll(&monitor->pg, 1, 0, err))
         return false;
-    monitor->asking = PQisBusy(monitor->pg->connection);
-    *answered = !monitor->asking;
-    return monitor->asking || bs_pg_finish(monitor->pg, monitor->pg->timeout_ms, err);
+    monitor->query_sent = bs_pg_is_busy(monitor->pg);
+    return monitor->query_sent || bs_pg_finish(monitor->pg, bs_pg_timeout_ms(monitor->pg), err);
 }
 
 /* Never waits for an answer. */
 static bool give_way(void *owner, bs_error *err)
 {
     bs_lock_monitor *monitor = owner;
-    bool answered = false;
     bs_error trouble;
 
-    if (monitor->given_up || bs_clock_ms() < monitor->next_look_ms)
+    if (monitor->given_up || bs_clock_ms() < monitor->next_poll_ms)
         return true;
-    if (!look(monitor, &answered, &trouble)) {
+    if (!poll_blocked(monitor, &trouble)) {
         monitor->given_up = true;
         if (!bs_wait_tick(monitor->waiter, NULL, err))
             return false;
@@ -41,15 +39,15 @@ static bool give_way(void *owner, bs_error *err)
                        "the scan cannot see whether it blocks other sessions: %s", trouble.cause);
         return true;
     }
-    monitor->next_look_ms = bs_clock_ms() + (answered ? LOOK_EVERY_MS : BS_TICK_MS / 5);
-    if (!answered || bs_pg_rows(monitor->pg) == 0)
+    monitor->next_poll_ms = bs_clock_ms() + (monitor->query_sent ? BS_TICK_MS / 5 : POLL_EVERY_MS);
+    if (monitor->query_sent || bs_pg_rows(monitor->pg) == 0)
         return true;
     return bs_fail(err, BS_ERR_FAILED, "run again when that change of the table is done",
                    "the scan gave way to process %s, which it was blocking from taking %s",
                    bs_pg_text(monitor->pg, 0, 0), bs_pg_text(monitor->pg, 0, 1));
 }
 
-bool bs_lock_monitor_cover(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err)
+bool bs_lock_monitor_add(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err)
 {
     bs_number_text pid;
 
@@ -60,7 +58,7 @@ bool bs_lock_monitor_cover(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err)
         bs_keepalive_add(monitor->waiter, &monitor->keepalive);
     }
     bs_buffer_printf(&monitor->pids, "%s%s", monitor->pids.size ? "," : "", pid.text);
-    monitor->next_look_ms = bs_clock_ms() + LOOK_EVERY_MS;
+    monitor->next_poll_ms = bs_clock_ms() + POLL_EVERY_MS;
     return bs_buffer_ok(&monitor->pids, err);
 }
 

@@ -12,13 +12,13 @@ typedef struct {
     bs_keepalive keepalive;
     bs_buffer pids; /* of the scan's backends, comma-separated */
     bs_pg *pg;
-    int64_t next_look_ms;
-    bool asking, given_up;
+    int64_t next_poll_ms;
+    bool query_sent, given_up;
 } bs_lock_monitor;
 
 /* Adds the backend that runs pg's current transaction. From now on, any of the waiter's waits fails
  * if the scan should give way. */
-bool bs_lock_monitor_cover(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err);
+bool bs_lock_monitor_add(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err);
 void bs_lock_monitor_end(bs_lock_monitor *monitor);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "embedded/sql.h"
-#include "postgres/wire.h"
 
 /* A statement reads a range, and sends a row for each slice of it. Slices grow or shrink toward a
  * size that stays in the processor's cache at both ends, and in memory that the server reuses. */
@@ -15,8 +14,8 @@ enum { FEWEST_SLICES = 16, MOST_SLICES = 2048 };
 typedef struct {
     int64_t next, end, step; /* in pages */
     bool joined;
-    size_t largest; /* the bytes of its largest slice so far */
-    bool spoiled;   /* the slice at `next` cannot be split, so the rest must be read again */
+    size_t largest;   /* the bytes of its largest slice so far */
+    bool must_reread; /* the slice at `next` cannot be split, so the rest must be read again */
     bool running;
 } range;
 
@@ -32,7 +31,7 @@ typedef struct {
 static bool request(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
     job->joined = self->joined;
-    job->spoiled = false;
+    job->must_reread = false;
     job->running = true;
     return bs_pg_stream(pg, job->joined ? bs_sql_range_joined : bs_sql_range_array,
                         BS_VALUES(BS_SELECTION_VALUES(self->selection), "null_mark",
@@ -62,7 +61,7 @@ static bool request_next(scan *self, bs_pg *pg, range *job, bs_error *err)
     return job->next == job->end || request(self, pg, job, err);
 }
 
-static bool is_out_of_order(bs_error *err)
+static bool fail_out_of_order(bs_error *err)
 {
     return bs_fail(err, BS_ERR_FAILED, "run again",
                    "PostgreSQL did not send the pages that were asked for");
@@ -70,10 +69,10 @@ static bool is_out_of_order(bs_error *err)
 
 static bool finish_range(scan *self, bs_pg *pg, range *job, bs_error *err)
 {
-    if (job->spoiled)
+    if (job->must_reread)
         return request(self, pg, job, err);
     if (job->next < job->end)
-        return is_out_of_order(err);
+        return fail_out_of_order(err);
 
     const size_t step = (size_t)job->step;
     const size_t fitting = step * SLICE_BYTES / (job->largest + 1) + 1;
@@ -91,12 +90,12 @@ static void advance(range *job, bs_bytes slice)
 static bool take_joined(scan *self, range *job, bs_bytes text, bs_bytes count, bs_error *err)
 {
     if (count.size != 8)
-        return is_out_of_order(err);
+        return fail_out_of_order(err);
 
     const uint64_t rows = bs_load_be(count.data, 8);
     if (rows > 0 && !bs_decode_can_split(text, rows)) {
         self->joined = false;
-        job->spoiled = true;
+        job->must_reread = true;
         return true;
     }
     advance(job, text);
@@ -109,7 +108,7 @@ static bool take_slice(scan *self, const bs_pg *pg, range *job, bs_error *err)
     const bs_bytes members = bs_pg_bytes(pg, 0, 1);
 
     if (page.size != 8 || bs_load_be(page.data, 8) != (uint64_t)job->next)
-        return is_out_of_order(err);
+        return fail_out_of_order(err);
     if (job->joined)
         return take_joined(self, job, members, bs_pg_bytes(pg, 0, 2), err);
     advance(job, members);
@@ -122,22 +121,22 @@ static bool receive(scan *self, bs_pg *pg, range *job, bs_error *err)
         return false;
     if (bs_pg_rows(pg) == 0)
         return finish_range(self, pg, job, err);
-    return job->spoiled || take_slice(self, pg, job, err);
+    return job->must_reread || take_slice(self, pg, job, err);
 }
 
 static bool run_jobs(scan *self, bs_pg *const *pgs, bs_error *err)
 {
-    range jobs[BS_MAX_JOBS] = {0};
+    range jobs[BS_PG_MAX_POLLED] = {0};
 
     for (size_t i = 0; i < self->jobs; i++)
         if (!request_next(self, pgs[i], &jobs[i], err))
             return false;
     for (;;) {
-        bs_pg *waiting[BS_MAX_JOBS];
+        bs_pg *waiting[BS_PG_MAX_POLLED];
         size_t running = 0;
 
         for (size_t i = 0; i < self->jobs; i++) {
-            while (jobs[i].running && !PQisBusy(pgs[i]->connection))
+            while (jobs[i].running && !bs_pg_is_busy(pgs[i]))
                 if (!receive(self, pgs[i], &jobs[i], err))
                     return false;
             if (jobs[i].running)

@@ -6,42 +6,37 @@
 /* Another timeline matches this many random marks once in 65,536 times, at the most. */
 enum { MARKS = 16 };
 
-bool bs_standby_ask(bs_pg *pg, bool *is_standby, bs_error *err)
-{
-    if (!bs_pg_run(pg, "SELECT pg_catalog.pg_is_in_recovery()", NULL, err))
-        return false;
-    *is_standby = bs_pg_bool(pg, 0, 0);
-    return true;
-}
-
-static bool agree(bs_pg *standby, bs_pg *primary, const char *query, bs_error *err)
+static bool check_same_answer(bs_pg *standby, bs_pg *primary, const char *query, bs_error *err)
 {
     /* Some managed services keep the system's identifier to themselves. */
     if (!bs_pg_run(primary, query, NULL, err))
         return bs_pg_failed_with(primary, "42501");
-    return bs_pg_run(standby, query, NULL, err)
-           && (bs_bytes_equal(bs_pg_bytes(standby, 0, 0), bs_pg_bytes(primary, 0, 0))
-               || bs_fail(err, BS_ERR_FAILED, "name a physical standby of the same database",
-                          "it is not a copy of the database in `postgres`"));
+    if (!bs_pg_run(standby, query, NULL, err))
+        return false;
+    if (!bs_bytes_equal(bs_pg_bytes(standby, 0, 0), bs_pg_bytes(primary, 0, 0)))
+        return bs_fail(err, BS_ERR_FAILED, "name a physical standby of the same database",
+                       "it is not a copy of the database in `postgres`");
+    return true;
 }
 
 bool bs_standby_check_origin(bs_pg *standby, bs_pg *primary, bs_error *err)
 {
-    return agree(standby, primary, "SELECT pg_catalog.current_database()", err)
-           && agree(standby, primary,
-                    "SELECT system_identifier FROM pg_catalog.pg_control_system()", err);
+    return check_same_answer(standby, primary, "SELECT pg_catalog.current_database()", err)
+           && check_same_answer(standby, primary,
+                                "SELECT system_identifier FROM pg_catalog.pg_control_system()",
+                                err);
 }
 
-static bool start_waiting(bs_replay_goal *goal, const char *cause, const char *remedy,
+static bool start_waiting(bs_replay_target *target, const char *cause, const char *remedy,
                           bs_error *err)
 {
-    goal->cause = cause;
-    goal->remedy = remedy;
-    goal->deadline_ms = bs_clock_ms() + goal->max_lag_ms;
-    return bs_buffer_ok(&goal->query, err);
+    target->cause = cause;
+    target->remedy = remedy;
+    target->deadline_ms = bs_clock_ms() + target->max_lag_ms;
+    return bs_buffer_ok(&target->query, err);
 }
 
-static bool leave_marks(bs_pg *primary, bs_buffer *marks, bs_error *err)
+static bool write_markers(bs_pg *primary, bs_buffer *marks, bs_error *err)
 {
     const uint64_t coins = bs_random();
 
@@ -57,34 +52,35 @@ static bool leave_marks(bs_pg *primary, bs_buffer *marks, bs_error *err)
     return bs_buffer_ok(marks, err);
 }
 
-bool bs_replay_goal_of_replica(bs_replay_goal *goal, bs_pg *primary, bs_error *err)
+bool bs_replay_target_of_replica(bs_replay_target *target, bs_pg *primary, bs_error *err)
 {
     bs_buffer marks = {0};
-    const bool ok = leave_marks(primary, &marks, err);
+    const bool ok = write_markers(primary, &marks, err);
 
     bs_pg_fill(primary, bs_sql_replica_progress, BS_VALUES("marks", bs_buffer_text(&marks)),
-               &goal->query);
+               &target->query);
     bs_buffer_free(&marks);
     return ok
-           && start_waiting(goal, "`replica` lags: it has not caught up with the primary",
+           && start_waiting(target, "`replica` lags: it has not caught up with the primary",
                             "mend the replication, or raise `max_lag`", err);
 }
 
 /* With no way to reach the server that takes the writes, the proof is word from it that is dated
  * later than now. A connection upstream proves nothing: that server may itself be cut off. */
-static bool aim_past_now(bs_replay_goal *goal, bs_pg *pg, const char *clock, bs_error *err)
+static bool target_upstream_clock(bs_replay_target *target, bs_pg *pg, const char *clock,
+                                  bs_error *err)
 {
-    if (!bs_pg_run(pg, bs_sql_clock_goal, BS_VALUES("clock", clock), err))
+    if (!bs_pg_run(pg, bs_sql_clock_target, BS_VALUES("clock", clock), err))
         return false;
-    bs_pg_fill(pg, bs_sql_clock_progress, BS_VALUES("clock", clock, "goal", bs_pg_text(pg, 0, 0)),
-               &goal->query);
+    bs_pg_fill(pg, bs_sql_clock_progress, BS_VALUES("clock", clock, "target", bs_pg_text(pg, 0, 0)),
+               &target->query);
     return true;
 }
 
-bool bs_replay_goal_of_standby(bs_replay_goal *goal, bs_pg *standby, bs_error *err)
+bool bs_replay_target_of_standby(bs_replay_target *target, bs_pg *standby, bs_error *err)
 {
-    return aim_past_now(goal, standby, bs_sql_standby_clock, err)
-           && start_waiting(goal,
+    return target_upstream_clock(target, standby, bs_sql_standby_clock, err)
+           && start_waiting(target,
                             "`postgres` is a standby that lags, is cut off or has an idle primary: "
                             "it has replayed no new commit",
                             "point `postgres` at the primary and name the standby in `replica`; or "
@@ -92,8 +88,8 @@ bool bs_replay_goal_of_standby(bs_replay_goal *goal, bs_pg *standby, bs_error *e
                             err);
 }
 
-bool bs_replay_goal_of_subscriber(bs_replay_goal *goal, bs_pg *subscriber,
-                                  const char *subscriptions, bs_error *err)
+bool bs_replay_target_of_subscriber(bs_replay_target *target, bs_pg *subscriber,
+                                    const char *subscriptions, bs_error *err)
 {
     bs_buffer clock = {0};
 
@@ -102,10 +98,11 @@ bool bs_replay_goal_of_subscriber(bs_replay_goal *goal, bs_pg *subscriber,
     bs_pg_fill(subscriber, bs_sql_subscriber_clock, BS_VALUES("subscriptions", subscriptions),
                &clock);
 
-    const bool ok = bs_buffer_ok(&clock, err) && aim_past_now(goal, subscriber, clock.data, err);
+    const bool ok =
+        bs_buffer_ok(&clock, err) && target_upstream_clock(target, subscriber, clock.data, err);
     bs_buffer_free(&clock);
     return ok
-           && start_waiting(goal,
+           && start_waiting(target,
                             "the source is filled by a subscription that lags or is stopped: it "
                             "has not caught up with its publisher",
                             "point `postgres` at the publisher, or mend the subscription, or drop "
@@ -113,17 +110,17 @@ bool bs_replay_goal_of_subscriber(bs_replay_goal *goal, bs_pg *subscriber,
                             err);
 }
 
-void bs_replay_goal_free(bs_replay_goal *goal)
+void bs_replay_target_free(bs_replay_target *target)
 {
-    bs_buffer_free(&goal->query);
+    bs_buffer_free(&target->query);
 }
 
-bool bs_replay_goal_test(const bs_replay_goal *goal, bs_pg *pg, bool *met, bs_error *err)
+bool bs_replay_target_test(const bs_replay_target *target, bs_pg *pg, bool *met, bs_error *err)
 {
-    *met = goal->query.size == 0;
+    *met = target->query.size == 0;
     if (*met)
         return true;
-    if (!bs_pg_run(pg, "{query}", BS_VALUES("query", goal->query.data), err))
+    if (!bs_pg_run(pg, "{query}", BS_VALUES("query", target->query.data), err))
         return false;
 
     const char *progress = bs_pg_text(pg, 0, 0);
@@ -136,7 +133,8 @@ bool bs_replay_goal_test(const bs_replay_goal *goal, bs_pg *pg, bool *met, bs_er
                        "backup, or remove `replica`",
                        "`replica` is on another timeline than `postgres`, so it lacks its rows");
     *met = strcmp(progress, "caught up") == 0;
-    return *met || bs_clock_ms() <= goal->deadline_ms
-           || bs_fail(err, BS_ERR_TIMEOUT, goal->remedy, "%s in %g s", goal->cause,
-                      (double)goal->max_lag_ms / 1000);
+    if (!*met && bs_clock_ms() > target->deadline_ms)
+        return bs_fail(err, BS_ERR_TIMEOUT, target->remedy, "%s in %g s", target->cause,
+                       (double)target->max_lag_ms / 1000);
+    return true;
 }

@@ -5,30 +5,29 @@
 
 #include "postgres/pg.h"
 
-bool bs_standby_ask(bs_pg *pg, bool *is_standby, bs_error *err);
 /* Fails unless it is a copy of that primary, in the same database. */
 bool bs_standby_check_origin(bs_pg *standby, bs_pg *primary, bs_error *err);
 
-/* What a server must show, within `max_lag_ms`, to hold all that was committed when the goal was
+/* What a server must show, within `max_lag_ms`, to hold all that was committed when the target was
  * set. Set `max_lag_ms`, leave the rest 0, and free it even after a failure. */
 typedef struct {
     int64_t max_lag_ms;
     int64_t deadline_ms;
-    bs_buffer query; /* empty for a goal that every server meets */
+    bs_buffer query; /* empty for a target that every server meets */
     const char *cause, *remedy;
-} bs_replay_goal;
+} bs_replay_target;
 
 /* For a standby of this primary. */
-bool bs_replay_goal_of_replica(bs_replay_goal *goal, bs_pg *primary, bs_error *err);
+bool bs_replay_target_of_replica(bs_replay_target *target, bs_pg *primary, bs_error *err);
 /* For a standby whose primary we cannot ask. */
-bool bs_replay_goal_of_standby(bs_replay_goal *goal, bs_pg *standby, bs_error *err);
+bool bs_replay_target_of_standby(bs_replay_target *target, bs_pg *standby, bs_error *err);
 /* For the subscriptions with these comma-separated OIDs, of which there may be none. */
-bool bs_replay_goal_of_subscriber(bs_replay_goal *goal, bs_pg *subscriber,
-                                  const char *subscriptions, bs_error *err);
-void bs_replay_goal_free(bs_replay_goal *goal);
+bool bs_replay_target_of_subscriber(bs_replay_target *target, bs_pg *subscriber,
+                                    const char *subscriptions, bs_error *err);
+void bs_replay_target_free(bs_replay_target *target);
 
-/* Asks once. Fails if the goal is not met and the time is up. */
-bool bs_replay_goal_test(const bs_replay_goal *goal, bs_pg *pg, bool *met, bs_error *err);
+/* Asks once. Fails if the target is not met and the time is up. */
+bool bs_replay_target_test(const bs_replay_target *target, bs_pg *pg, bool *met, bs_error *err);
 
 enum { BS_REPLAY_POLL_MS = 20 };
 

@@ -1,13 +1,12 @@
-#include "source/scan.h"
-
+/* Reads a source as of one moment, by the fastest way that is correct for it. */
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "embedded/sql.h"
-#include "postgres/wire.h"
 #include "source/explain.h"
 #include "source/lock_monitor.h"
 #include "source/ranges.h"
+#include "source/source_internal.h"
 
 enum {
     STALL_MS = 60000,
@@ -18,40 +17,62 @@ enum {
 };
 
 typedef struct {
-    bs_scan *scan;
-    bs_waiter *waiter;
+    bs_source *source;
     bs_lock_monitor locks;
-    bs_pg *pgs[BS_MAX_JOBS];
+    bs_pg *pgs[BS_PG_MAX_POLLED]; /* the first is the source's own */
     size_t jobs;
+    bs_member_sink sink;
     int64_t started_ms;
-    uint64_t rows;
+    uint64_t rows; /* that the throttle has let through */
 } scanner;
 
-static bool take_at_pace(void *context, const bs_bytes *members, size_t count, bs_error *err)
+static scanner new_scanner(bs_source *source, bs_member_sink sink)
 {
-    scanner *self = context;
-    const bs_member_sink *sink = &self->scan->sink;
-    const uint64_t rate = self->scan->spec->scan_rate;
+    bs_pg *pg = bs_source_scanned_server(source);
 
-    self->rows += count;
-    return sink->take(sink->context, members, count, err)
-           && bs_wait_sleep(self->waiter,
-                            self->started_ms + (int64_t)(self->rows * 1000 / rate) - bs_clock_ms(),
-                            err);
+    return (scanner){.source = source,
+                     .locks = {.beside = pg, .waiter = source->waiter},
+                     .pgs = {pg},
+                     .jobs = 1,
+                     .sink = sink,
+                     .started_ms = bs_clock_ms()};
 }
 
-static bs_member_sink paced_sink(scanner *self)
+static void end_scanner(scanner *self)
 {
-    const bs_member_sink paced = {.take = take_at_pace, .context = self};
+    bs_pg_rollback(self->pgs[0]);
+    for (size_t i = 1; i < self->jobs; i++) {
+        bs_pg_rollback(self->pgs[i]);
+        bs_pg_close(self->pgs[i]);
+    }
+    bs_lock_monitor_end(&self->locks);
+}
 
-    return self->scan->spec->scan_rate ? paced : self->scan->sink;
+static bool take_throttled(void *context, const bs_bytes *members, size_t count, bs_error *err)
+{
+    scanner *self = context;
+
+    if (!self->sink.take(self->sink.context, members, count, err))
+        return false;
+    self->rows += count;
+
+    const int64_t due_ms =
+        self->started_ms + (int64_t)(self->rows * 1000 / self->source->spec->scan_rate);
+    return bs_wait_sleep(self->source->waiter, due_ms - bs_clock_ms(), err);
+}
+
+static bs_member_sink throttled_sink(scanner *self)
+{
+    const bs_member_sink throttled = {.take = take_throttled, .context = self};
+
+    return self->source->spec->scan_rate ? throttled : self->sink;
 }
 
 static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error *err)
 {
     /* A throttled scan is idle by design. */
-    return bs_selection_begin(self->scan->selection, pg, repeatable_read,
-                              self->scan->spec->scan_rate ? 0 : STALL_MS, err);
+    return bs_selection_begin(&self->source->selection, pg, repeatable_read,
+                              self->source->spec->scan_rate ? 0 : STALL_MS, err);
 }
 
 /* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table looks
@@ -59,7 +80,7 @@ static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error
  * after the recheck has taken the locks. */
 static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
 {
-    const bs_selection *selection = self->scan->selection;
+    const bs_selection *selection = &self->source->selection;
 
     if (!begin(self, pg, selection->lockable, err))
         return false;
@@ -68,17 +89,18 @@ static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
                              BS_VALUES("from", selection->from.data), err);
 }
 
-/* A pooler may give each transaction another standby, so the goal is tested in the scan's own.
+/* A pooler may give each transaction another standby, so the target is tested in the scan's own.
  * That test comes just after the snapshot, so it does not replace the caller's wait before it. */
 static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 {
     bool met;
 
-    while (begin_and_lock(self, pg, err) && bs_replay_goal_test(self->scan->goal, pg, &met, err)) {
+    while (begin_and_lock(self, pg, err)
+           && bs_replay_target_test(&self->source->target, pg, &met, err)) {
         if (met)
             return true;
         bs_pg_rollback(pg);
-        if (!bs_wait_sleep(self->waiter, BS_REPLAY_POLL_MS, err))
+        if (!bs_wait_sleep(self->source->waiter, BS_REPLAY_POLL_MS, err))
             return false;
     }
     return false;
@@ -86,13 +108,13 @@ static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 
 static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
 {
-    pg->timeout_ms = JOIN_MS;
+    bs_pg_set_timeout_ms(pg, JOIN_MS);
     return begin(self, pg, true, err)
            && bs_pg_run(pg, bs_sql_join_snapshot,
-                        BS_VALUES("from", self->scan->selection->from.data, "snapshot", snapshot),
+                        BS_VALUES("from", self->source->selection.from.data, "snapshot", snapshot),
                         err)
            && bs_pg_run(pg, bs_sql_replaced, NULL, err)
-           && bs_lock_monitor_cover(&self->locks, pg, err);
+           && bs_lock_monitor_add(&self->locks, pg, err);
 }
 
 /* Opens what further connections it can: fewer only make the scan slower. */
@@ -105,12 +127,13 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
     if (!bs_pg_run(self->pgs[0], "SELECT pg_catalog.pg_export_snapshot()", NULL, err))
         return false;
     while (self->jobs < wanted) {
-        bs_pg *pg = bs_pg_connect_beside(self->pgs[0], self->waiter, &trouble);
+        bs_pg *pg = bs_pg_connect_beside(self->pgs[0], self->source->waiter, &trouble);
 
         if (!pg || !join(self, pg, bs_pg_text(self->pgs[0], 0, 0), &trouble)) {
             bs_pg_close(pg);
-            bs_context_log(self->waiter->context, BS_INFO, "scanning on %zu of %zu connections: %s",
-                           self->jobs, wanted, trouble.cause);
+            bs_context_log(self->source->waiter->context, BS_INFO,
+                           "scanning on %zu of %zu connections: %s", self->jobs, wanted,
+                           trouble.cause);
             break;
         }
         self->pgs[self->jobs++] = pg;
@@ -118,129 +141,115 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
     return true;
 }
 
-static bool read_by_copy(scanner *self, bs_error *err)
-{
-    return bs_selection_copy(self->scan->selection, self->pgs[0], "true", paced_sink(self),
-                             &self->scan->tally, err);
-}
-
-static bool read_table(scanner *self, bs_error *err)
+/* Notes the snapshot, and sets `pages` to the table's size, or to -1 if it must be read by COPY. */
+static bool measure_table(scanner *self, int64_t *pages, bs_error *err)
 {
     enum { SNAPSHOT, PAGES, ALL_HEAPS };
-    const bs_selection *selection = self->scan->selection;
+    bs_source *source = self->source;
+    const bs_values values = BS_VALUES(BS_SELECTION_VALUES(&source->selection));
     bs_pg *pg = self->pgs[0];
     bs_query_plan plan;
 
-    if (!bs_explain_query(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err)
-        || !bs_pg_run(pg, bs_sql_table_pages, BS_VALUES("from", selection->from.data), err))
+    if (!bs_explain_query(pg, values, &plan, err)
+        || !bs_pg_run(pg, bs_sql_table_pages, values, err))
         return false;
 
-    const int64_t pages = bs_pg_int(pg, 0, PAGES);
-    bs_buffer_printf(self->scan->snapshot, "%s", bs_pg_text(pg, 0, SNAPSHOT));
-    if (self->scan->spec->scan == BS_SCAN_SEQUENTIAL || !plan.row_by_row
-        || !bs_pg_bool(pg, 0, ALL_HEAPS))
-        return read_by_copy(self, err);
+    const bool by_pages =
+        source->spec->scan == BS_SCAN_PAGES && plan.row_by_row && bs_pg_bool(pg, 0, ALL_HEAPS);
+    *pages = by_pages ? bs_pg_int(pg, 0, PAGES) : -1;
+    bs_buffer_printf(&source->snapshot, "%s", bs_pg_text(pg, 0, SNAPSHOT));
+    return bs_buffer_ok(&source->snapshot, err);
+}
 
-    const size_t jobs = bs_min(self->scan->spec->jobs, BS_MAX_JOBS);
+static bool read_rows(scanner *self, bs_tally *tally, bs_error *err)
+{
+    const bs_selection *selection = &self->source->selection;
+    const bs_member_sink sink = throttled_sink(self);
+    int64_t pages = -1;
+
+    if (selection->lockable && !measure_table(self, &pages, err))
+        return false;
+    if (pages < 0)
+        return bs_selection_copy(selection, self->pgs[0], "true", sink, tally, err);
+
+    const size_t jobs = bs_min(self->source->spec->jobs, BS_PG_MAX_POLLED);
     return add_jobs(self, bs_min(jobs, (size_t)pages / PAGES_PER_JOB), err)
-           && bs_ranges_scan(selection, self->pgs, self->jobs, pages, paced_sink(self),
-                             &self->scan->tally, err);
+           && bs_ranges_scan(selection, self->pgs, self->jobs, pages, sink, tally, err);
 }
 
-static bool check_not_replaced(bs_pg *pg, bs_error *err)
+static bool check_not_replaced(const scanner *self, bs_error *err)
 {
-    if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "FETCH replaced", NULL, err))
-        return false;
-    return bs_pg_rows(pg) == 0
-           || bs_fail(
-               err, BS_ERR_FAILED, "run again when that change of the table is done",
-               "%s was truncated or replaced during the scan, which may have missed its rows",
-               bs_pg_text(pg, 0, 0));
-}
+    for (size_t i = 0; i < self->jobs; i++) {
+        bs_pg *pg = self->pgs[i];
 
-static bool read_all(scanner *self, bs_error *err)
-{
-    const bs_selection *selection = self->scan->selection;
-    bs_pg *pg = self->pgs[0];
-
-    if (!begin_caught_up(self, pg, err) || !bs_selection_recheck(selection, pg, err)
-        || !bs_pg_run(pg, bs_sql_replaced, NULL, err)
-        || !bs_lock_monitor_cover(&self->locks, pg, err)
-        || !(selection->lockable ? read_table(self, err) : read_by_copy(self, err)))
-        return false;
-    for (size_t i = 0; i < self->jobs; i++)
-        if (!check_not_replaced(self->pgs[i], err))
+        if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "FETCH replaced", NULL, err))
             return false;
+        if (bs_pg_rows(pg) > 0)
+            return bs_fail(
+                err, BS_ERR_FAILED, "run again when that change of the table is done",
+                "%s was truncated or replaced during the scan, which may have missed its rows",
+                bs_pg_text(pg, 0, 0));
+    }
     return true;
 }
 
-static bool estimate(scanner *self, bs_error *err)
+bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err)
 {
-    const bs_selection *selection = self->scan->selection;
-    bs_pg *pg = self->pgs[0];
-    bs_query_plan plan;
-
-    if (!begin(self, pg, false, err))
+    *tally = (bs_tally){0};
+    if (!bs_source_await_replication(source, err))
         return false;
-    if (selection->analyzed && !self->scan->spec->where) {
-        if (!bs_explain_query(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), &plan, err))
-            return false;
-        self->scan->tally.rows = (uint64_t)plan.rows;
-        return true;
-    }
-    if (!bs_lock_monitor_cover(&self->locks, pg, err)
-        || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_count,
-                           BS_VALUES(BS_SELECTION_VALUES(selection)), err))
-        return false;
-    self->scan->tally.rows = (uint64_t)bs_pg_int(pg, 0, 0);
-    return true;
-}
+    bs_buffer_clear(&source->snapshot);
 
-static bool sample(scanner *self, bs_error *err)
-{
-    bs_scan *scan = self->scan;
-    char condition[48];
-
-    (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(scan->limit).text);
-    return begin(self, scan->pg, false, err) && bs_lock_monitor_cover(&self->locks, scan->pg, err)
-           && bs_selection_copy(scan->selection, scan->pg, condition, scan->sink, &scan->tally,
-                                err);
-}
-
-static bool run(bs_scan *scan, bool (*read)(scanner *, bs_error *), bs_error *err)
-{
-    scanner self = {
-        .scan = scan,
-        .waiter = scan->pg->waiter,
-        .locks = {.beside = scan->pg, .waiter = scan->pg->waiter},
-        .pgs = {scan->pg},
-        .jobs = 1,
-        .started_ms = bs_clock_ms(),
-    };
-
-    bs_buffer_clear(scan->snapshot);
-
-    const bool ok = read(&self, err) && bs_buffer_ok(scan->snapshot, err);
-    bs_pg_rollback(scan->pg);
-    for (size_t i = 1; i < self.jobs; i++) {
-        bs_pg_rollback(self.pgs[i]);
-        bs_pg_close(self.pgs[i]);
-    }
-    bs_lock_monitor_end(&self.locks);
+    scanner self = new_scanner(source, sink);
+    bs_pg *pg = self.pgs[0];
+    const bool ok =
+        begin_caught_up(&self, pg, err) && bs_selection_recheck(&source->selection, pg, err)
+        && bs_pg_run(pg, bs_sql_replaced, NULL, err) && bs_lock_monitor_add(&self.locks, pg, err)
+        && read_rows(&self, tally, err) && check_not_replaced(&self, err);
+    end_scanner(&self);
     return ok;
 }
 
-bool bs_scan_run(bs_scan *scan, bs_error *err)
+static bool count_rows(scanner *self, uint64_t *rows, bs_error *err)
 {
-    return run(scan, read_all, err);
+    const bs_source *source = self->source;
+    const bs_values values = BS_VALUES(BS_SELECTION_VALUES(&source->selection));
+    bs_pg *pg = self->pgs[0];
+    bs_query_plan plan;
+
+    if (source->selection.analyzed && !source->spec->where) {
+        if (!bs_explain_query(pg, values, &plan, err))
+            return false;
+        *rows = (uint64_t)plan.rows;
+        return true;
+    }
+    if (!bs_lock_monitor_add(&self->locks, pg, err)
+        || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_count, values, err))
+        return false;
+    *rows = (uint64_t)bs_pg_int(pg, 0, 0);
+    return true;
 }
 
-bool bs_scan_estimate(bs_scan *scan, bs_error *err)
+bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
 {
-    return run(scan, estimate, err);
+    scanner self = new_scanner(source, (bs_member_sink){0});
+    const bool ok = begin(&self, self.pgs[0], false, err) && count_rows(&self, rows, err);
+
+    end_scanner(&self);
+    return ok;
 }
 
-bool bs_scan_sample(bs_scan *scan, bs_error *err)
+bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err)
 {
-    return run(scan, sample, err);
+    scanner self = new_scanner(source, sink);
+    bs_pg *pg = self.pgs[0];
+    bs_tally unused = {0};
+    char condition[48];
+
+    (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(limit).text);
+
+    const bool ok = begin(&self, pg, false, err) && bs_lock_monitor_add(&self.locks, pg, err)
+                    && bs_selection_copy(&source->selection, pg, condition, sink, &unused, err);
+    end_scanner(&self);
+    return ok;
 }

@@ -1,15 +1,68 @@
 #include "source/selection.h"
 
-#include <poll.h>
-#include <stdlib.h>
-#include <time.h>
-
 #include "embedded/sql.h"
-#include "postgres/wire.h"
-#include "source/member.h"
+#include "source/explain.h"
 
-/* Fewer may be a catch-up, where every millisecond counts. */
-enum { MANY_ROWS = 100000 };
+/* OIDs, from pg_type. */
+enum {
+    BYTEA = 17,
+    INT8 = 20,
+    INT2 = 21,
+    INT4 = 23,
+    TEXT = 25,
+    JSON = 114,
+    FLOAT4 = 700,
+    FLOAT8 = 701,
+    MONEY = 790,
+    BPCHAR = 1042,
+    VARCHAR = 1043,
+    DATE = 1082,
+    TIMESTAMP = 1114,
+    TIMESTAMPTZ = 1184,
+    RECORD = 2249,
+    UUID = 2950,
+    JSONB = 3802,
+};
+
+/* The first row with the member's type applies, else the last. */
+static const struct {
+    unsigned oid;
+    bs_value_kind kind;
+    bs_type type;
+    const char *value;
+} TYPES[] = {
+    {BYTEA, BS_VALUE_BYTES, BS_TYPE_STRING, "bloomswap_member::pg_catalog.bytea"},
+    {INT8, BS_VALUE_INTEGER, BS_TYPE_LONG, "bloomswap_member::bigint"},
+    {INT2, BS_VALUE_INTEGER, BS_TYPE_STRING, "bloomswap_member::bigint"},
+    {INT4, BS_VALUE_INTEGER, BS_TYPE_INTEGER, "bloomswap_member::bigint"},
+    {TEXT, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
+    {VARCHAR, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
+    {UUID, BS_VALUE_TEXT, BS_TYPE_UUID, "bloomswap_member::pg_catalog.text"},
+    /* A cast is not always what applications read: it gives an inet a "/32". concat() is. */
+    {0, BS_VALUE_TEXT, BS_TYPE_STRING,
+     "CASE WHEN bloomswap_member IS DISTINCT FROM NULL THEN pg_catalog.concat(bloomswap_member) "
+     "END"},
+};
+
+/* The types that psql, JDBC and psycopg print each in their own way, by OID or else by typcategory,
+ * with an expression that settles it. */
+static const struct {
+    unsigned oid;
+    const char *categories;
+    const char *cast;
+} AMBIGUOUS[] = {
+    {TIMESTAMPTZ, "", "to_char({name} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')"},
+    {TIMESTAMP, "", "to_char({name}, 'YYYY-MM-DD HH24:MI:SS')"},
+    {DATE, "", "to_char({name}, 'YYYY-MM-DD')"},
+    {FLOAT4, "", "{name}::text"},
+    {FLOAT8, "", "{name}::text"},
+    {MONEY, "", "{name}::numeric"},
+    {JSON, "", "{name}::text, or with ->> in place of ->"},
+    {JSONB, "", "{name}::text, or with ->> in place of ->"},
+    {0, "A", "{name}::text, or unnest({name}) for each element"},
+    /* Booleans, rows, times, shapes, ranges and intervals. */
+    {0, "BCDGRT", "{name}::text"},
+};
 
 #define AT(field) offsetof(bs_selection, field)
 static const size_t BUFFERS[] = {
@@ -17,7 +70,7 @@ static const size_t BUFFERS[] = {
     AT(subscriptions), AT(schema), AT(name),
 };
 
-static bool learn_session(bs_selection *selection, bs_pg *pg, bs_error *err)
+static bool read_session(bs_selection *selection, bs_pg *pg, bs_error *err)
 {
     enum { STATEMENTS, SEARCH_PATH };
 
@@ -28,8 +81,8 @@ static bool learn_session(bs_selection *selection, bs_pg *pg, bs_error *err)
     return true;
 }
 
-static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                       bs_error *err)
+static bool resolve_table(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
+                          bs_error *err)
 {
     enum { SCHEMA, NAME, IS_TABLE, LOCKABLE, ANALYZED, MEMBER_IS_COLUMN };
 
@@ -60,7 +113,7 @@ static bool name_table(bs_selection *selection, bs_pg *pg, const bs_source_spec 
     return true;
 }
 
-static void name_query(bs_selection *selection, const char *query)
+static void resolve_query(bs_selection *selection, const char *query)
 {
     bs_pg_enclose(query, &selection->from);
     bs_buffer_printf(&selection->from, " AS bloomswap_source");
@@ -72,14 +125,14 @@ static bool probe(const bs_selection *selection, bs_pg *pg, unsigned *type_oid, 
     if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_probe, BS_VALUES(BS_SELECTION_VALUES(selection)),
                         err))
         return false;
-    if (PQnfields(pg->rows) == 0)
+    *type_oid = bs_pg_column_type(pg, 0);
+    if (*type_oid == 0)
         return bs_fail(err, BS_ERR_CONFIG, "select the member as its first column",
                        "`query` returns no column");
-    *type_oid = PQftype(pg->rows, 0);
     return true;
 }
 
-static bool is_whole(const bs_selection *selection, bs_error *err)
+static bool buffers_ok(const bs_selection *selection, bs_error *err)
 {
     for (size_t i = 0; i < BS_COUNT(BUFFERS); i++)
         if (!bs_buffer_ok((const bs_buffer *)((const char *)selection + BUFFERS[i]), err))
@@ -87,19 +140,68 @@ static bool is_whole(const bs_selection *selection, bs_error *err)
     return true;
 }
 
-static bool learn_member(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
+static bool refuse_type(bs_pg *pg, const char *type, const char *cast, const char *name,
+                        bs_error *err)
+{
+    bs_buffer example = {0};
+
+    bs_pg_fill(pg, cast, BS_VALUES("name", name), &example);
+    bs_error_set(err, BS_ERR_CONFIG, "",
+                 "the member has type %s, whose text depends on who prints it", type);
+    bs_error_remedy(err, "cast it to the text that the application adds, as in %s",
+                    bs_buffer_text(&example));
+    bs_buffer_free(&example);
+    return false;
+}
+
+static bool check_type(unsigned oid, bs_pg *pg, const char *name, bs_error *err)
+{
+    enum { TYPE, CATEGORY, DATES_ARE_ISO };
+
+    if (oid == RECORD)
+        return bs_fail(err, BS_ERR_CONFIG,
+                       "join them as the application does, as in a || ':' || b; or, to make each a "
+                       "member, write unnest(ARRAY[a, b])",
+                       "the member is not one value, but a row of them");
+    if (!bs_pg_run(pg, bs_sql_member_type, BS_VALUES("oid", bs_number(oid).text), err))
+        return false;
+    /* Drivers print a date in the ISO style, so all agree if psql does too. */
+    if (oid == DATE && bs_pg_bool(pg, 0, DATES_ARE_ISO))
+        return true;
+    for (size_t i = 0; i < BS_COUNT(AMBIGUOUS); i++)
+        if (AMBIGUOUS[i].oid == oid
+            || strpbrk(AMBIGUOUS[i].categories, bs_pg_text(pg, 0, CATEGORY)))
+            return refuse_type(pg, bs_pg_text(pg, 0, TYPE), AMBIGUOUS[i].cast, name, err);
+    return true;
+}
+
+static void choose_conversion(bs_selection *selection)
+{
+    size_t row = 0;
+
+    while (TYPES[row].oid != 0 && TYPES[row].oid != selection->type_oid)
+        row++;
+    selection->kind = TYPES[row].kind;
+    selection->type = TYPES[row].type;
+    selection->value = TYPES[row].value;
+    selection->fixed_width = selection->type_oid == BPCHAR;
+}
+
+static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
 {
     if (!probe(selection, pg, &selection->type_oid, err))
         return false;
     if (is_query) {
-        bs_buffer_printf(&selection->name, "%s", PQfname(pg->rows, 0));
+        bs_buffer_printf(&selection->name, "%s", bs_pg_column_name(pg, 0));
         bs_buffer_printf(&selection->from, " (bloomswap_member)");
         bs_buffer_clear(&selection->member);
         bs_buffer_printf(&selection->member, "bloomswap_member");
     }
-    return is_whole(selection, err)
-           && bs_member_examine(selection, pg,
-                                is_query ? selection->name.data : selection->member.data, err);
+    choose_conversion(selection);
+
+    const char *name = is_query ? selection->name.data : selection->member.data;
+    return buffers_ok(selection, err) && check_type(selection->type_oid, pg, name, err)
+           && bs_explain_check_member(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), err);
 }
 
 /* Goes by the locks that the probe has taken. */
@@ -119,14 +221,14 @@ bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_sp
 {
     bs_pg_enclose(spec->where ? spec->where : "true", &selection->where);
     if (spec->query)
-        name_query(selection, spec->query);
-    else if (!name_table(selection, pg, spec, err))
+        resolve_query(selection, spec->query);
+    else if (!resolve_table(selection, pg, spec, err))
         return false;
 
-    const bool ok = learn_session(selection, pg, err) && is_whole(selection, err)
+    const bool ok = read_session(selection, pg, err) && buffers_ok(selection, err)
                     && bs_selection_begin(selection, pg, false, 0, err)
-                    && learn_member(selection, pg, spec->query != NULL, err)
-                    && find_copies(selection, pg, err) && is_whole(selection, err);
+                    && resolve_member(selection, pg, spec->query != NULL, err)
+                    && find_copies(selection, pg, err) && buffers_ok(selection, err);
     bs_pg_rollback(pg);
     return ok;
 }
@@ -140,7 +242,7 @@ void bs_selection_free(bs_selection *selection)
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
                         int64_t stall_ms, bs_error *err)
 {
-    bool has_transaction_timeout = PQserverVersion(pg->connection) >= 170000;
+    bool has_transaction_timeout = bs_pg_server_version(pg) >= 170000;
 
     return bs_pg_run(pg, bs_sql_begin,
                      BS_VALUES("isolation", repeatable_read ? "REPEATABLE READ" : "READ COMMITTED",
@@ -154,46 +256,17 @@ bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *er
 {
     unsigned type_oid;
 
-    return probe(selection, pg, &type_oid, err)
-           && (type_oid == selection->type_oid
-               || bs_fail(err, BS_ERR_FAILED, "run again",
-                          "the member's type changed during the rebuild"));
+    if (!probe(selection, pg, &type_oid, err))
+        return false;
+    if (type_oid != selection->type_oid)
+        return bs_fail(err, BS_ERR_FAILED, "run again",
+                       "the member's type changed during the rebuild");
+    return true;
 }
 
-/* The server sends 8 KB at a time, and would pay for waking us on each. */
-static void let_rows_gather(const bs_pg *pg)
+static bool decode_message(void *decoder, bs_bytes message, bs_error *err)
 {
-    static const struct timespec NAP = {.tv_nsec = 700000};
-    struct pollfd socket = {.fd = PQsocket(pg->connection), .events = POLLIN};
-
-    if (poll(&socket, 1, 0) == 0)
-        (void)nanosleep(&NAP, NULL);
-}
-
-static bool read_copy(bs_pg *pg, bs_decoder *decoder, bs_error *err)
-{
-    for (;;) {
-        char *message;
-        int size = PQgetCopyData(pg->connection, &message, 1);
-
-        /* Rows can come by the million and the statement still fail: only its result counts. */
-        if (size == -1)
-            return bs_pg_finish(pg, BS_PG_NO_LIMIT, err);
-        if (size < 0)
-            return bs_pg_fail(pg, NULL, err);
-        if (size == 0) {
-            if (decoder->rows > MANY_ROWS)
-                let_rows_gather(pg);
-            if (!bs_pg_poll(&pg, 1, BS_TICK_MS, err))
-                return false;
-            continue;
-        }
-
-        bool ok = bs_decode_copy(decoder, (bs_bytes){(uint8_t *)message, (size_t)size}, err);
-        PQfreemem(message);
-        if (!ok)
-            return false;
-    }
+    return bs_decode_copy(decoder, message, err);
 }
 
 bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
@@ -203,7 +276,7 @@ bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *con
 
     if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_copy,
                         BS_VALUES(BS_SELECTION_VALUES(selection), "condition", condition), err)
-        || !read_copy(pg, &decoder, err) || !bs_decode_flush(&decoder, err))
+        || !bs_pg_read_copy(pg, decode_message, &decoder, err) || !bs_decode_flush(&decoder, err))
         return false;
     tally->rows += decoder.rows;
     tally->nulls += decoder.nulls;

@@ -5,7 +5,7 @@
 #include "format/encoding.h"
 #include "postgres/pg.h"
 #include "source/decode.h"
-#include "source/spec.h"
+#include "source/settings.h"
 
 typedef enum { BS_VALUE_TEXT, BS_VALUE_INTEGER, BS_VALUE_BYTES } bs_value_kind;
 

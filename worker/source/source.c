@@ -2,41 +2,30 @@
 
 #include <stdlib.h>
 
-#include "source/replication.h"
-#include "source/scan.h"
+#include "source/source_internal.h"
 
-struct bs_source {
-    const bs_source_spec *spec;
-    bs_waiter *waiter;
-    bs_pg *pg;
-    bs_pg *replica; /* or NULL */
-    bool standby;   /* pg is one */
-    bs_selection selection;
-    bs_replay_goal goal; /* of the standby that is scanned, if any */
-    bs_buffer snapshot;
-};
-
-static bool reach_postgres(bs_source *source, bool captured, bs_error *err)
+static bool connect_postgres(bs_source *source, bool captured, bs_error *err)
 {
     const bs_source_spec *spec = source->spec;
 
     source->pg = bs_pg_connect(spec->postgres, source->waiter, err);
-    if (!source->pg || !bs_standby_ask(source->pg, &source->standby, err))
+    if (!source->pg || !bs_pg_run(source->pg, "SELECT pg_catalog.pg_is_in_recovery()", NULL, err))
         return false;
+    source->standby = bs_pg_bool(source->pg, 0, 0);
     if (!source->standby || (!captured && !spec->replica))
         return true;
 
     bs_pg_close(source->pg);
     source->standby = false;
     source->pg = bs_pg_connect_primary(spec->postgres, source->waiter, err);
-    if (source->pg || err->kind != BS_ERR_CONNECTION)
-        return source->pg != NULL;
-    return bs_fail(err, BS_ERR_FAILED,
-                   "point `postgres` at the primary, and name the standby in `replica`",
-                   "`postgres` is a standby, which cannot show the writes under way");
+    if (!source->pg && err->kind == BS_ERR_CONNECTION)
+        return bs_fail(err, BS_ERR_FAILED,
+                       "point `postgres` at the primary, and name the standby in `replica`",
+                       "`postgres` is a standby, which cannot show the writes under way");
+    return source->pg != NULL;
 }
 
-static bool reach_replica(bs_source *source, bs_error *err)
+static bool connect_replica(bs_source *source, bs_error *err)
 {
     source->replica = bs_pg_connect(source->spec->replica, source->waiter, err);
     if (source->replica && bs_standby_check_origin(source->replica, source->pg, err))
@@ -45,14 +34,23 @@ static bool reach_replica(bs_source *source, bs_error *err)
     return false;
 }
 
-static bool shows_writes(const bs_selection *selection, bs_error *err)
+static bool set_up(bs_source *source, bs_source_options options, bs_error *err)
 {
-    return selection->materialized_view.size == 0
-           || bs_fail(err, BS_ERR_CONFIG,
-                      "give the view's own query as `query`; or, if the application adds no member "
-                      "before the view shows it, set `capture: none`",
-                      "%s is a materialized view, which lacks the members added since its refresh",
-                      selection->materialized_view.data);
+    const bs_buffer *view = &source->selection.materialized_view;
+
+    if (!connect_postgres(source, options.captured, err)
+        || !bs_selection_resolve(&source->selection, source->pg, source->spec, err))
+        return false;
+    if (options.captured && view->size > 0)
+        return bs_fail(
+            err, BS_ERR_CONFIG,
+            "give the view's own query as `query`; or, if the application adds no member "
+            "before the view shows it, set `capture: none`",
+            "%s is a materialized view, which lacks the members added since its refresh",
+            view->data);
+    if (!source->spec->replica || options.skip_replica)
+        return true;
+    return connect_replica(source, err);
 }
 
 bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
@@ -64,10 +62,7 @@ bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
         return NULL;
     source->spec = spec;
     source->waiter = waiter;
-    if (reach_postgres(source, options.captured, err)
-        && bs_selection_resolve(&source->selection, source->pg, spec, err)
-        && (!options.captured || shows_writes(&source->selection, err))
-        && (!spec->replica || options.skip_replica || reach_replica(source, err)))
+    if (set_up(source, options, err))
         return source;
     bs_source_close(source);
     return NULL;
@@ -80,7 +75,7 @@ void bs_source_close(bs_source *source)
     bs_pg_close(source->pg);
     bs_pg_close(source->replica);
     bs_selection_free(&source->selection);
-    bs_replay_goal_free(&source->goal);
+    bs_replay_target_free(&source->target);
     bs_buffer_free(&source->snapshot);
     free(source);
 }
@@ -95,21 +90,17 @@ bs_pg *bs_source_primary(const bs_source *source)
     return source->pg;
 }
 
-static bs_pg *scanned_server(const bs_source *source)
-{
-    return source->replica ? source->replica : source->pg;
-}
-
-static bool await(const bs_source *source, const bs_replay_goal *goal, bs_pg *pg,
+static bool await(const bs_source *source, const bs_replay_target *target, bs_pg *pg,
                   bs_meanwhile *meanwhile, void *context, bs_error *err)
 {
     bool met;
 
-    while (bs_replay_goal_test(goal, pg, &met, err)) {
+    while (bs_replay_target_test(target, pg, &met, err)) {
         if (met)
             return true;
-        if ((meanwhile && !meanwhile(context, err))
-            || !bs_wait_sleep(source->waiter, BS_REPLAY_POLL_MS, err))
+        if (meanwhile && !meanwhile(context, err))
+            return false;
+        if (!bs_wait_sleep(source->waiter, BS_REPLAY_POLL_MS, err))
             return false;
     }
     return false;
@@ -121,66 +112,31 @@ bool bs_source_await_publishers(bs_source *source, bs_meanwhile *meanwhile, void
     const char *subscriptions = bs_buffer_text(&source->selection.subscriptions);
     bool ok = true;
 
-    /* A publisher also speaks as it starts on a backlog. It speaks next when that is done. */
-    for (int word = 0; ok && word < 2; word++) {
-        bs_replay_goal goal = {.max_lag_ms = source->spec->max_lag_ms};
+    /* A publisher also sends a keepalive as it starts on a backlog, and the next when that is
+     * done. */
+    for (int keepalives = 0; ok && keepalives < 2; keepalives++) {
+        bs_replay_target target = {.max_lag_ms = source->spec->max_lag_ms};
 
-        ok = bs_replay_goal_of_subscriber(&goal, source->pg, subscriptions, err)
-             && await(source, &goal, source->pg, meanwhile, context, err);
-        bs_replay_goal_free(&goal);
+        ok = bs_replay_target_of_subscriber(&target, source->pg, subscriptions, err)
+             && await(source, &target, source->pg, meanwhile, context, err);
+        bs_replay_target_free(&target);
     }
     return ok;
 }
 
-static bool set_goal(bs_source *source, bs_error *err)
+static bool set_replay_target(bs_source *source, bs_error *err)
 {
-    bs_replay_goal_free(&source->goal);
-    source->goal.max_lag_ms = source->spec->max_lag_ms;
+    bs_replay_target_free(&source->target);
+    source->target.max_lag_ms = source->spec->max_lag_ms;
     if (source->replica)
-        return bs_replay_goal_of_replica(&source->goal, source->pg, err);
-    return !source->standby || bs_replay_goal_of_standby(&source->goal, source->pg, err);
+        return bs_replay_target_of_replica(&source->target, source->pg, err);
+    return !source->standby || bs_replay_target_of_standby(&source->target, source->pg, err);
 }
 
 bool bs_source_await_replication(bs_source *source, bs_error *err)
 {
-    return bs_source_await_publishers(source, NULL, NULL, err) && set_goal(source, err)
-           && await(source, &source->goal, scanned_server(source), NULL, NULL, err);
-}
-
-static bs_scan new_scan(bs_source *source, bs_member_sink sink)
-{
-    return (bs_scan){.spec = source->spec,
-                     .selection = &source->selection,
-                     .pg = scanned_server(source),
-                     .goal = &source->goal,
-                     .sink = sink,
-                     .snapshot = &source->snapshot};
-}
-
-bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
-{
-    bs_scan scan = new_scan(source, (bs_member_sink){0});
-    const bool ok = bs_scan_estimate(&scan, err);
-
-    *rows = scan.tally.rows;
-    return ok;
-}
-
-bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err)
-{
-    bs_scan scan = new_scan(source, sink);
-
-    scan.limit = limit;
-    return bs_scan_sample(&scan, err);
-}
-
-bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err)
-{
-    bs_scan scan = new_scan(source, sink);
-    const bool ok = bs_source_await_replication(source, err) && bs_scan_run(&scan, err);
-
-    *tally = scan.tally;
-    return ok;
+    return bs_source_await_publishers(source, NULL, NULL, err) && set_replay_target(source, err)
+           && await(source, &source->target, bs_source_scanned_server(source), NULL, NULL, err);
 }
 
 const char *bs_source_snapshot(const bs_source *source)

@@ -47,7 +47,7 @@ bool bs_trigger_check_source(const bs_trigger_sql *sql, bs_pg *pg, bs_trigger_so
         bs_error_prefix(err, "a trigger sees only a row's stored columns");
         return unsuitable(err);
     }
-    if (strstr(bs_pg_text(pg, 0, 0), "\"Subplan Name\":")) {
+    if (bs_explain_mentions(pg, "Subplan Name", "")) {
         bs_error_set(err, BS_ERR_CONFIG, "",
                      "`member` or `where` has a subquery, whose changes a trigger cannot see");
         return unsuitable(err);

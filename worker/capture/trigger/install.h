@@ -3,7 +3,7 @@
 #define BS_CAPTURE_TRIGGER_INSTALL_H
 
 #include "base/bytes.h"
-#include "source/spec.h"
+#include "source/settings.h"
 
 typedef struct {
     const char *name; /* the filter's */

@@ -1,13 +1,11 @@
 /* Where a filter's members come from. Texts are borrowed; NULL means "not set". */
-#ifndef BS_SOURCE_SPEC_H
-#define BS_SOURCE_SPEC_H
+#ifndef BS_SOURCE_SETTINGS_H
+#define BS_SOURCE_SETTINGS_H
 
 #include <stdint.h>
 
-#include "base/error.h"
-
 /* By pages, where the source allows it, or else in one sequential COPY. */
-typedef enum { BS_SCAN_PAGES, BS_SCAN_SEQUENTIAL } bs_scan_way;
+typedef enum { BS_SCAN_PAGES, BS_SCAN_SEQUENTIAL } bs_scan_method;
 
 typedef struct {
     const char *postgres; /* libpq URI or conninfo; "" leaves it all to the PG* variables */
@@ -16,16 +14,10 @@ typedef struct {
     const char *member;
     const char *where;
     const char *query;
-    bs_scan_way scan;
+    bs_scan_method scan;
     uint32_t jobs;      /* connections that scan */
     uint64_t scan_rate; /* rows a second; 0: no limit */
     int64_t max_lag_ms; /* how far behind a standby may be */
 } bs_source_spec;
-
-/* Checks a URI's or conninfo's syntax without touching the network. The error never quotes it. */
-bool bs_postgres_dsn_check(const char *dsn, bs_error *err);
-
-/* A digest of the host, port and database that a URI or conninfo names, and of nothing secret. */
-uint64_t bs_postgres_dsn_digest(const char *dsn);
 
 #endif

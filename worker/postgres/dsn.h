@@ -1,0 +1,15 @@
+/* A PostgreSQL URI or conninfo, read without touching the network. */
+#ifndef BS_POSTGRES_DSN_H
+#define BS_POSTGRES_DSN_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Checks its syntax. The error never quotes it. */
+bool bs_postgres_dsn_check(const char *dsn, bs_error *err);
+
+/* A digest of the host, port and database that it names, and of nothing secret. */
+uint64_t bs_postgres_dsn_digest(const char *dsn);
+
+#endif

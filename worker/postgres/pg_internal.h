@@ -1,0 +1,22 @@
+/* The libpq side of bs_pg. Private to worker/postgres. */
+#ifndef BS_POSTGRES_PG_INTERNAL_H
+#define BS_POSTGRES_PG_INTERNAL_H
+
+#include <libpq-fe.h>
+
+#include "postgres/pg.h"
+
+struct bs_pg {
+    PGconn *connection;
+    const char *dsn;
+    bs_waiter *waiter;
+    int64_t timeout_ms; /* for a quick statement */
+    PGresult *rows;
+    char sqlstate[6];
+    int64_t idle_since_ms; /* 0 while a statement runs */
+};
+
+/* Describes a failed result, or the connection's failure if `result` is NULL. Returns false. */
+bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err);
+
+#endif

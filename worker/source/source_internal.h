@@ -1,0 +1,24 @@
+/* What source.c sets up and scan.c reads from. Private to them. */
+#ifndef BS_SOURCE_SOURCE_INTERNAL_H
+#define BS_SOURCE_SOURCE_INTERNAL_H
+
+#include "source/replication.h"
+#include "source/source.h"
+
+struct bs_source {
+    const bs_source_spec *spec;
+    bs_waiter *waiter;
+    bs_pg *pg;
+    bs_pg *replica; /* or NULL */
+    bool standby;   /* pg is one */
+    bs_selection selection;
+    bs_replay_target target; /* which the scanned server must meet */
+    bs_buffer snapshot;
+};
+
+static inline bs_pg *bs_source_scanned_server(const bs_source *source)
+{
+    return source->replica ? source->replica : source->pg;
+}
+
+#endif
