@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/decimal.h"
-#include "format/hash/highway.h"
+#include "format/hash/hash.h"
 #include "format/java/value.h"
 
 /* The keys end where readable memory does, so that reading past one is a crash. */

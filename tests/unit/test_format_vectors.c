@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-#include "format/hash/highway.h"
+#include "format/format.h"
+#include "format/hash/hash.h"
 #include "format/image.h"
 #include "format/redisbloom.h"
-#include "format/redisson.h"
 
 static int value_named(const char *const *names, const char *name)
 {

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "format/hash/highway.h"
+#include "format/format.h"
+#include "format/hash/hash.h"
 #include "format/image.h"
-#include "format/redisson.h"
 
 enum { BATCH = 500, MEMBERS = 5000, STRANGERS = 20000 };
 

@@ -7,6 +7,8 @@
 
 enum { BS_HASH_BATCH = 1024 };
 
+#define BS_REDISSON_MAX_BITS (BS_MAX_STRING_BITS - 2)
+
 typedef struct {
     uint64_t capacity; /* members, over all shards */
     double error_rate; /* at capacity */

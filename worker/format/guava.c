@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "format/bloom_sizing.h"
-#include "format/hash/murmur.h"
+#include "format/hash/hash.h"
 #include "format/java/encoder.h"
 
 static bool plan(bs_layout *layout, bs_error *err)

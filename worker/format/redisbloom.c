@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "format/hash/murmur.h"
+#include "format/hash/hash.h"
 
 /* The module's own constants, which fall just short of ln 2 and its square. */
 static const double LN2 = 0.693147180559945, LN2_SQUARED = 0.480453013918201;

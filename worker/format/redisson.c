@@ -1,9 +1,7 @@
-#include "format/redisson.h"
-
+/* Redisson's RBloomFilter, from 3.6. */
 #include "format/bloom_sizing.h"
-#include "format/hash/highway.h"
-#include "format/java/jackson.h"
-#include "format/java/kryo.h"
+#include "format/hash/hash.h"
+#include "format/java/encoder.h"
 
 static bool plan(bs_layout *layout, bs_error *err)
 {

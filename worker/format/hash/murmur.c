@@ -1,4 +1,4 @@
-#include "format/hash/murmur.h"
+#include "format/hash/hash.h"
 
 static const uint64_t C1 = 0x87c37b91114253d5, C2 = 0x4cf5ad432745937f;
 

@@ -33,9 +33,14 @@ static bool encode(bs_encoder encoder, bs_bytes member, uint8_t *room, bs_bytes 
 
 bool bs_encoder_append(bs_encoder encoder, bs_bytes member, bs_buffer *out, bs_error *err)
 {
-    uint8_t *room = encoder.write ? bs_alloc(room_for(member), 1, err) : NULL;
-    bs_bytes key = member;
-    const bool ok = !encoder.write || (room && encode(encoder, member, room, &key, err));
+    if (!encoder.write) {
+        bs_buffer_append(out, member.data, member.size);
+        return bs_buffer_ok(out, err);
+    }
+
+    uint8_t *room = bs_alloc(room_for(member), 1, err);
+    bs_bytes key;
+    const bool ok = room && encode(encoder, member, room, &key, err);
 
     if (ok)
         bs_buffer_append(out, key.data, key.size);
@@ -68,8 +73,7 @@ static bool hash_through(bs_encoder encoder, bs_hasher *hasher, uint8_t *room, s
 bool bs_encoder_hash(bs_encoder encoder, bs_hasher *hasher, const bs_bytes *members, size_t count,
                      bs_hash *hashes, bs_error *err)
 {
-    uint8_t usual[BATCH_BYTES];
-    size_t room_bytes = sizeof usual;
+    size_t room_bytes = BATCH_BYTES;
 
     if (!encoder.write) {
         hasher(members, count, hashes);
@@ -78,8 +82,6 @@ bool bs_encoder_hash(bs_encoder encoder, bs_hasher *hasher, const bs_bytes *memb
     for (size_t i = 0; i < count; i++)
         if (room_for(members[i]) > room_bytes)
             room_bytes = room_for(members[i]);
-    if (room_bytes == sizeof usual)
-        return hash_through(encoder, hasher, usual, room_bytes, members, count, hashes, err);
 
     uint8_t *room = bs_alloc(room_bytes, 1, err);
     const bool ok =

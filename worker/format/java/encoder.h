@@ -2,7 +2,7 @@
 #ifndef BS_FORMAT_JAVA_ENCODER_H
 #define BS_FORMAT_JAVA_ENCODER_H
 
-#include "format/format.h"
+#include "format/hash/hash.h"
 #include "format/java/value.h"
 
 /* Writes at most BS_ENCODED_EACH bytes for each byte of the value's text, plus BS_ENCODED_EXTRA,
@@ -11,12 +11,13 @@ typedef uint8_t *bs_java_writer(const bs_java_value *value, uint8_t *out);
 
 enum { BS_ENCODED_EACH = 6, BS_ENCODED_EXTRA = 32 };
 
+/* Redisson's codecs. From 4.2, Jackson's writes a UUID with its class name. */
+bs_java_writer bs_kryo_write, bs_jackson_write, bs_jackson_4_2_write;
+
 typedef struct {
     bs_type type;          /* what a member must parse as */
     bs_java_writer *write; /* NULL: the member is hashed as it is, unparsed */
 } bs_encoder;
-
-typedef void bs_hasher(const bs_bytes *keys, size_t count, bs_hash *hashes);
 
 /* toString() in UTF-8. A String is not checked, so that a bytea column can stand for text in
  * another charset. */

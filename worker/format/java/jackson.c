@@ -1,4 +1,5 @@
-#include "format/java/jackson.h"
+/* What Redisson's JsonJacksonCodec writes. */
+#include "format/java/encoder.h"
 
 /* Marks a word that holds a control, a quote, a backslash or anything beyond ASCII. Subtracting
  * from a smaller byte sets its top bit. */

@@ -1,4 +1,5 @@
-#include "format/java/kryo.h"
+/* What Redisson's Kryo5Codec writes with its default options. */
+#include "format/java/encoder.h"
 
 /* A value starts with its class's number in Kryo's registry, or with the class's name. */
 enum { CLASS_BY_NAME = 1, CLASS_INTEGER = 2, CLASS_STRING = 3, CLASS_LONG = 9 };

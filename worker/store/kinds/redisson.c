@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/decimal.h"
-#include "format/redisson.h"
+#include "format/format.h"
 #include "native/keys.h"
 #include "store/storage.h"
 
