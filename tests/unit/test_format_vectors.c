@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "format/format.h"
 #include "format/hash/hash.h"
 #include "format/image.h"
 #include "format/redisbloom.h"

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "format/format.h"
 #include "format/hash/hash.h"
 #include "format/image.h"
 
