@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/decimal.h"
 #include "postgres/blocking_call.h"
+#include "postgres/pg.h"
 #include "postgres/pg_internal.h"
 
 enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10 };

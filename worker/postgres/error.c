@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "postgres/pg.h"
 #include "postgres/pg_internal.h"
 
 static const char CHECK_SERVER[] =

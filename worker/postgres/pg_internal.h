@@ -4,7 +4,7 @@
 
 #include <libpq-fe.h>
 
-#include "postgres/pg.h"
+#include "runtime/wait.h"
 
 struct bs_pg {
     PGconn *connection;
@@ -17,6 +17,6 @@ struct bs_pg {
 };
 
 /* Describes a failed result, or the connection's failure if `result` is NULL. Returns false. */
-bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err);
+bool bs_pg_fail(struct bs_pg *pg, const PGresult *result, bs_error *err);
 
 #endif

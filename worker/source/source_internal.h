@@ -3,7 +3,7 @@
 #define BS_SOURCE_SOURCE_INTERNAL_H
 
 #include "source/replication.h"
-#include "source/source.h"
+#include "source/selection.h"
 
 struct bs_source {
     const bs_source_spec *spec;
@@ -16,7 +16,7 @@ struct bs_source {
     bs_buffer snapshot;
 };
 
-static inline bs_pg *bs_source_scanned_server(const bs_source *source)
+static inline bs_pg *bs_source_scanned_server(const struct bs_source *source)
 {
     return source->replica ? source->replica : source->pg;
 }
