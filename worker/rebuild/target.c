@@ -45,36 +45,51 @@ void bs_target_free(bs_target *target)
     free(target);
 }
 
-static bool take_scanned_hashes(void *owner, const bs_hash *hashes, size_t count, bs_error *err)
+static bool count_scanned(bs_target *target, size_t count, bs_error *err)
 {
-    bs_target *target = owner;
-
-    (void)err;
-    bs_image_add_in_bulk(target->image, hashes, count);
-    if (target->counts)
-        bs_counting_filter_add(target->counts, hashes, count, NULL);
-    return true;
-}
-
-static bool take_scanned(void *owner, const bs_bytes *members, size_t count, bs_error *err)
-{
-    bs_target *target = owner;
-    const bs_hash_sink to_image = {take_scanned_hashes, target};
-
-    if (target->shadow ? !bs_shadow_send(target->shadow, members, count, err)
-                       : !bs_layout_hash(&target->layout, members, count, to_image, err))
-        return false;
     target->rows += count;
     target->session->context.phase.done = target->rows;
     return bs_wait_tick(&target->session->waiter, NULL, err);
 }
 
+static bool take_hashes(void *owner, const bs_hash *hashes, size_t count, bs_error *err)
+{
+    bs_target *target = owner;
+
+    bs_image_add(target->image, hashes, count);
+    if (target->counts)
+        bs_counting_filter_add(target->counts, hashes, count, NULL);
+    return count_scanned(target, count, err);
+}
+
+static bool take_integers(void *owner, const int64_t *members, size_t count, bs_error *err)
+{
+    const bs_target *target = owner;
+    bs_integer_hasher *hash = bs_layout_integer_hasher(&target->layout);
+    bs_hash hashes[BS_DECODE_BATCH];
+
+    hash(members, count, hashes);
+    return take_hashes(owner, hashes, count, err);
+}
+
+static bool take_members(void *owner, const bs_bytes *members, size_t count, bs_error *err)
+{
+    bs_target *target = owner;
+
+    if (target->shadow)
+        return bs_shadow_send(target->shadow, members, count, err)
+               && count_scanned(target, count, err);
+    return bs_layout_hash(&target->layout, members, count, (bs_hash_sink){take_hashes, target},
+                          err);
+}
+
 bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
 {
+    const bool hashes_integers = target->image && bs_layout_integer_hasher(&target->layout);
+    const bs_member_sink sink = {take_members, hashes_integers ? take_integers : NULL, target};
     bs_tally tally = {0};
 
-    if (!bs_source_scan(source, (bs_member_sink){.take = take_scanned, .context = target}, &tally,
-                        err))
+    if (!bs_source_scan(source, sink, &tally, err))
         return false;
     target->nulls = tally.nulls;
     if (target->shadow)

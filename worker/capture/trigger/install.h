@@ -3,7 +3,7 @@
 #define BS_CAPTURE_TRIGGER_INSTALL_H
 
 #include "capture/kind.h"
-#include "source/spec.h"
+#include "source/settings.h"
 
 typedef struct {
     const bs_source_spec *source;

@@ -16,7 +16,7 @@ static bool check(bs_capture *capture, bs_error *err)
 
     if (!self)
         return false;
-    if (spec->removals && selection->is_table && selection->table.size == 0)
+    if (spec->removals && selection->is_table && !selection->lockable)
         return bs_fail(err, BS_ERR_FAILED, "grant SELECT on the table, not only on its columns",
                        "`follow` must lock the table to know exactly what the scan has seen");
     self->log = (bs_log_reader){.sql = &self->sql};

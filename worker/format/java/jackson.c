@@ -1,6 +1,5 @@
-#include "format/java/jackson.h"
-
-#include "format/words.h"
+/* What Redisson's JsonJacksonCodec writes. */
+#include "format/java/encoder.h"
 
 /* Marks a word that holds a control, a quote, a backslash or anything beyond ASCII. Subtracting
  * from a smaller byte sets its top bit. */

@@ -4,7 +4,6 @@
 
 #include "base/decimal.h"
 #include "embedded/lua.h"
-#include "format/redisson.h"
 #include "store/kinds/string.h"
 
 enum { SIZE, HASHES, CAPACITY, ERROR_RATE };
