@@ -36,7 +36,7 @@ static void require_positions_inside(bs_shape shape, bs_hash hash)
     const bs_layout layout = {.format = &bs_format_native, .shape = shape};
     uint64_t positions[BS_MAX_HASHES];
 
-    bs_format_native.locate(&layout, &hash, 1, positions);
+    bs_format_native.locate(&layout, hash, positions);
     for (uint32_t i = 0; i < shape.hashes; i++)
         REQUIRE(positions[i] < shape.bits);
     REQUIRE(bs_layout_shard_bytes(&layout) <= BS_MAX_STRING_BITS / 8);

@@ -7,12 +7,13 @@
 #include <cmocka.h>
 
 #include "format/counting_filter.h"
+#include "format_support.h"
 
 static bs_error err;
 
 static int new_bitmap_ledger(void **state)
 {
-    bs_layout layout = {.format = bs_format_find("bitmap")};
+    bs_layout layout = {.format = format_named("bitmap")};
 
     *state = layout.format->plan(&layout, &err) ? bs_counting_filter_new(&layout, &err) : NULL;
     return *state == NULL;
@@ -31,7 +32,7 @@ static size_t add(bs_counting_filter *filter, const char *member, int times)
     bs_hash hash;
     size_t fresh = 0;
 
-    assert_true(bs_format_find("bitmap")->hash(&(bs_encoding){0}, &bytes, 1, &hash, &err));
+    assert_true(format_named("bitmap")->hash(&(bs_encoding){0}, &bytes, 1, &hash, &err));
     while (times-- > 0) {
         bool known;
 
@@ -147,7 +148,7 @@ static void one_bit_of_each_member_is_cleared_before_the_rest(void **state)
         bs_hash hash;
 
         assert_true(layout.format->hash(&layout.encoding, &member, 1, &hash, &err));
-        layout.format->locate(&layout, &hash, 1, positions[i]);
+        layout.format->locate(&layout, hash, positions[i]);
         bs_counting_filter_add(filter, &hash, 1, NULL);
         assert_true(bs_counting_filter_remove(filter, &member, 1, &err));
     }

@@ -67,7 +67,7 @@ static void assert_located(bs_layout layout, bs_hash hash, uint64_t bits, uint32
     bs_buffer list = {0};
 
     layout.shape = (bs_shape){.bits = bits, .hashes = hashes};
-    layout.format->locate(&layout, &hash, 1, positions);
+    layout.format->locate(&layout, hash, positions);
     for (uint32_t i = 0; i < hashes; i++)
         bs_buffer_printf(&list, "%s%" PRIu64, i ? "," : "", positions[i] ^ flip);
     assert_string_equal(bs_buffer_text(&list), expected);

@@ -60,7 +60,7 @@ static void check_locate(char *const *fields)
     bs_buffer text = {0};
 
     assert_int_equal(bs_shard_of(hash, small_number(fields[3])), number(fields[4]));
-    bs_format_native.locate(&layout, &hash, 1, positions);
+    bs_format_native.locate(&layout, hash, positions);
     for (uint32_t i = 0; i < layout.shape.hashes; i++)
         bs_buffer_printf(&text, "%s%" PRIu64, i ? "," : "", positions[i]);
     assert_string_equal(bs_buffer_text(&text), fields[5]);

@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "filter/sizing.h"
+#include "format_support.h"
 #include "store/witness.h"
 
 static const bs_shape NONE = {0};
@@ -16,7 +17,7 @@ static const bs_shape ODD = {
 
 static bs_spec spec_of(const char *format, uint64_t capacity, double error_rate)
 {
-    return (bs_spec){.format = bs_format_find(format),
+    return (bs_spec){.format = format_named(format),
                      .capacity = capacity,
                      .error_rate = error_rate,
                      .headroom = 0.5};
@@ -72,7 +73,7 @@ static void resize_is_refused_only_where_clients_keep_the_shape(void **state)
 {
     (void)state;
     const bs_live live = {.state = BS_LIVE_MISSING, .shape = ODD};
-    bs_layout layout = {.format = bs_format_find("redisson"), .shape = ODD};
+    bs_layout layout = {.format = format_named("redisson"), .shape = ODD};
     bs_error err;
 
     assert_true(bs_guard_resize(&live, &layout, &err));
@@ -82,14 +83,14 @@ static void resize_is_refused_only_where_clients_keep_the_shape(void **state)
     layout.shape.bits++;
     assert_false(bs_guard_resize(&live, &layout, &err));
     assert_int_equal(err.kind, BS_ERR_REFUSED);
-    layout.format = bs_format_find("native");
+    layout.format = format_named("native");
     assert_true(bs_guard_resize(&live, &layout, &err));
 }
 
 static void string_of_unknown_shape_may_be_short_but_not_long(void **state)
 {
     (void)state;
-    const bs_layout layout = {.format = bs_format_find("guava"), .shape = {.bits = 6400}};
+    const bs_layout layout = {.format = format_named("guava"), .shape = {.bits = 6400}};
     bs_error err;
 
     assert_true(bs_guard_resize(&(bs_live){.state = BS_LIVE_WHOLE, .bytes = 1}, &layout, &err));

@@ -7,11 +7,6 @@
 
 enum { POLL_MS = 2, FIRST_BACKOFF_MS = 5, LONGEST_BACKOFF_MS = 2000, PAUSES_PER_BACKOFF = 8 };
 
-bs_source_options bs_capture_source_options(const bs_capture_spec *spec)
-{
-    return (bs_source_options){.captured = spec->kind->adds || spec->kind->rows};
-}
-
 bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_waiter *waiter,
                             bs_error *err)
 {

@@ -31,9 +31,6 @@ struct bs_capture {
     char blocker[160];    /* why the last try at a fence came to nothing */
 };
 
-/* How the source must be opened for this capture. */
-bs_source_options bs_capture_source_options(const bs_capture_spec *spec);
-
 /* Tries what the capture will need, and changes nothing. Borrows its arguments. */
 bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_waiter *waiter,
                             bs_error *err);

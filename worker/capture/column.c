@@ -186,14 +186,12 @@ static bool read_rows(bs_capture *capture, bool wide, bs_error *err)
 {
     column *self = capture->rows;
     const int64_t started_ms = bs_clock_ms();
-    bs_tally tally = {0};
     bool ok = open_transaction(capture, err)
               && (started_ms < self->next_mark_ms || take_mark(capture, err))
               && bs_selection_copy(
                   bs_source_selection(capture->source), capture->pg,
                   wide ? self->wide.data : self->quick.data,
-                  (bs_member_sink){.take = capture->sink.add, .context = capture->sink.owner},
-                  &tally, err);
+                  (bs_member_sink){.take = capture->sink.add, .context = capture->sink.owner}, err);
 
     bs_pg_rollback(capture->pg);
     if (wide)

@@ -34,12 +34,10 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
     return true;
 }
 
-static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions)
+static void locate(const bs_layout *layout, bs_hash hash, uint64_t *positions)
 {
     (void)layout;
-    for (size_t i = 0; i < count; i++)
-        positions[i] = hashes[i].low;
+    positions[0] = hash.low;
 }
 
 const bs_format bs_format_bitmap = {

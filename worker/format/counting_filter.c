@@ -62,8 +62,8 @@ static void find_indexes(const bs_counting_filter *filter, const bs_hash *hashes
 {
     const bs_shape *shape = &filter->layout.shape;
 
-    filter->layout.format->locate(&filter->layout, hashes, count, indexes);
     for (size_t i = 0; i < count; i++) {
+        filter->layout.format->locate(&filter->layout, hashes[i], indexes);
         for (uint32_t j = 0; j < shape->hashes; j++, indexes++) {
             *indexes += bs_shard_of(hashes[i], shape->shards) * shape->bits;
             __builtin_prefetch(filter->pairs + *indexes / 2, 1);

@@ -8,15 +8,6 @@ const bs_format *const bs_formats[] = {
     &bs_format_guava,  &bs_format_bitmap,   NULL,
 };
 
-const bs_format *bs_format_find(const char *name)
-{
-    const bs_format *const *format = bs_formats;
-
-    while (*format && strcmp((*format)->name, name) != 0)
-        format++;
-    return *format;
-}
-
 bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err)
 {
     return shape->hashes <= BS_MAX_HASHES

@@ -53,10 +53,9 @@ struct bs_format {
     /* A way to get from integers what hash() gets from their decimal text, for an encoding that
      * would only read that text back. NULL, or returns NULL, where there is none. */
     bs_integer_hasher *(*integer_hasher)(const bs_encoding *encoding);
-    /* Writes shape.hashes positions for each hash, each below shape.bits. Position p is mask
+    /* Writes shape.hashes positions, each below shape.bits. Position p is mask
      * 0x80 >> p % 8 of byte p / 8 after the header, which is SETBIT's order. */
-    void (*locate)(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions);
+    void (*locate)(const bs_layout *layout, bs_hash hash, uint64_t *positions);
     /* Writes a shard's header and trailer. NULL where there are none. */
     void (*frame)(const bs_shape *shape, uint32_t shard, uint8_t *image);
 };
@@ -65,9 +64,6 @@ extern const bs_format bs_format_native, bs_format_redisson, bs_format_redisbloo
     bs_format_bitmap;
 /* Ends with NULL. The first is the default. */
 extern const bs_format *const bs_formats[];
-
-/* NULL for an unknown name. */
-const bs_format *bs_format_find(const char *name);
 
 /* For plan(): fails if the error rate takes more than BS_MAX_HASHES. */
 bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err);

@@ -107,18 +107,14 @@ static void locate_32(bs_hash value, const bs_shape *shape, uint64_t *positions)
         positions[j] = (x > INT32_MAX ? ~x : x) % shape->bits;
 }
 
-static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions)
+static void locate(const bs_layout *layout, bs_hash hash, uint64_t *positions)
 {
     const bs_strategy strategy = layout->encoding.strategy;
-    const bs_shape shape = layout->shape;
 
-    for (size_t i = 0; i < count; i++, positions += shape.hashes) {
-        if (strategy == BS_STRATEGY_MITZ32 || strategy == BS_STRATEGY_HELPER32)
-            locate_32(hashes[i], &shape, positions);
-        else
-            locate_64(hashes[i], &shape, positions);
-    }
+    if (strategy == BS_STRATEGY_MITZ32 || strategy == BS_STRATEGY_HELPER32)
+        locate_32(hash, &layout->shape, positions);
+    else
+        locate_64(hash, &layout->shape, positions);
 }
 
 const bs_format bs_format_guava = {

@@ -56,7 +56,7 @@ static size_t locate_batch(const bs_image *image, const bs_hash *hashes, size_t 
         const size_t shard_at = bs_shard_of(hashes[i], shape->shards) * image->shard_bytes;
         const uint64_t first_bit = 8 * (shard_at + layout->format->header_bytes);
 
-        layout->format->locate(layout, &hashes[i], 1, offsets);
+        layout->format->locate(layout, hashes[i], offsets);
         for (uint32_t j = 0; j < shape->hashes; j++) {
             offsets[j] += first_bit;
             __builtin_prefetch(image->memory + offsets[j] / 8);

@@ -56,13 +56,9 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
     return true;
 }
 
-static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions)
+static void locate(const bs_layout *layout, bs_hash hash, uint64_t *positions)
 {
-    const bs_shape shape = layout->shape;
-
-    for (size_t i = 0; i < count; i++)
-        bs_native_locate(hashes[i], shape.bits, shape.hashes, 0, positions + i * shape.hashes);
+    bs_native_locate(hash, layout->shape.bits, layout->shape.hashes, 0, positions);
 }
 
 static void frame(const bs_shape *shape, uint32_t shard, uint8_t *image)

@@ -48,18 +48,13 @@ static bool hash(const bs_encoding *encoding, const bs_bytes *members, size_t co
 }
 
 /* The module counts from a byte's lowest bit and SETBIT from its highest: hence the ^ 7. */
-static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions)
+static void locate(const bs_layout *layout, bs_hash hash, uint64_t *positions)
 {
     const bs_shape shape = layout->shape;
+    uint64_t x = hash.low;
 
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t step = hashes[i].high;
-        uint64_t x = hashes[i].low;
-
-        for (uint32_t j = 0; j < shape.hashes; j++, x += step)
-            *positions++ = (x % shape.bits) ^ 7;
-    }
+    for (uint32_t j = 0; j < shape.hashes; j++, x += hash.high)
+        positions[j] = (x % shape.bits) ^ 7;
 }
 
 const bs_format bs_format_redisbloom = {

@@ -68,20 +68,15 @@ static bs_integer_hasher *integer_hasher(const bs_encoding *encoding)
                                                                                : NULL;
 }
 
-static void locate(const bs_layout *layout, const bs_hash *hashes, size_t count,
-                   uint64_t *positions)
+static void locate(const bs_layout *layout, bs_hash hash, uint64_t *positions)
 {
     const bs_shape shape = layout->shape;
+    uint64_t x = hash.low;
 
     /* From the first word, it adds the second and the first in turn. */
-    for (size_t i = 0; i < count; i++) {
-        const bs_hash words = hashes[i];
-        uint64_t x = words.low;
-
-        for (uint32_t j = 0; j < shape.hashes; j++) {
-            *positions++ = (x & INT64_MAX) % shape.bits;
-            x += j % 2 == 0 ? words.high : words.low;
-        }
+    for (uint32_t j = 0; j < shape.hashes; j++) {
+        positions[j] = (x & INT64_MAX) % shape.bits;
+        x += j % 2 == 0 ? hash.high : hash.low;
     }
 }
 

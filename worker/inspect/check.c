@@ -84,8 +84,7 @@ static bs_source *check_postgres(const checker *self)
     const bs_spec *spec = self->session->spec;
     bs_waiter *waiter = &self->session->waiter;
     bs_error err;
-    bs_source *source =
-        bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), waiter, &err);
+    bs_source *source = bs_source_open(&spec->source, false, waiter, &err);
 
     if (!report(self, "postgres", source && bs_source_await_replication(source, &err), &err)) {
         bs_source_close(source);

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "capture/capture.h"
 #include "filter/sizing.h"
 #include "native/client.h"
+#include "source/source.h"
 
 bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err)
 {
@@ -35,14 +35,13 @@ static bool resolve_type(bs_lookup *lookup, const bs_state *state, bs_type *type
         if (strcmp(bs_type_names[*type], state->type) == 0)
             return true;
     if (lookup->column_type == BS_TYPE_UNSET) {
-        bs_source *source =
-            bs_source_open(&spec->source, bs_capture_source_options(&spec->capture), NULL, err);
+        bs_source *source = bs_source_open(&spec->source, false, NULL, err);
 
         if (!source) {
             bs_error_prefix(err, "asking PostgreSQL for the members' type, as `type` is not set");
             return false;
         }
-        lookup->column_type = bs_source_selection(source)->type;
+        lookup->column_type = bs_source_selection(source)->type.java;
         bs_source_close(source);
     }
     *type = lookup->column_type;

@@ -4,8 +4,8 @@
  * each scan and again once any add has had its time. */
 #include "inspect/verify.h"
 
-#include "capture/capture.h"
 #include "inspect/bulk_lookup.h"
+#include "source/source.h"
 
 enum { RESCANS = 2, LEAST_WAIT_MS = 100 };
 
@@ -64,15 +64,15 @@ static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_e
 static bool scan(verifier *self, bs_error *err)
 {
     const bs_state state = self->session->view.state;
-    bs_tally tally = {0};
 
     bs_context_enter(&self->session->context, "scan");
     bs_context_expect(&self->session->context, (uint64_t)state.rows, false);
-    if (!bs_source_scan(self->source, (bs_member_sink){.take = take_rows, .context = self}, &tally,
-                        err))
+    if (!bs_source_scan(
+            self->source,
+            (bs_member_sink){.take = take_rows, .context = self, .nulls = &self->verdict->nulls},
+            err))
         return false;
     self->verdict->rows = self->session->context.phase.done;
-    self->verdict->nulls = tally.nulls;
     self->verdict->target_error_rate = self->bulk.layout.shape.error_rate > 0
                                            ? self->bulk.layout.shape.error_rate
                                            : state.error_rate;
@@ -132,12 +132,9 @@ static bool mark_rows(void *context, const bs_bytes *members, size_t count, bs_e
 
 static bool drop_deleted(verifier *self, bs_error *err)
 {
-    bs_tally tally = {0};
-
     bs_context_enter(&self->session->context, "confirm");
     bs_context_expect(&self->session->context, self->verdict->rows, false);
-    if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, &tally,
-                        err))
+    if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, err))
         return false;
     bs_suspects_keep_marked(self->verdict->absent);
     return true;
@@ -164,8 +161,7 @@ static bool verify(verifier *self, bs_error *err)
     bs_verdict *verdict = self->verdict;
 
     bs_context_enter(&self->session->context, "copy");
-    self->source = bs_source_open(&spec->source, bs_capture_source_options(&spec->capture),
-                                  &self->session->waiter, err);
+    self->source = bs_source_open(&spec->source, false, &self->session->waiter, err);
     return self->source && bs_bulk_lookup_open(&self->bulk, err)
            && bs_bulk_lookup_probe(&self->bulk, &verdict->probes, &verdict->false_positives, err)
            && scan(self, err) && confirm(self, err);

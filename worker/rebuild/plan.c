@@ -86,7 +86,7 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
                       .lifted = spec->allow | allow,
                       .live_error_rate = -1};
     if (spec->encoding.type == BS_TYPE_UNSET)
-        plan->layout.encoding.type = bs_source_selection(source)->type;
+        plan->layout.encoding.type = bs_source_selection(source)->type.java;
     return consult_storage(plan, session, err) && choose_shape(plan, session, source, err)
            && judge_takeover(plan, session, source, err);
 }

@@ -21,14 +21,13 @@ static bool take_lease(bs_rebuild *self, bs_error *err)
 
 static bool make_plan(bs_rebuild *self, bs_error *err)
 {
-    const bs_spec *spec = self->session->spec;
-    bs_source_options options = bs_capture_source_options(&spec->capture);
+    bs_session *session = self->session;
 
     /* Following needs the scan's snapshot, and only a primary's tells what was open. */
-    options.skip_replica = self->options.to_follow;
-    self->source = bs_source_open(&spec->source, options, &self->session->waiter, err);
+    self->source =
+        bs_source_open(&session->spec->source, self->options.to_follow, &session->waiter, err);
     return self->source
-           && bs_plan_make(&self->plan, self->session, self->source, self->options.allow, err);
+           && bs_plan_make(&self->plan, session, self->source, self->options.allow, err);
 }
 
 static bool open_capture(bs_rebuild *self, bs_error *err)

@@ -86,12 +86,11 @@ static bool take_members(void *owner, const bs_bytes *members, size_t count, bs_
 bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
 {
     const bool hashes_integers = target->image && bs_layout_integer_hasher(&target->layout);
-    const bs_member_sink sink = {take_members, hashes_integers ? take_integers : NULL, target};
-    bs_tally tally = {0};
+    const bs_member_sink sink = {take_members, hashes_integers ? take_integers : NULL, target,
+                                 &target->nulls};
 
-    if (!bs_source_scan(source, sink, &tally, err))
+    if (!bs_source_scan(source, sink, err))
         return false;
-    target->nulls = tally.nulls;
     if (target->shadow)
         return bs_shadow_finish(target->shadow, &target->bytes, err);
     target->bytes = bs_image_shard(target->image, 0).size * target->layout.shape.shards;

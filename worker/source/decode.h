@@ -10,6 +10,7 @@ typedef struct {
     /* Optional: gets the members in place of `take` if they are integers, which spares spelling. */
     bool (*take_integers)(void *context, const int64_t *members, size_t count, bs_error *err);
     void *context;
+    uint64_t *nulls; /* optional: counts the rows that have no member */
 } bs_member_sink;
 
 enum { BS_DECODE_BATCH = 1024, BS_DECODE_SEPARATOR = 1 };

@@ -150,14 +150,14 @@ static bool run_jobs(scan *self, bs_pg *const *pgs, bs_error *err)
 }
 
 bool bs_ranges_scan(const bs_selection *selection, bs_pg *const *pgs, size_t count, int64_t pages,
-                    bs_member_sink sink, bs_tally *tally, bs_error *err)
+                    bs_member_sink sink, bs_error *err)
 {
     scan self = {
         .selection = selection,
         .jobs = count,
         .pages = pages > 0 ? pages : 1,
         .step = FIRST_STEP,
-        .joined = selection->kind == BS_VALUE_TEXT,
+        .joined = selection->type.kind == BS_VALUE_TEXT,
         .decoder = BS_SELECTION_DECODER(selection, sink),
     };
 
@@ -166,7 +166,7 @@ bool bs_ranges_scan(const bs_selection *selection, bs_pg *const *pgs, size_t cou
                    bs_random());
     if (!run_jobs(&self, pgs, err))
         return false;
-    tally->rows += self.decoder.rows;
-    tally->nulls += self.decoder.nulls;
+    if (sink.nulls)
+        *sink.nulls += self.decoder.nulls;
     return true;
 }

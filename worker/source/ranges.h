@@ -6,8 +6,8 @@
 #include "source/selection.h"
 
 /* Every connection must be in a transaction with the same snapshot. `pages` is the size of the
- * largest table under the selection; rows beyond it are read too. Adds to `tally`. */
+ * largest table under the selection; rows beyond it are read too. */
 bool bs_ranges_scan(const bs_selection *selection, bs_pg *const *pgs, size_t count, int64_t pages,
-                    bs_member_sink sink, bs_tally *tally, bs_error *err);
+                    bs_member_sink sink, bs_error *err);
 
 #endif

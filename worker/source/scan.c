@@ -64,7 +64,8 @@ static bool take_throttled(void *context, const bs_bytes *members, size_t count,
 
 static bs_member_sink throttled_sink(scanner *self)
 {
-    const bs_member_sink throttled = {.take = take_throttled, .context = self};
+    const bs_member_sink throttled = {
+        .take = take_throttled, .context = self, .nulls = self->sink.nulls};
 
     return self->source->spec->scan_rate ? throttled : self->sink;
 }
@@ -162,7 +163,7 @@ static bool measure_table(scanner *self, int64_t *pages, bs_error *err)
     return bs_buffer_ok(&source->snapshot, err);
 }
 
-static bool read_rows(scanner *self, bs_tally *tally, bs_error *err)
+static bool read_rows(scanner *self, bs_error *err)
 {
     const bs_selection *selection = &self->source->selection;
     const bs_member_sink sink = throttled_sink(self);
@@ -171,11 +172,11 @@ static bool read_rows(scanner *self, bs_tally *tally, bs_error *err)
     if (selection->lockable && !measure_table(self, &pages, err))
         return false;
     if (pages < 0)
-        return bs_selection_copy(selection, self->pgs[0], "true", sink, tally, err);
+        return bs_selection_copy(selection, self->pgs[0], "true", sink, err);
 
     const size_t jobs = bs_min(self->source->spec->jobs, BS_PG_MAX_POLLED);
     return add_jobs(self, bs_min(jobs, (size_t)pages / PAGES_PER_JOB), err)
-           && bs_ranges_scan(selection, self->pgs, self->jobs, pages, sink, tally, err);
+           && bs_ranges_scan(selection, self->pgs, self->jobs, pages, sink, err);
 }
 
 static bool check_not_replaced(const scanner *self, bs_error *err)
@@ -194,9 +195,8 @@ static bool check_not_replaced(const scanner *self, bs_error *err)
     return true;
 }
 
-bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err)
+bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
 {
-    *tally = (bs_tally){0};
     if (!bs_source_await_replication(source, err))
         return false;
     bs_buffer_clear(&source->snapshot);
@@ -206,7 +206,7 @@ bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_
     const bool ok =
         begin_caught_up(&self, pg, err) && bs_selection_recheck(&source->selection, pg, err)
         && bs_pg_run(pg, bs_sql_replaced, NULL, err) && bs_lock_monitor_add(&self.locks, pg, err)
-        && read_rows(&self, tally, err) && check_not_replaced(&self, err);
+        && read_rows(&self, err) && check_not_replaced(&self, err);
     end_scanner(&self);
     return ok;
 }
@@ -244,13 +244,12 @@ bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_
 {
     scanner self = new_scanner(source, sink);
     bs_pg *pg = self.pgs[0];
-    bs_tally unused = {0};
     char condition[48];
 
     (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(limit).text);
 
     const bool ok = begin(&self, pg, false, err) && bs_lock_monitor_add(&self.locks, pg, err)
-                    && bs_selection_copy(&source->selection, pg, condition, sink, &unused, err);
+                    && bs_selection_copy(&source->selection, pg, condition, sink, err);
     end_scanner(&self);
     return ok;
 }

@@ -3,67 +3,6 @@
 #include "embedded/sql.h"
 #include "source/explain.h"
 
-/* OIDs, from pg_type. */
-enum {
-    BYTEA = 17,
-    INT8 = 20,
-    INT2 = 21,
-    INT4 = 23,
-    TEXT = 25,
-    JSON = 114,
-    FLOAT4 = 700,
-    FLOAT8 = 701,
-    MONEY = 790,
-    BPCHAR = 1042,
-    VARCHAR = 1043,
-    DATE = 1082,
-    TIMESTAMP = 1114,
-    TIMESTAMPTZ = 1184,
-    RECORD = 2249,
-    UUID = 2950,
-    JSONB = 3802,
-};
-
-/* The first row with the member's type applies, else the last. */
-static const struct {
-    unsigned oid;
-    bs_value_kind kind;
-    bs_type type;
-    const char *value;
-} TYPES[] = {
-    {BYTEA, BS_VALUE_BYTES, BS_TYPE_STRING, "bloomswap_member::pg_catalog.bytea"},
-    {INT8, BS_VALUE_INTEGER, BS_TYPE_LONG, "bloomswap_member::bigint"},
-    {INT2, BS_VALUE_INTEGER, BS_TYPE_STRING, "bloomswap_member::bigint"},
-    {INT4, BS_VALUE_INTEGER, BS_TYPE_INTEGER, "bloomswap_member::bigint"},
-    {TEXT, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
-    {VARCHAR, BS_VALUE_TEXT, BS_TYPE_STRING, "bloomswap_member::pg_catalog.text"},
-    {UUID, BS_VALUE_TEXT, BS_TYPE_UUID, "bloomswap_member::pg_catalog.text"},
-    /* A cast is not always what applications read: it gives an inet a "/32". concat() is. */
-    {0, BS_VALUE_TEXT, BS_TYPE_STRING,
-     "CASE WHEN bloomswap_member IS DISTINCT FROM NULL THEN pg_catalog.concat(bloomswap_member) "
-     "END"},
-};
-
-/* The types that psql, JDBC and psycopg print each in their own way, by OID or else by typcategory,
- * with an expression that settles it. */
-static const struct {
-    unsigned oid;
-    const char *categories;
-    const char *cast;
-} AMBIGUOUS[] = {
-    {TIMESTAMPTZ, "", "to_char({name} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')"},
-    {TIMESTAMP, "", "to_char({name}, 'YYYY-MM-DD HH24:MI:SS')"},
-    {DATE, "", "to_char({name}, 'YYYY-MM-DD')"},
-    {FLOAT4, "", "{name}::text"},
-    {FLOAT8, "", "{name}::text"},
-    {MONEY, "", "{name}::numeric"},
-    {JSON, "", "{name}::text, or with ->> in place of ->"},
-    {JSONB, "", "{name}::text, or with ->> in place of ->"},
-    {0, "A", "{name}::text, or unnest({name}) for each element"},
-    /* Booleans, rows, times, shapes, ranges and intervals. */
-    {0, "BCDGRT", "{name}::text"},
-};
-
 #define AT(field) offsetof(bs_selection, field)
 static const size_t BUFFERS[] = {
     AT(from),          AT(member), AT(where), AT(session), AT(search_path), AT(materialized_view),
@@ -140,56 +79,9 @@ static bool buffers_ok(const bs_selection *selection, bs_error *err)
     return true;
 }
 
-static bool refuse_type(bs_pg *pg, const char *type, const char *cast, const char *name,
-                        bs_error *err)
-{
-    bs_buffer example = {0};
-
-    bs_pg_fill(pg, cast, BS_VALUES("name", name), &example);
-    bs_error_set(err, BS_ERR_CONFIG, "",
-                 "the member has type %s, whose text depends on who prints it", type);
-    bs_error_remedy(err, "cast it to the text that the application adds, as in %s",
-                    bs_buffer_text(&example));
-    bs_buffer_free(&example);
-    return false;
-}
-
-static bool check_type(unsigned oid, bs_pg *pg, const char *name, bs_error *err)
-{
-    enum { TYPE, CATEGORY, DATES_ARE_ISO };
-
-    if (oid == RECORD)
-        return bs_fail(err, BS_ERR_CONFIG,
-                       "join them as the application does, as in a || ':' || b; or, to make each a "
-                       "member, write unnest(ARRAY[a, b])",
-                       "the member is not one value, but a row of them");
-    if (!bs_pg_run(pg, bs_sql_member_type, BS_VALUES("oid", bs_number(oid).text), err))
-        return false;
-    /* Drivers print a date in the ISO style, so all agree if psql does too. */
-    if (oid == DATE && bs_pg_bool(pg, 0, DATES_ARE_ISO))
-        return true;
-    for (size_t i = 0; i < BS_COUNT(AMBIGUOUS); i++)
-        if (AMBIGUOUS[i].oid == oid
-            || strpbrk(AMBIGUOUS[i].categories, bs_pg_text(pg, 0, CATEGORY)))
-            return refuse_type(pg, bs_pg_text(pg, 0, TYPE), AMBIGUOUS[i].cast, name, err);
-    return true;
-}
-
-static void choose_conversion(bs_selection *selection)
-{
-    size_t row = 0;
-
-    while (TYPES[row].oid != 0 && TYPES[row].oid != selection->type_oid)
-        row++;
-    selection->kind = TYPES[row].kind;
-    selection->type = TYPES[row].type;
-    selection->value = TYPES[row].value;
-    selection->fixed_width = selection->type_oid == BPCHAR;
-}
-
 static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
 {
-    if (!probe(selection, pg, &selection->type_oid, err))
+    if (!probe(selection, pg, &selection->type.oid, err))
         return false;
     if (is_query) {
         bs_buffer_printf(&selection->name, "%s", bs_pg_column_name(pg, 0));
@@ -197,10 +89,9 @@ static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs
         bs_buffer_clear(&selection->member);
         bs_buffer_printf(&selection->member, "bloomswap_member");
     }
-    choose_conversion(selection);
 
     const char *name = is_query ? selection->name.data : selection->member.data;
-    return buffers_ok(selection, err) && check_type(selection->type_oid, pg, name, err)
+    return buffers_ok(selection, err) && bs_member_type_resolve(&selection->type, pg, name, err)
            && bs_explain_check_member(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), err);
 }
 
@@ -258,7 +149,7 @@ bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *er
 
     if (!probe(selection, pg, &type_oid, err))
         return false;
-    if (type_oid != selection->type_oid)
+    if (type_oid != selection->type.oid)
         return bs_fail(err, BS_ERR_FAILED, "run again",
                        "the member's type changed during the rebuild");
     return true;
@@ -270,7 +161,7 @@ static bool decode_message(void *decoder, bs_bytes message, bs_error *err)
 }
 
 bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
-                       bs_member_sink sink, bs_tally *tally, bs_error *err)
+                       bs_member_sink sink, bs_error *err)
 {
     bs_decoder decoder = BS_SELECTION_DECODER(selection, sink);
 
@@ -278,8 +169,8 @@ bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *con
                         BS_VALUES(BS_SELECTION_VALUES(selection), "condition", condition), err)
         || !bs_pg_read_copy(pg, decode_message, &decoder, err) || !bs_decode_flush(&decoder, err))
         return false;
-    tally->rows += decoder.rows;
-    tally->nulls += decoder.nulls;
+    if (sink.nulls)
+        *sink.nulls += decoder.nulls;
     return decoder.copy_ended
            || bs_fail(err, BS_ERR_FAILED, "run again", "PostgreSQL's rows ended early");
 }

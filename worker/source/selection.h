@@ -2,23 +2,16 @@
 #ifndef BS_SOURCE_SELECTION_H
 #define BS_SOURCE_SELECTION_H
 
-#include "format/encoding.h"
-#include "postgres/pg.h"
 #include "source/decode.h"
+#include "source/member_type.h"
 #include "source/settings.h"
-
-typedef enum { BS_VALUE_TEXT, BS_VALUE_INTEGER, BS_VALUE_BYTES } bs_value_kind;
 
 /* The members are: SELECT member FROM from WHERE where. */
 typedef struct {
     bs_buffer from;   /* the quoted table, or the query with an alias */
     bs_buffer member; /* in its own type */
     bs_buffer where;
-    const char *value; /* turns a column called bloomswap_member into text, bigint or bytea */
-    bs_value_kind kind;
-    bs_type type;
-    unsigned type_oid;
-    bool fixed_width; /* a char(n) */
+    bs_member_type type;
 
     /* What gives that SQL its meaning for the role in `postgres`. */
     bs_buffer session;     /* SET LOCAL statements */
@@ -47,24 +40,20 @@ bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatabl
 /* Locks what the selection reads, and fails if the member's type has changed. */
 bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *err);
 
-typedef struct {
-    uint64_t rows, nulls;
-} bs_tally;
-
 /* Streams the members whose rows also meet `condition`, which a LIMIT may follow, in one
- * statement. Adds to `tally`. */
+ * statement. */
 bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *condition,
-                       bs_member_sink sink, bs_tally *tally, bs_error *err);
+                       bs_member_sink sink, bs_error *err);
 
 #define BS_SELECTION_DECODER(selection, to)                                                        \
     {                                                                                              \
-        .sink = (to), .integers = (selection)->kind == BS_VALUE_INTEGER,                           \
-        .fixed_width = (selection)->fixed_width                                                    \
+        .sink = (to), .integers = (selection)->type.kind == BS_VALUE_INTEGER,                      \
+        .fixed_width = (selection)->type.fixed_width                                               \
     }
 
 /* The values that the templates in sql/source share. */
 #define BS_SELECTION_VALUES(selection)                                                             \
     "from", (selection)->from.data, "member", (selection)->member.data, "value",                   \
-        (selection)->value, "where", (selection)->where.data
+        (selection)->type.value, "where", (selection)->where.data
 
 #endif

@@ -18,6 +18,8 @@ typedef struct {
     uint32_t jobs;      /* connections that scan */
     uint64_t scan_rate; /* rows a second; 0: no limit */
     int64_t max_lag_ms; /* how far behind a standby may be */
+    /* From `capture`: the set is being written, so no standby or materialized view will do. */
+    bool captured;
 } bs_source_spec;
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "source/source_internal.h"
 
-static bool connect_postgres(bs_source *source, bool captured, bs_error *err)
+static bool connect_postgres(bs_source *source, bs_error *err)
 {
     const bs_source_spec *spec = source->spec;
 
@@ -12,7 +12,7 @@ static bool connect_postgres(bs_source *source, bool captured, bs_error *err)
     if (!source->pg || !bs_pg_run(source->pg, "SELECT pg_catalog.pg_is_in_recovery()", NULL, err))
         return false;
     source->standby = bs_pg_bool(source->pg, 0, 0);
-    if (!source->standby || (!captured && !spec->replica))
+    if (!source->standby || (!spec->captured && !spec->replica))
         return true;
 
     bs_pg_close(source->pg);
@@ -34,26 +34,26 @@ static bool connect_replica(bs_source *source, bs_error *err)
     return false;
 }
 
-static bool set_up(bs_source *source, bs_source_options options, bs_error *err)
+static bool set_up(bs_source *source, bool skip_replica, bs_error *err)
 {
     const bs_buffer *view = &source->selection.materialized_view;
 
-    if (!connect_postgres(source, options.captured, err)
+    if (!connect_postgres(source, err)
         || !bs_selection_resolve(&source->selection, source->pg, source->spec, err))
         return false;
-    if (options.captured && view->size > 0)
+    if (source->spec->captured && view->size > 0)
         return bs_fail(
             err, BS_ERR_CONFIG,
             "give the view's own query as `query`; or, if the application adds no member "
             "before the view shows it, set `capture: none`",
             "%s is a materialized view, which lacks the members added since its refresh",
             view->data);
-    if (!source->spec->replica || options.skip_replica)
+    if (!source->spec->replica || skip_replica)
         return true;
     return connect_replica(source, err);
 }
 
-bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
+bs_source *bs_source_open(const bs_source_spec *spec, bool skip_replica, bs_waiter *waiter,
                           bs_error *err)
 {
     bs_source *source = bs_alloc(1, sizeof *source, err);
@@ -62,7 +62,7 @@ bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
         return NULL;
     source->spec = spec;
     source->waiter = waiter;
-    if (set_up(source, options, err))
+    if (set_up(source, skip_replica, err))
         return source;
     bs_source_close(source);
     return NULL;

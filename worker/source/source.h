@@ -6,13 +6,9 @@
 
 typedef struct bs_source bs_source;
 
-typedef struct {
-    bool captured;     /* the set is being written, so no standby or materialized view will do */
-    bool skip_replica; /* scan the primary, whatever the settings say */
-} bs_source_options;
-
-/* Connects and tries the selection. Borrows spec and waiter. */
-bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
+/* Connects and tries the selection. With `skip_replica`, it scans the primary whatever the settings
+ * say. Borrows spec and waiter. */
+bs_source *bs_source_open(const bs_source_spec *spec, bool skip_replica, bs_waiter *waiter,
                           bs_error *err);
 /* Abandons any running statement. Accepts NULL. */
 void bs_source_close(bs_source *source);
@@ -39,7 +35,7 @@ bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err);
 bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err);
 
 /* Streams every member as of a moment after this call began. */
-bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_tally *tally, bs_error *err);
+bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err);
 /* The last scan's snapshot as pg_snapshot text; empty unless the selection is lockable and the
  * scan ran on the primary. */
 const char *bs_source_snapshot(const bs_source *source);

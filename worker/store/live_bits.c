@@ -87,7 +87,7 @@ void bs_live_bits_request(bs_store *store, const bs_layout *layout, bs_hash hash
     const uint32_t shard = bs_shard_of(hash, layout->shape.shards);
     bs_redis *redis = bs_store_command(store, shard, BS_KEY_LIVE, "BITFIELD_RO");
 
-    layout->format->locate(layout, &hash, 1, offsets);
+    layout->format->locate(layout, hash, offsets);
     for (uint32_t i = 0; i < layout->shape.hashes; i++) {
         offsets[i] += 8 * layout->format->header_bytes;
         bs_redis_text(redis, "GET");

@@ -37,7 +37,7 @@ void bs_shadow_bits_set(bs_shadow *shadow, const bs_hash *hashes, size_t count)
         for (size_t i = 0, queued = 0; i < count; i++) {
             if (bs_shard_of(hashes[i], layout->shape.shards) != shard)
                 continue;
-            layout->format->locate(layout, &hashes[i], 1, positions);
+            layout->format->locate(layout, hashes[i], positions);
             if (queued++ % (BITS_PER_SCRIPT / layout->shape.hashes) == 0)
                 bs_shadow_queue(shadow, shard, bs_lua_write_bits);
             for (uint32_t j = 0; j < layout->shape.hashes; j++)

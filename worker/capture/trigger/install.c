@@ -74,8 +74,7 @@ static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_p
 
 bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_error *err)
 {
-    const bs_source_options options = {.captured = true, .skip_replica = true};
-    bs_source *source = bs_source_open(what->source, options, NULL, err);
+    bs_source *source = bs_source_open(what->source, true, NULL, err);
     bs_trigger_sql sql = {0};
 
     if (!source)

@@ -44,7 +44,7 @@ static void take_row(bs_log_reader *log, char kind, bs_bytes value)
         break;
     case '+':
     case '-':
-        if (log->sql->selection->fixed_width && !bs_decode_check_padding(value, &spare))
+        if (log->sql->selection->type.fixed_width && !bs_decode_check_padding(value, &spare))
             *new_doubt(log, &spare) = spare;
         bs_changes_note(&log->changes, kind == '+', value);
         log->rows++;

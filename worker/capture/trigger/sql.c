@@ -57,8 +57,8 @@ static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
         {bs_sql_trigger_inputs, "OLD", {0}},
     };
 
-    bs_pg_fill(pg, TO_BYTES[sql->selection->kind], BS_VALUES("value", sql->selection->value),
-               &bytes);
+    bs_pg_fill(pg, TO_BYTES[sql->selection->type.kind],
+               BS_VALUES("value", sql->selection->type.value), &bytes);
     for (size_t i = 0; i < BS_COUNT(queries); i++)
         bs_pg_fill(pg, queries[i].template,
                    BS_VALUES(BS_TRIGGER_VALUES(sql), "bytes", bs_buffer_text(&bytes), "row",

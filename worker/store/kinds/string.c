@@ -97,7 +97,7 @@ static void queue_add(bs_store *store, const bs_layout *layout, const bs_hash *h
     bs_redis_int(redis, (int64_t)layout->shape.bits);
     bs_redis_int(redis, layout->shape.hashes);
     for (size_t i = 0; i < count; i++) {
-        layout->format->locate(layout, &hashes[i], 1, positions);
+        layout->format->locate(layout, hashes[i], positions);
         for (uint32_t j = 0; j < layout->shape.hashes; j++)
             bs_redis_int(redis, (int64_t)positions[j]);
     }
