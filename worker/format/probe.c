@@ -21,10 +21,10 @@ bs_layout bs_non_members_layout(bs_layout layout)
     return layout;
 }
 
-/* Not counting "unset". */
+/* Every list has at least one, after "unset". */
 static unsigned count_choices(const char *const *names)
 {
-    unsigned count = 0;
+    unsigned count = 1;
 
     while (names[count + 1])
         count++;
