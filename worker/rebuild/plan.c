@@ -84,6 +84,7 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
 
     *plan = (bs_plan){.layout = {.format = spec->format, .encoding = spec->encoding},
                       .lifted = spec->allow | allow,
+                      .live_fill = -1,
                       .live_error_rate = -1};
     if (spec->encoding.type == BS_TYPE_UNSET)
         plan->layout.encoding.type = bs_source_selection(source)->type.java;
@@ -131,7 +132,7 @@ bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err)
     const bs_live *live = &session->view.live;
     bs_layout layout = plan->layout;
 
-    if (live->state != BS_LIVE_WHOLE && live->state != BS_LIVE_PARTIAL)
+    if (plan->live_fill >= 0 || (live->state != BS_LIVE_WHOLE && live->state != BS_LIVE_PARTIAL))
         return true;
     if (live->shape.bits > 0)
         layout.shape = live->shape;

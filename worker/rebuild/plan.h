@@ -17,7 +17,7 @@ typedef struct {
         bs_guard guard;
         bs_error error;
     } refusals[BS_GUARD_COUNT]; /* in the order of asking */
-    /* Of the live filter, if it was measured. The rate is negative if it is unknown. */
+    /* Of the live filter; negative while unknown. */
     double live_fill, live_error_rate;
 } bs_plan;
 
@@ -36,7 +36,7 @@ bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs
 /* Asks the guards that needed the scan. */
 bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t rows, uint64_t bytes,
                         bs_error *err);
-/* Has Redis count all of the live filter's set bits. */
+/* Has Redis count all of the live filter's set bits, unless that is done. */
 bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err);
 
 /* Fails with the first refusal, if there is one. */

@@ -32,6 +32,7 @@ void bs_store_free(bs_store *store)
     for (size_t shard = 0; shard < BS_MAX_SHARDS; shard++)
         for (size_t role = 0; role < BS_KEY_COUNT; role++)
             free(store->names[shard][role]);
+    bs_client_free(store->client);
     bs_redis_free(store->redis);
     free(store);
 }

@@ -2,6 +2,7 @@
 #ifndef BS_STORE_STORE_H
 #define BS_STORE_STORE_H
 
+#include "native/client.h"
 #include "redis/redis.h"
 #include "runtime/wait.h"
 #include "store/storage.h"
@@ -21,7 +22,8 @@ typedef enum {
 #define BS_KEYS(...) ((const bs_key_role[]){__VA_ARGS__, BS_KEY_NONE})
 
 struct bs_store {
-    bs_redis *redis; /* for arguments and replies */
+    bs_redis *redis;   /* for arguments and replies */
+    bs_client *client; /* of a native filter, once it is needed; it remembers the headers */
     bs_waiter *waiter;
     const char *key;
     const bs_format *format;

@@ -107,26 +107,27 @@ static bool inspect(bs_store *store, uint32_t guess, bs_live *live, bs_error *er
     return true;
 }
 
+static bool open_client(bs_store *store, bs_error *err)
+{
+    if (!store->client)
+        store->client = bs_client_new(store->redis, store->key, err);
+    return store->client != NULL;
+}
+
 static bool contains(bs_store *store, const bs_layout *layout, const bs_bytes *members,
                      size_t count, bloomswap_answer *answers, bs_error *err)
 {
-    bs_client *client = bs_client_new(store->redis, store->key, err);
-    const bool ok = client && bs_client_contains(client, members, count, answers, err);
-
     (void)layout;
-    bs_client_free(client);
-    return ok;
+    return open_client(store, err)
+           && bs_client_contains(store->client, members, count, answers, err);
 }
 
 static bool add(bs_store *store, const bs_layout *layout, const bs_bytes *members, size_t count,
                 bs_error *err)
 {
-    bs_client *client = bs_client_new(store->redis, store->key, err);
-    const bool ok = client && bs_client_add(client, members, count, err) == BLOOMSWAP_OK;
-
     (void)layout;
-    bs_client_free(client);
-    return ok;
+    return open_client(store, err)
+           && bs_client_add(store->client, members, count, err) == BLOOMSWAP_OK;
 }
 
 static void swap(bs_shadow *shadow, uint32_t shard)
