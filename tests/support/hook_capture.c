@@ -8,28 +8,32 @@ HOOK(bs_log_open);
 HOOK(bs_shadow_set_deadline);
 HOOK(bs_capture_settle);
 HOOK(bs_writers_await);
+HOOK(bs_readers_await);
+HOOK(bs_source_reread);
 
 typedef struct {
     bs_writers real;
     bs_waiter *waiter;
+    const char *point;
+    bool *waited;
 } waiting;
 
 /* The first time that the worker has seen an open transaction, and means to look again. */
 static bool stop_meanwhile(void *owner, bs_error *err)
 {
-    static _Thread_local bool waited;
     const waiting *self = owner;
 
-    if (!waited)
-        hook_stop_at("waiting");
-    waited = true;
+    if (!*self->waited)
+        hook_stop_at(self->point);
+    *self->waited = true;
     return self->real.meanwhile ? self->real.meanwhile(self->real.owner, err)
                                 : bs_wait_sleep(self->waiter, 1, err);
 }
 
 bool __wrap_bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err)
 {
-    waiting self = {*writers, waiter};
+    static _Thread_local bool waited;
+    waiting self = {*writers, waiter, "waiting", &waited};
 
     writers->meanwhile = stop_meanwhile;
     writers->owner = &self;
@@ -38,6 +42,24 @@ bool __wrap_bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *e
     writers->meanwhile = self.real.meanwhile;
     writers->owner = self.real.owner;
     return ok;
+}
+
+bool __wrap_bs_readers_await(bs_writers *readers, char *idle, size_t size, bs_waiter *waiter,
+                             bs_error *err)
+{
+    static _Thread_local bool waited;
+    waiting self = {*readers, waiter, "waiting_for_reader", &waited};
+    bs_writers watched = *readers;
+
+    watched.meanwhile = stop_meanwhile;
+    watched.owner = &self;
+    return hook_is_off("readers") || __real_bs_readers_await(&watched, idle, size, waiter, err);
+}
+
+bool __wrap_bs_source_reread(bs_source *source, bs_source_mark since, bs_source_mark now,
+                             bs_member_sink sink, bs_error *err)
+{
+    return hook_is_off("reread") || __real_bs_source_reread(source, since, now, sink, err);
 }
 
 bool __wrap_bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_error *err)

@@ -17,11 +17,10 @@ bool __wrap_bs_session_enter(bs_session *session, const char *phase, bs_error *e
     return true;
 }
 
-bool __wrap_bs_session_record_success(bs_session *session, const bs_layout *layout, uint64_t rows,
-                                      uint64_t bytes, bs_error *err)
+bool __wrap_bs_session_record_success(bs_session *session, bs_state built, bs_error *err)
 {
     hook_stop_at("record");
-    return __real_bs_session_record_success(session, layout, rows, bytes, err);
+    return __real_bs_session_record_success(session, built, err);
 }
 
 /* After the upload's first window of writes. */

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from support.server import reserve_port
@@ -31,6 +32,7 @@ class Proxy:
     def __init__(self, target: int) -> None:
         self.target = target
         self.dropped_replies = 0
+        self.delay = 0.0  # seconds, for each request
         self._listener = reserve_port()
         self._listener.listen()
         self.port: int = self._listener.getsockname()[1]
@@ -97,6 +99,7 @@ class Proxy:
                     self._bait = None
                     link.doomed = True
                 tail = data[-64:]
+                time.sleep(self.delay)
                 link.server.sendall(data)
         # The server must not learn, through a silent network, that the client has gone.
         self._flowing.wait()

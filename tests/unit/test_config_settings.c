@@ -232,10 +232,23 @@ static void column_capture_overlaps_by_time_or_by_ids(void **state)
     assert_true(capture->overlap_ms == 0 && capture->overlap_ids == 10000);
     assert_int_equal(capture->grace_ms, 3000);
 
-    refused(FILTER("capture: {column: at}"), 7, "overlap is missing", "overlap: 5m");
+    capture = &first(FILTER("capture: {column: at}"))->capture;
+    assert_true(capture->overlap_ms == 0 && capture->overlap_ids == 0);
+
     refused(FILTER("capture: column"), 7, "column is missing", "{column: updated_at");
     refused(FILTER("capture: {column: id, overlap: 0}"), 7, "out of range", "from 1");
     refused(SERVERS "filters: {a: {query: q, capture: trigger}}", 3, "needs a table", "use table");
+}
+
+static void a_pause_is_nothing_or_long_enough_for_a_fence(void **state)
+{
+    (void)state;
+    assert_non_null(bs_capture_spec_fence(&first(FILTER("capture: trigger"))->capture));
+    assert_null(
+        bs_capture_spec_fence(&first(FILTER("capture: trigger\n    max_pause: 0s"))->capture));
+    refused(FILTER("max_pause: 5ms"), 7, "out of range", "from 10ms");
+    refused(FILTER("max_pause: 0s\n    capture: trigger\n    follow: 1s"), 7, "follow clears bits",
+            "remove max_pause");
 }
 
 static void two_filters_may_not_share_a_redis_key(void **state)
@@ -269,6 +282,7 @@ int main(void)
         cmocka_unit_test(a_bad_default_is_blamed_on_its_own_line),
         cmocka_unit_test(a_filter_has_a_query_or_else_a_table_and_member),
         cmocka_unit_test(column_capture_overlaps_by_time_or_by_ids),
+        cmocka_unit_test(a_pause_is_nothing_or_long_enough_for_a_fence),
         cmocka_unit_test(two_filters_may_not_share_a_redis_key),
     };
 

@@ -36,9 +36,7 @@ static void every_capture_has_whole_sides(void **state)
 
         assert_true(!adds
                     || (adds->storage && adds->begin && adds->drain && adds->swap && adds->end));
-        assert_true(
-            !rows
-            || (rows->check && rows->begin && rows->drain && rows->drain_to_now && rows->end));
+        assert_true(!rows || (rows->check && rows->drain && rows->drain_to_now && rows->end));
         /* A bit may be cleared only while no writer can be adding it. */
         assert_true(!rows || !rows->stream || rows->fence);
     }

@@ -1,11 +1,15 @@
 #include "capture/capture.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "capture/writers.h"
 #include "store/shadow.h"
 
 enum { POLL_MS = 2, FIRST_BACKOFF_MS = 5, LONGEST_BACKOFF_MS = 2000, PAUSES_PER_BACKOFF = 8 };
+/* A transaction that has only read may be a report, or a session that someone left open. */
+enum { READERS_MS = 10000 };
 
 bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_waiter *waiter,
                             bs_error *err)
@@ -34,17 +38,26 @@ void bs_capture_close(bs_capture *capture)
     free(capture);
 }
 
-bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err)
+bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, const char *idle,
+                      bs_error *err)
 {
     const bs_capture_kind *kind = capture->spec->kind;
 
-    return (!kind->adds || kind->adds->begin(capture, lease, overwrite, err))
-           && (!kind->rows || kind->rows->begin(capture, err));
+    if (!kind->adds && !kind->rows)
+        return true;
+    (void)snprintf(capture->idle, sizeof capture->idle, "%s", idle);
+    if ((kind->adds && !kind->adds->begin(capture, lease, overwrite, err))
+        || (kind->rows && kind->rows->begin && !kind->rows->begin(capture, err))
+        || !bs_source_take_mark(capture->source, &capture->began, err))
+        return false;
+    capture->read = capture->began;
+    return true;
 }
 
 void bs_capture_attach(bs_capture *capture, bs_capture_sink sink, const char *snapshot)
 {
     capture->sink = sink;
+    capture->streaming = snapshot != NULL;
     if (snapshot)
         capture->spec->kind->rows->stream->start_after(capture, snapshot);
 }
@@ -63,11 +76,10 @@ bool bs_capture_drain(bs_capture *capture, bs_error *err)
     return true;
 }
 
-bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bool *done,
-                          bs_error *err)
+static bool try_behind(bs_capture *capture, const bs_fence *fence, bs_fenced_work *work,
+                       void *owner, bool *done, bs_error *err)
 {
     const bs_row_capture *rows = capture->spec->kind->rows;
-    const bs_fence *fence = rows ? rows->fence : NULL;
     bool up = false, in_time = false;
 
     *done = false;
@@ -83,24 +95,61 @@ bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner
     return fence->lower(capture, ok, err);
 }
 
-bool bs_capture_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bs_error *err)
+bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bool *done,
+                          bs_error *err)
+{
+    return try_behind(capture, bs_capture_spec_fence(capture->spec), work, owner, done, err);
+}
+
+void bs_capture_blame(bs_capture *capture, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    (void)vsnprintf(capture->blocker, sizeof capture->blocker, format, args);
+    va_end(args);
+}
+
+bool bs_capture_diagnose(bs_capture *capture, bs_error *err)
+{
+    const bs_fence *fence = bs_capture_spec_fence(capture->spec);
+
+    return !fence || fence->diagnose(capture, err);
+}
+
+static bool give_up(bs_capture *capture, int64_t waited_ms, bs_error *err)
+{
+    const bool may_go_unfenced = bs_capture_spec_fence(capture->spec) && !capture->spec->removals;
+
+    return bs_capture_diagnose(capture, err)
+           && bs_fail(err, BS_ERR_TIMEOUT,
+                      may_go_unfenced ? "shorten the write transactions, raise `max_pause` or "
+                                        "`max_wait`, or set `max_pause: 0s`, which holds no writer "
+                                        "and puts their members back just after the swap"
+                                      : "shorten the write transactions, or raise `max_pause` or "
+                                        "`max_wait`",
+                      "found no moment to swap in %.1f s: %s", (double)waited_ms / 1000,
+                      capture->blocker);
+}
+
+bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void *owner,
+                      bs_error *err)
 {
     const int64_t started_ms = bs_clock_ms();
+    const bs_fence *fence = lost ? NULL : bs_capture_spec_fence(capture->spec);
+    const int64_t pause_ms = fence ? capture->spec->max_pause_ms : BS_USUAL_PAUSE_MS;
     /* A short try finds a moment less often, and costs the writers less. */
-    const int64_t longest_ms = (int64_t)bs_min(
-        PAUSES_PER_BACKOFF * (size_t)capture->spec->max_pause_ms, LONGEST_BACKOFF_MS);
+    const int64_t longest_ms =
+        (int64_t)bs_min(PAUSES_PER_BACKOFF * (size_t)pause_ms, LONGEST_BACKOFF_MS);
     bool done;
 
-    for (unsigned tries = 0; bs_capture_try_fence(capture, work, owner, &done, err); tries++) {
+    for (unsigned tries = 0; try_behind(capture, fence, work, owner, &done, err); tries++) {
         const int64_t waited_ms = bs_clock_ms() - started_ms;
 
         if (done)
             return true;
         if (waited_ms > capture->spec->max_wait_ms)
-            return bs_fail(err, BS_ERR_TIMEOUT,
-                           "shorten the write transactions, or raise `max_pause` or `max_wait`",
-                           "found no moment to swap in %.1f s: %s", (double)waited_ms / 1000,
-                           capture->blocker);
+            return give_up(capture, waited_ms, err);
         bs_context_log(capture->waiter->context, BS_DEBUG, "no swap yet: %s", capture->blocker);
         if (!bs_wait_sleep(capture->waiter, bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms),
                            err))
@@ -138,31 +187,79 @@ bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_erro
     return !writers.open[0] || bs_writers_blame(writers.open, writers.timeout_ms, err);
 }
 
-bool bs_capture_needs_settling(const bs_capture *capture)
+/* An ORM has often read, and added, but not yet written. */
+static bool await_readers(bs_capture *capture, bs_error *err)
 {
-    return capture->spec->kind->rows != NULL;
+    bs_writers readers = {.pg = capture->pg,
+                          .timeout_ms =
+                              (int64_t)bs_min((size_t)capture->spec->max_wait_ms, READERS_MS),
+                          .meanwhile = keep_up,
+                          .owner = capture};
+
+    return bs_readers_await(&readers, capture->idle, sizeof capture->idle, capture->waiter, err);
 }
 
-/* An add that went to the old filter has its INSERT within `grace`, and its COMMIT when that
- * transaction ends. A subscriber gets the row later still. */
-static bool await_late_rows(bs_capture *capture, bs_error *err)
+/* An add has its transaction begun within `grace`, and its COMMIT when that ends. */
+bool bs_capture_await_rows(bs_capture *capture, bs_error *err)
 {
     const int64_t grace_ends_ms = bs_clock_ms() + capture->spec->grace_ms;
 
     while (bs_clock_ms() < grace_ends_ms)
         if (!keep_up(capture, err))
             return false;
-    return bs_capture_await_writers(capture, NULL, err)
-           && bs_source_await_publishers(capture->source, keep_up, capture, err);
+    return await_readers(capture, err) && bs_capture_await_writers(capture, NULL, err);
+}
+
+bool bs_capture_needs_settling(const bs_capture *capture)
+{
+    return capture->spec->kind->rows != NULL;
+}
+
+bool bs_capture_catch_up(bs_capture *capture, bool lost, bs_error *err)
+{
+    /* A fence waits for the writers that matter. */
+    const bool fenced = bs_capture_spec_fence(capture->spec) != NULL;
+
+    if (bs_capture_needs_settling(capture) && !lost
+        && !(await_readers(capture, err)
+             && (fenced || bs_capture_await_writers(capture, NULL, err))))
+        return false;
+    return bs_capture_drain(capture, err);
+}
+
+static bool take_reread(void *owner, const bs_bytes *members, size_t count, bs_error *err)
+{
+    const bs_capture *capture = owner;
+
+    return capture->sink.add(capture->sink.owner, members, count, err)
+           && bs_wait_tick(capture->waiter, NULL, err);
+}
+
+bool bs_capture_reread(bs_capture *capture, bs_error *err)
+{
+    const bs_source_mark since = capture->read;
+
+    if (!bs_source_take_mark(capture->source, &capture->read, err))
+        return false;
+    if (capture->spec->kind->rows->sees_writes && bs_source_changed_by_writes(since, capture->read))
+        return true;
+    return bs_source_reread(capture->source, since, capture->read,
+                            (bs_member_sink){.take = take_reread, .context = capture}, err);
 }
 
 bool bs_capture_settle(bs_capture *capture, bs_error *err)
 {
-    if (!bs_capture_needs_settling(capture))
+    const bs_row_capture *rows = capture->spec->kind->rows;
+
+    if (!rows)
         return true;
     capture->settling = true;
 
-    const bool ok = await_late_rows(capture, err);
+    /* A subscriber gets its rows later still. */
+    const bool ok = bs_capture_await_rows(capture, err)
+                    && bs_source_await_publishers(capture->source, keep_up, capture, err);
     capture->settling = false;
-    return ok && capture->spec->kind->rows->drain_to_now(capture, err);
+    /* A change stream's reader counts each member, and must not get one twice. */
+    return ok && (!rows->sees_writes || rows->drain_to_now(capture, err))
+           && (capture->streaming || bs_capture_reread(capture, err));
 }

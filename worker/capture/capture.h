@@ -4,7 +4,8 @@
 #define BS_CAPTURE_CAPTURE_H
 
 #include "capture/kind.h"
-#include "source/source.h"
+#include "source/reread.h"
+#include "store/state.h"
 
 /* A member may come more than once, unless it is from a change stream. Within one drain they come
  * in no order. None of these may tick the waiter, since they can run behind a fence. */
@@ -26,9 +27,13 @@ struct bs_capture {
     void *adds, *rows;    /* each side's own state; its `end` is called if there is one */
     bs_pg *pg;            /* on which to look for open transactions; the source's by default */
     bool settling;        /* only the last drain may give up on the members that can still be had */
+    bool streaming;       /* each change is emitted exactly once */
     int64_t fenced_ms;    /* when a fence last went up */
     double pause_ms;      /* the longest that a fence has held writers */
-    char blocker[160];    /* why the last try at a fence came to nothing */
+    char blocker[192];    /* why the last try at a fence came to nothing */
+
+    bs_source_mark began, read; /* before the scan, and before the last reread; 0 with no capture */
+    char idle[BS_IDLE_TEXT];    /* the open transactions that are no longer waited for */
 };
 
 /* Tries what the capture will need, and changes nothing. Borrows its arguments. */
@@ -37,8 +42,10 @@ bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_w
 /* Ends the capture. Accepts NULL. */
 void bs_capture_close(bs_capture *capture);
 
-/* Once this returns, every member is either in a scan that starts later, or captured. */
-bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err);
+/* Once this returns, every member is either in a scan that starts later, or captured. `idle` is
+ * that of an earlier capture. */
+bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, const char *idle,
+                      bs_error *err);
 
 /* After that scan: says where the members go. With the scan's snapshot, the capture must have a
  * change stream, and no change is then both scanned and emitted. With NULL, all are emitted. */
@@ -47,25 +54,41 @@ void bs_capture_attach(bs_capture *capture, bs_capture_sink sink, const char *sn
 /* Emits what was captured since the last drain, until little is left. */
 bool bs_capture_drain(bs_capture *capture, bs_error *err);
 
+/* Drains before the swap, and waits for the open transactions that may have added a member. If
+ * the live filter is `lost`, any wait would only keep members absent, so there is none. */
+bool bs_capture_catch_up(bs_capture *capture, bool lost, bs_error *err);
+
 /* Sets `done`, unless it needs another try. */
 typedef bool bs_fenced_work(void *owner, bool *done, bs_error *err);
 /* Drains, then runs the work with as little in between as the capture allows. It may find no moment
  * for that, and leave `done` false. */
 bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bool *done,
                           bs_error *err);
-/* Tries until the work is done, for at most `max_wait`. */
-bool bs_capture_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bs_error *err);
+/* Tries until the work is done, for at most `max_wait`. A filter that is `lost` gets no fence. */
+bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void *owner,
+                      bs_error *err);
+
+/* After many tries that came to nothing: makes `blocker` say why. */
+bool bs_capture_diagnose(bs_capture *capture, bs_error *err);
 
 /* One try at the swap, as such work. */
 bool bs_capture_swap(bs_capture *capture, bs_shadow *shadow, bs_error *err);
 
 /* Whether a swap can miss members. */
 bool bs_capture_needs_settling(const bs_capture *capture);
-/* After the swap: drains until no member that was added to the old filter can still arrive. */
+/* After the swap: drains until no member that was added to the old filter can still arrive, and
+ * ends with the closing read, for the members that the capture could not see. */
 bool bs_capture_settle(bs_capture *capture, bs_error *err);
 
-/* For the sides. Waits for the write transactions that are open now, or those of them that hold the
- * advisory lock `lock_key` unless that is NULL. Drains meanwhile, once it is attached. */
+/* For the sides. */
+
+/* Waits for the write transactions that are open now, or those of them that hold the advisory lock
+ * `lock_key` unless that is NULL. Drains meanwhile, once it is attached. */
 bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_error *err);
+/* Waits until the row of every add so far has been committed, as far as that can be known. */
+bool bs_capture_await_rows(bs_capture *capture, bs_error *err);
+/* Emits the members that came since the last such read, or since the scan. */
+bool bs_capture_reread(bs_capture *capture, bs_error *err);
+void bs_capture_blame(bs_capture *capture, const char *format, ...) BS_PRINTF(2, 3);
 
 #endif

@@ -1,8 +1,8 @@
 /* Column capture: asks again and again for the rows in which a growing column is past a mark.
  *
- * A wide read goes back to the overlap before the capture began, and the guarantee rests on the
- * last of them alone. Quick reads, of the last moments, only shorten the time that a member is
- * missing after the swap. */
+ * It only shortens the time that a member is missing after the swap: the guarantee rests on the
+ * closing read. A wide read goes back to the overlap before the capture began, and a quick one to
+ * the last moments. */
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -178,7 +178,7 @@ static bool begin(bs_capture *capture, bs_error *err)
     bs_pg_rollback(capture->pg);
     self->next_mark_ms = 0;
 
-    /* A row that is being written now may be older than any overlap. The scan must see it. */
+    /* A row that is being written now may be older than any overlap. The scan should see it. */
     return ok && bs_capture_await_writers(capture, NULL, err);
 }
 

@@ -39,10 +39,8 @@ static bool begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error
         bs_redis_int(redis, overwrite);
     }
 
-    /* An add from just before the flag is in no journal, so its row must be in the scan. Its
-     * INSERT comes within `grace`, and its COMMIT when that transaction ends. */
-    return bs_lease_run(lease, err) && bs_wait_sleep(capture->waiter, capture->spec->grace_ms, err)
-           && bs_capture_await_writers(capture, NULL, err);
+    /* An add from before the flag is in no journal, so its row must be in the scan. */
+    return bs_lease_run(lease, err) && bs_capture_await_rows(capture, err);
 }
 
 static bool decode(const bs_reply *entries, size_t most, bs_hash *hashes, bs_error *err)

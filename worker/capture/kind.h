@@ -32,6 +32,8 @@ typedef struct {
     bool (*read)(bs_capture *capture, bool *in_time, bs_error *err);
     /* Follows every raise. `ok` is how the steps since went, and is returned if false. */
     bool (*lower)(bs_capture *capture, bool ok, bs_error *err);
+    /* Once many tries have come to nothing: measures why, and says so in the capture's blocker. */
+    bool (*diagnose)(bs_capture *capture, bs_error *err);
 } bs_fence;
 
 /* For a side that gives each change exactly once, deletes too, and can stay open for good. */
@@ -47,13 +49,15 @@ typedef struct {
 /* The side that sees rows. It belongs to the source. A row can come after its add, so a swap can
  * miss members, which only settling puts back. */
 typedef struct {
-    bool needs_column;  /* and an overlap */
+    bool needs_column;
     bool needs_install; /* on a table */
+    bool sees_writes;   /* every one, so that only a member that came without one can escape it */
     /* Tries what it will need, and changes nothing. */
     bool (*check)(bs_capture *capture, bs_error *err);
-    bool (*begin)(bs_capture *capture, bs_error *err);
+    bool (*begin)(bs_capture *capture, bs_error *err); /* or NULL */
     bs_drain_fn *drain;
-    /* Emits all that was committed before this call, and fails if there may have been a gap. */
+    /* Emits all that it can see of what was committed before this call, and fails if there may have
+     * been a gap. */
     bool (*drain_to_now)(bs_capture *capture, bs_error *err);
     const bs_fence *fence;          /* or NULL */
     const bs_change_stream *stream; /* or NULL */
@@ -75,9 +79,9 @@ typedef struct {
     const bs_capture_kind *kind;
     const char *column;   /* a time or an id that grows */
     int64_t overlap_ms;   /* how far to look back in a time column, */
-    int64_t overlap_ids;  /* or in an id column: only one of the two is set */
+    int64_t overlap_ids;  /* or in an id column: at most one of the two is set */
     int64_t grace_ms;     /* the longest from an application's add to its INSERT */
-    int64_t max_pause_ms; /* the longest that writers are held */
+    int64_t max_pause_ms; /* the longest that writers are held; 0: no fence */
     int64_t max_wait_ms;  /* the longest wait for open transactions to end */
 
     /* From the filter's other settings. */
@@ -85,5 +89,10 @@ typedef struct {
     bool removals;      /* the members that leave are noted, too */
     int64_t stall_ms;   /* how long a frozen worker's capture lasts */
 } bs_capture_spec;
+
+enum { BS_USUAL_PAUSE_MS = 40 };
+
+/* NULL if the kind has none, or the settings allow no pause. */
+const bs_fence *bs_capture_spec_fence(const bs_capture_spec *spec);
 
 #endif

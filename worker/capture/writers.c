@@ -5,31 +5,43 @@
 #include "base/clock.h"
 #include "embedded/sql.h"
 
-enum { IDS, EXAMPLE };
+enum { IDS, EXAMPLE, COUNT, IS_WORKER };
 
-/* Narrows `ids`, comma-separated or "" for all, to the writers still open. */
-static bool look(bs_writers *writers, bs_buffer *ids, bs_error *err)
+typedef struct {
+    bs_writers *writers;
+    const char *sql, *key;
+    bool optional;
+    bs_buffer ids; /* comma-separated, or empty for all */
+} watch;
+
+/* Narrows the ids to those still open. */
+static bool look(watch *self, bs_error *err)
 {
-    const char *key = writers->lock_key;
+    bs_writers *writers = self->writers;
     bs_pg *pg = writers->pg;
 
-    if (!bs_pg_run(pg, key ? bs_sql_lock_holders : bs_sql_open_writers,
-                   BS_VALUES("ids", bs_buffer_text(ids), "key", key ? key : ""), err))
+    if (!bs_pg_run(pg, self->sql, BS_VALUES("ids", bs_buffer_text(&self->ids), "key", self->key),
+                   err))
         return false;
     (void)snprintf(writers->open, sizeof writers->open, "%s", bs_pg_text(pg, 0, EXAMPLE));
-    bs_buffer_clear(ids);
-    bs_buffer_printf(ids, "%s", bs_pg_text(pg, 0, IDS));
-    return bs_buffer_ok(ids, err);
+    writers->is_worker = writers->lock_key && bs_pg_bool(pg, 0, IS_WORKER);
+    if (self->ids.size == 0)
+        writers->count = bs_pg_int(pg, 0, COUNT);
+    bs_buffer_clear(&self->ids);
+    bs_buffer_printf(&self->ids, "%s", bs_pg_text(pg, 0, IDS));
+    return bs_buffer_ok(&self->ids, err);
 }
 
-static bool await(bs_writers *writers, bs_waiter *waiter, bs_buffer *ids, bs_error *err)
+static bool await(watch *self, bs_waiter *waiter, bs_error *err)
 {
+    const bs_writers *writers = self->writers;
     const int64_t start = bs_clock_ms();
 
-    while (look(writers, ids, err)) {
+    while (look(self, err)) {
         const int64_t waited = bs_clock_ms() - start;
 
-        if (ids->size == 0 || waited >= writers->timeout_ms)
+        if (self->ids.size == 0 || waited >= writers->timeout_ms
+            || (self->optional && bs_context_is_stopping(waiter->context)))
             return true;
         /* Reading pg_locks briefly stops everyone's locking, so a long wait looks less often. */
         const int64_t next = start + waited + (waited < 2000 ? waited / 10 : 200);
@@ -44,10 +56,28 @@ static bool await(bs_writers *writers, bs_waiter *waiter, bs_buffer *ids, bs_err
 
 bool bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err)
 {
-    bs_buffer ids = {0};
-    bool ok = await(writers, waiter, &ids, err);
+    const char *key = writers->lock_key;
+    watch self = {writers, key ? bs_sql_lock_holders : bs_sql_open_writers, .key = key ? key : ""};
+    const bool ok = await(&self, waiter, err);
 
-    bs_buffer_free(&ids);
+    bs_buffer_free(&self.ids);
+    return ok;
+}
+
+bool bs_readers_await(bs_writers *readers, char *idle, size_t size, bs_waiter *waiter,
+                      bs_error *err)
+{
+    watch self = {readers, bs_sql_open_readers, idle, .optional = true};
+    bool ok = await(&self, waiter, err);
+
+    if (ok && idle[0]) {
+        bs_buffer_printf(&self.ids, ",%s", idle);
+        self.key = "";
+        ok = look(&self, err);
+    }
+    if (ok)
+        (void)snprintf(idle, size, "%s", bs_buffer_text(&self.ids));
+    bs_buffer_free(&self.ids);
     return ok;
 }
 

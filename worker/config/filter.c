@@ -181,7 +181,7 @@ static bool check_format(const filter *f)
 static bool check_capture(const filter *f)
 {
     static const char choices[] =
-        "set capture to trigger, to {column: NAME, overlap: 5m}, or to none for a set that stands "
+        "set capture to trigger, to reread, to {column: NAME}, or to none for a set that stands "
         "still during a rebuild";
     const bs_spec *spec = &f->draft.spec;
     const bs_capture_kind *kind = spec->capture.kind;
@@ -194,9 +194,9 @@ static bool check_capture(const filter *f)
                  : "format %s needs capture, or members added during a rebuild are lost",
             spec->format->name);
     if (kind->rows && kind->rows->needs_install && !spec->source.table)
-        return bs_reject(
-            f->loader, line, "use table, member and where, or capture: {column: NAME, overlap: 5m}",
-            "capture: %s needs a table to put the trigger on, not a query", kind->name);
+        return bs_reject(f->loader, line, "use table, member and where, or capture: reread",
+                         "capture: %s needs a table to put the trigger on, not a query",
+                         kind->name);
     return true;
 }
 
@@ -213,6 +213,10 @@ static bool check_follow(const filter *f)
     if (!spec->capture.kind->rows || !spec->capture.kind->rows->stream)
         return bs_reject(f->loader, line_of(f, "follow"), "set capture: trigger, or follow: off",
                          "follow needs capture: trigger, since no other capture sees deletes");
+    if (!bs_capture_spec_fence(&spec->capture))
+        return bs_reject(f->loader, line_of(f, "max_pause"), "remove max_pause, or set follow: off",
+                         "follow clears bits only while writers are held, which max_pause: 0s "
+                         "forbids");
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include "config/sql.h"
 #include "config/value.h"
 #include "output/suggest.h"
+#include "schedule/quantity.h"
 #include "schedule/zone.h"
 
 _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an unsigned");
@@ -129,15 +130,18 @@ static bool read_capture(bs_loader *loader, const bs_yaml_node *node, void *fiel
     if (!(node->kind == BS_YAML_SCALAR ? bs_setting_read(loader, &kind, node, &capture->kind)
                                        : bs_table_read(loader, settings, node, capture)))
         return false;
-
-    bool has_overlap = capture->overlap_ms || capture->overlap_ids;
-    if (capture->kind->rows && capture->kind->rows->needs_column
-        && !(capture->column && has_overlap))
-        return bs_reject(loader, 0,
-                         "write {column: updated_at, overlap: 5m} or {column: id, overlap: 10000}, "
-                         "with an overlap that no write transaction outlasts",
-                         "%s is missing", capture->column ? "overlap" : "column");
+    if (capture->kind->rows && capture->kind->rows->needs_column && !capture->column)
+        return bs_reject(loader, 0, "write {column: updated_at} or {column: id}",
+                         "column is missing");
     return true;
+}
+
+/* A fence takes several round trips, so a very short pause would only make every swap fail. */
+static bool parse_pause(const bs_value *value, void *field)
+{
+    int64_t *ms = field;
+
+    return (bs_duration_parse(value->text, ms) && *ms == 0) || bs_parse_duration(value, field);
 }
 
 static bool allow_guard(bs_loader *loader, const bs_yaml_node *node, bs_guard_set *set)
@@ -203,8 +207,7 @@ const bs_setting bs_filter_settings[] = {
 
     {"capture", SPEC(capture), .read = read_capture},
     {"grace", SPEC(capture.grace_ms), DURATION(0)},
-    {"max_pause", SPEC(capture.max_pause_ms), .parse = bs_parse_duration, .least = 10,
-     .most = BS_DAY_MS},
+    {"max_pause", SPEC(capture.max_pause_ms), .parse = parse_pause, .least = 10, .most = BS_DAY_MS},
     {"max_wait", SPEC(capture.max_wait_ms), DURATION(1)},
     {"follow", SPEC(follow_ms), DURATION(1), .flags = BS_SETTING_OFF},
 
@@ -227,7 +230,7 @@ bs_draft bs_draft_defaults(void)
         .source = {.jobs = 2, .max_lag_ms = MINUTE},
         .capture.kind = bs_capture_kind_find("journal"),
         .capture.grace_ms = SECOND,
-        .capture.max_pause_ms = 40,
+        .capture.max_pause_ms = BS_USUAL_PAUSE_MS,
         .capture.max_wait_ms = INT64_C(5) * MINUTE,
         .format = bs_formats[0],
         .headroom = 0.2,

@@ -43,12 +43,11 @@ static bool report_gaps(const checker *self, const bs_access_gaps *gaps)
 static bool probe_access(bs_session *session, uint32_t shards, bs_access_gaps *gaps, bs_error *err)
 {
     const bs_add_capture *adds = session->spec->capture.kind->adds;
-    const bs_row_capture *rows = session->spec->capture.kind->rows;
+    const bs_fence *fence = bs_capture_spec_fence(&session->spec->capture);
 
     return bs_access_probe(session->store, shards, adds != NULL, gaps, err)
            && (!adds || bs_access_probe_commands(session->store, adds->commands, gaps, err))
-           && (!rows || !rows->fence
-               || bs_access_probe_commands(session->store, rows->fence->commands, gaps, err));
+           && (!fence || bs_access_probe_commands(session->store, fence->commands, gaps, err));
 }
 
 static bool check_redis(const checker *self)

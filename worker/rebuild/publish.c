@@ -21,10 +21,10 @@ static bool try_swap(void *owner, bool *done, bs_error *err)
     return true;
 }
 
-bool bs_publish_swap(bs_target *target, bs_capture *capture, bs_error *err)
+bool bs_publish_swap(bs_target *target, bs_capture *capture, bool lost, bs_error *err)
 {
     return bs_session_mark(target->session, bs_capture_needs_settling(capture), err)
-           && bs_capture_fence(capture, try_swap, &(swapper){target, capture}, err);
+           && bs_capture_fence(capture, lost, try_swap, &(swapper){target, capture}, err);
 }
 
 bool bs_publish_settle(bs_target *target, bs_capture *capture, bs_error *err)

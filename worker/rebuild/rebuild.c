@@ -1,5 +1,7 @@
 #include "rebuild/rebuild.h"
 
+#include <stdio.h>
+
 #include "rebuild/publish.h"
 #include "rebuild/scan.h"
 
@@ -46,7 +48,7 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
 
     return bs_lease_widen(lease, self->plan.layout.shape.shards, err) && open_capture(self, err)
            && bs_capture_begin(self->capture, lease, self->plan.lifted & 1U << BS_GUARD_OVERWRITE,
-                               err);
+                               self->session->view.state.idle, err);
 }
 
 static bool scan(bs_rebuild *self, bs_error *err)
@@ -77,11 +79,28 @@ static bool publish(bs_rebuild *self, bs_error *err)
     bs_session *session = self->session;
     bs_target *target = self->target;
 
-    return bs_session_enter(session, "catch_up", err) && bs_capture_drain(self->capture, err)
-           && bs_session_enter(session, "swap", err) && bs_publish_swap(target, self->capture, err)
+    return bs_session_enter(session, "catch_up", err)
+           && bs_capture_catch_up(self->capture, false, err)
+           && bs_session_enter(session, "swap", err)
+           && bs_publish_swap(target, self->capture, false, err)
            && bs_session_enter(session, "settle", err)
-           && bs_publish_settle(target, self->capture, err)
-           && bs_session_record_success(session, &target->layout, target->rows, target->bytes, err);
+           && bs_publish_settle(target, self->capture, err);
+}
+
+static bool record(const bs_rebuild *self, bs_error *err)
+{
+    const bs_target *target = self->target;
+    const bs_layout *layout = &target->layout;
+    bs_state built = {
+        .rows = (int64_t)target->rows,
+        .bytes = (int64_t)target->bytes,
+        .capacity = (int64_t)layout->shape.capacity,
+        .error_rate = layout->shape.error_rate,
+    };
+
+    (void)snprintf(built.type, sizeof built.type, "%s", bs_type_names[layout->encoding.type]);
+    memcpy(built.idle, self->capture->idle, sizeof built.idle);
+    return bs_session_record_success(self->session, built, err);
 }
 
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
@@ -93,7 +112,7 @@ bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
         return true;
     return make_plan(self, err) && bs_plan_is_accepted(&self->plan, err) && begin_capture(self, err)
            && scan(self, err) && ask_guards(self, err) && bs_plan_is_accepted(&self->plan, err)
-           && upload(self, err) && publish(self, err);
+           && upload(self, err) && publish(self, err) && record(self, err);
 }
 
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err)

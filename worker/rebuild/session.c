@@ -1,6 +1,5 @@
 #include "rebuild/session.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { SETTLE_AFTER_STOP_MS = 3000, CLEANUP_MS = 1500, HANDOVER_POLL_MS = 20 };
@@ -118,25 +117,16 @@ void bs_session_set_unsettled(bs_session *session, bool unsettled)
         unsettled ? spec->capture.grace_ms + spec->capture.max_wait_ms + spec->timeout_ms : 0;
 }
 
-bool bs_session_record_success(bs_session *session, const bs_layout *layout, uint64_t rows,
-                               uint64_t bytes, bs_error *err)
+bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err)
 {
-    bs_state *state = &session->view.state;
-
     bs_context_enter(&session->context, "record");
-    *state = (bs_state){
-        .generation = state->generation + 1,
-        .started_ms = session->started_ms,
-        .finished_ms = bs_clock_wall_ms(),
-        .rows = (int64_t)rows,
-        .bytes = (int64_t)bytes,
-        .capacity = (int64_t)layout->shape.capacity,
-        .error_rate = layout->shape.error_rate,
-        .settings = bs_settings_digest(session->spec),
-        /* As they were at the start: a failover since then makes the filter due again. */
-        .servers = bs_nodes_digest(&session->view.nodes),
-    };
-    (void)snprintf(state->type, sizeof state->type, "%s", bs_type_names[layout->encoding.type]);
+    built.generation = session->view.state.generation + 1;
+    built.started_ms = session->started_ms;
+    built.finished_ms = bs_clock_wall_ms();
+    built.settings = bs_settings_digest(session->spec);
+    /* As they were at the start: a failover since then makes the filter due again. */
+    built.servers = bs_nodes_digest(&session->view.nodes);
+    session->view.state = built;
     session->marked = false;
     return write_state(session, err);
 }

@@ -42,9 +42,9 @@ bool bs_session_mark(bs_session *session, bool marked, bs_error *err);
  * goes on past its deadline, and for a moment past a request to stop. */
 void bs_session_set_unsettled(bs_session *session, bool unsettled);
 
-/* Clears the mark too. A swap that has happened is recorded even if the time is up. */
-bool bs_session_record_success(bs_session *session, const bs_layout *layout, uint64_t rows,
-                               uint64_t bytes, bs_error *err);
+/* `built` has what the rebuild found, and the session adds the rest. Clears the mark too. A swap
+ * that has happened is recorded even if the time is up. */
+bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err);
 bool bs_session_record_rows(bs_session *session, uint64_t rows, bs_error *err);
 /* As far as Redis allows. Takes the mark back if nothing came of it. */
 void bs_session_record_failure(bs_session *session, const bs_error *failure);

@@ -126,16 +126,38 @@ static bool add_hashes(void *owner, const bs_hash *hashes, size_t count, bs_erro
     return true;
 }
 
+/* Takes at most BS_HASH_BATCH. The server puts a member in whichever sub-filter it likes, so the
+ * image vouches only for those that it was uploaded with, and gets no more. */
+static bool insert_batch(bs_target *target, const bs_bytes *members, size_t count, bs_error *err)
+{
+    const bs_layout *layout = &target->layout;
+    bs_hash hashes[BS_HASH_BATCH];
+    bool known[BS_HASH_BATCH] = {0};
+    bs_bytes unknown[BS_HASH_BATCH];
+    size_t kept = 0;
+
+    if (target->image) {
+        if (!layout->format->hash(&layout->encoding, members, count, hashes, err))
+            return false;
+        bs_image_test(target->image, hashes, count, known);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!known[i])
+            unknown[kept++] = members[i];
+    return bs_shadow_insert(target->shadow, unknown, kept, &target->caught_up, err);
+}
+
 static bool add(void *owner, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_target *target = owner;
 
-    /* A server that takes members puts them where it likes, so the image cannot vouch for any. */
-    if (target->shadow && target->session->store->storage->insert) {
-        target->caught_up += count;
-        return bs_shadow_insert(target->shadow, members, count, err);
-    }
-    return bs_layout_hash(&target->layout, members, count, (bs_hash_sink){add_hashes, target}, err);
+    if (!target->shadow || !target->session->store->storage->insert)
+        return bs_layout_hash(&target->layout, members, count, (bs_hash_sink){add_hashes, target},
+                              err);
+    for (size_t done = 0; done < count; done += BS_HASH_BATCH)
+        if (!insert_batch(target, members + done, bs_min(count - done, BS_HASH_BATCH), err))
+            return false;
+    return true;
 }
 
 static bool remove_members(void *owner, const bs_bytes *members, size_t count, bs_error *err)

@@ -163,16 +163,17 @@ static bool measure_table(scanner *self, int64_t *pages, bs_error *err)
     return bs_buffer_ok(&source->snapshot, err);
 }
 
-static bool read_rows(scanner *self, bs_error *err)
+static bool read_rows(scanner *self, const char *condition, bs_error *err)
 {
     const bs_selection *selection = &self->source->selection;
     const bs_member_sink sink = throttled_sink(self);
     int64_t pages = -1;
 
-    if (selection->lockable && !measure_table(self, &pages, err))
+    if (!condition && selection->lockable && !measure_table(self, &pages, err))
         return false;
     if (pages < 0)
-        return bs_selection_copy(selection, self->pgs[0], "true", sink, err);
+        return bs_selection_copy(selection, self->pgs[0], condition ? condition : "true", sink,
+                                 err);
 
     const size_t jobs = bs_min(self->source->spec->jobs, BS_PG_MAX_POLLED);
     return add_jobs(self, bs_min(jobs, (size_t)pages / PAGES_PER_JOB), err)
@@ -195,7 +196,8 @@ static bool check_not_replaced(const scanner *self, bs_error *err)
     return true;
 }
 
-bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
+bool bs_source_scan_where(bs_source *source, const char *condition, bs_member_sink sink,
+                          bs_error *err)
 {
     if (!bs_source_await_replication(source, err))
         return false;
@@ -206,9 +208,14 @@ bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
     const bool ok =
         begin_caught_up(&self, pg, err) && bs_selection_recheck(&source->selection, pg, err)
         && bs_pg_run(pg, bs_sql_replaced, NULL, err) && bs_lock_monitor_add(&self.locks, pg, err)
-        && read_rows(&self, err) && check_not_replaced(&self, err);
+        && read_rows(&self, condition, err) && check_not_replaced(&self, err);
     end_scanner(&self);
     return ok;
+}
+
+bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
+{
+    return bs_source_scan_where(source, NULL, sink, err);
 }
 
 static bool count_rows(scanner *self, uint64_t *rows, bs_error *err)

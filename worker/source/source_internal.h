@@ -1,4 +1,4 @@
-/* What source.c sets up and scan.c reads from. Private to them. */
+/* What source.c sets up, and scan.c and reread.c read from. Private to them. */
 #ifndef BS_SOURCE_SOURCE_INTERNAL_H
 #define BS_SOURCE_SOURCE_INTERNAL_H
 
@@ -20,5 +20,9 @@ static inline bs_pg *bs_source_scanned_server(const struct bs_source *source)
 {
     return source->replica ? source->replica : source->pg;
 }
+
+/* A scan of the rows that also meet `condition`, or of all if that is NULL. */
+bool bs_source_scan_where(struct bs_source *source, const char *condition, bs_member_sink sink,
+                          bs_error *err);
 
 #endif

@@ -79,8 +79,10 @@ bool bs_shadow_reserve(bs_shadow *shadow, bs_error *err)
 static bool send_unsent(bs_shadow *shadow, bs_error *err)
 {
     bs_member_list *unsent = &shadow->unsent;
-    const bool ok = bs_shadow_insert(shadow, bs_member_list_items(unsent), unsent->count, err)
-                    && bs_pace_wait(&shadow->pace, 0, unsent->bytes.size, err);
+    uint64_t added = 0;
+    const bool ok =
+        bs_shadow_insert(shadow, bs_member_list_items(unsent), unsent->count, &added, err)
+        && bs_pace_wait(&shadow->pace, 0, unsent->bytes.size, err);
 
     bs_member_list_clear(unsent);
     return ok;
@@ -109,10 +111,17 @@ bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, 
     return bs_lease_run(shadow->lease, err);
 }
 
-bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, bs_error *err)
+bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, uint64_t *added,
+                      bs_error *err)
 {
+    bs_lease *lease = shadow->lease;
+
     storage_of(shadow)->insert(shadow, members, count);
-    return bs_lease_run(shadow->lease, err);
+    if (!bs_lease_run(lease, err))
+        return false;
+    for (size_t i = 0; i < lease->sent; i++)
+        *added += (uint64_t)bs_reply_int(bs_redis_reply(lease->store->redis, i));
+    return true;
 }
 
 bool bs_shadow_set_deadline(bs_shadow *shadow, int64_t ms, bs_error *err)

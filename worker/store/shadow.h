@@ -38,9 +38,11 @@ bool bs_shadow_reserve(bs_shadow *shadow, bs_error *err);
 bool bs_shadow_send(bs_shadow *shadow, const bs_bytes *members, size_t count, bs_error *err);
 bool bs_shadow_finish(bs_shadow *shadow, uint64_t *bytes, bs_error *err);
 
-/* Each adds late members in one round trip: the first if the storage has bits, else the second. */
+/* Each adds late members in one round trip: the first if the storage has bits, else the second,
+ * which adds to `added` those that the filter lacked. */
 bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, bs_error *err);
-bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, bs_error *err);
+bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, uint64_t *added,
+                      bs_error *err);
 
 /* Reads each node's clock, and allows swaps and clears only for the next `ms` on that clock. */
 bool bs_shadow_set_deadline(bs_shadow *shadow, int64_t ms, bs_error *err);

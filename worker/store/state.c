@@ -21,16 +21,13 @@ typedef struct {
 
 /* The names are stored: docs/formats.md lists them. */
 static const field FIELDS[] = {
-    FIELD(generation, INTEGER), FIELD(unsettled, INTEGER),
-    FIELD(started_ms, INTEGER), FIELD(finished_ms, INTEGER),
-    FIELD(rows, INTEGER),       FIELD(bytes, INTEGER),
-    FIELD(capacity, INTEGER),   FIELD(error_rate, REAL),
-    FIELD(settings, INTEGER),   FIELD(servers, INTEGER),
-    FIELD(type, TEXT),          FIELD(failures, INTEGER),
-    FIELD(failed_ms, INTEGER),  FIELD(failed_settings, INTEGER),
-    FIELD(error, TEXT),         FIELD(remedy, TEXT),
-    PUBLISHED(format, TEXT),    PUBLISHED(bits, INTEGER),
-    PUBLISHED(hashes, INTEGER), PUBLISHED(items, INTEGER),
+    FIELD(generation, INTEGER),  FIELD(unsettled, INTEGER),  FIELD(started_ms, INTEGER),
+    FIELD(finished_ms, INTEGER), FIELD(rows, INTEGER),       FIELD(bytes, INTEGER),
+    FIELD(capacity, INTEGER),    FIELD(error_rate, REAL),    FIELD(settings, INTEGER),
+    FIELD(servers, INTEGER),     FIELD(type, TEXT),          FIELD(idle, TEXT),
+    FIELD(failures, INTEGER),    FIELD(failed_ms, INTEGER),  FIELD(failed_settings, INTEGER),
+    FIELD(error, TEXT),          FIELD(remedy, TEXT),        PUBLISHED(format, TEXT),
+    PUBLISHED(bits, INTEGER),    PUBLISHED(hashes, INTEGER), PUBLISHED(items, INTEGER),
     PUBLISHED(witnesses, TEXT),
 };
 

@@ -4,7 +4,7 @@
 
 #include "store/lease.h"
 
-enum { BS_STATE_VERSION = 1, BS_WITNESSES = 32 };
+enum { BS_STATE_VERSION = 1, BS_WITNESSES = 32, BS_IDLE_TEXT = 512 };
 
 /* What a filter without a header cannot say of itself. The swap writes it, in the same step as the
  * filter, so bs_state_write leaves it alone. */
@@ -29,9 +29,10 @@ struct bs_state {
     int64_t bytes;
     int64_t capacity;
     double error_rate;
-    int64_t settings; /* a digest of the settings that decide the filter's contents */
-    int64_t servers;  /* a digest that changes when Redis restarts or fails over */
-    char type[16];    /* the members' Java type, as the config spells it */
+    int64_t settings;        /* a digest of the settings that decide the filter's contents */
+    int64_t servers;         /* a digest that changes when Redis restarts or fails over */
+    char type[16];           /* the members' Java type, as the config spells it */
+    char idle[BS_IDLE_TEXT]; /* the transactions that stayed open without writing */
 
     /* The failures since. */
     int64_t failures;

@@ -1,4 +1,4 @@
-"""Trigger and column capture under an application that never stops writing."""
+"""The captures that see rows, under an application that never stops writing."""
 
 import pytest
 
@@ -109,5 +109,32 @@ def test_the_third_order_loses_members_without_settling(ids, worker, traffic, ca
     application = traffic(writers=6 * [Order.ADD_BEFORE_INSERT], readers=0, grace=GRACE_MS / 1000)
 
     rebuild_under(application, worker, 100, 1000, without=["settle"])
+
+    assert application.tally.false_negatives
+
+
+@pytest.mark.parametrize("rebuilds", [5, pytest.param(100, marks=pytest.mark.slow)])
+def test_reread_of_a_view_by_a_read_only_role_leaves_nothing_missing(
+    ids, db, worker, traffic, rebuilds
+):
+    role = db.server.create_role()
+    db.execute(f"CREATE VIEW members AS SELECT id FROM ids; GRANT SELECT ON members TO {role}")
+    db.execute(f"ALTER ROLE {role} SET default_transaction_read_only = on")
+    worker.postgres = db.url_as(role)
+    ids.publish(table="members", where=None, capture="reread", grace=f"{GRACE_MS}ms")
+    application = traffic(writers=2 * tuple(Order), readers=0, grace=GRACE_MS / 1000)
+
+    reports = rebuild_under(application, worker, rebuilds, 60 * rebuilds)
+
+    assert application.tally.false_negatives == set()
+    assert len(reports) == rebuilds
+    assert all(application.tally.written[order] > 0 for order in Order)
+
+
+def test_the_same_traffic_loses_members_without_reading_again(ids, worker, traffic):
+    ids.publish(capture="reread")
+    application = traffic(writers=2 * tuple(Order), readers=0)
+
+    rebuild_under(application, worker, 100, 1000, without=["reread"])
 
     assert application.tally.false_negatives

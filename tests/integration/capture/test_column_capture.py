@@ -1,4 +1,4 @@
-"""Column capture: the kinds of column, and its limits."""
+"""Column capture: the kinds of column, and what its own reads see."""
 
 import pytest
 
@@ -102,15 +102,24 @@ def test_update_that_sets_the_column_is_captured(ids, db, worker):
     ],
     ids=["time", "id"],
 )
-def test_late_row_is_captured_within_the_overlap_and_no_further(ids, db, worker, capture, rows):
+def test_overlap_decides_which_late_rows_are_in_before_the_swap(ids, db, worker, capture, rows):
     ids.create().configure(capture=capture)
     db.execute("DELETE FROM ids WHERE id IN (3, 7)")
-    rebuild = worker.frozen_at("settle", "ids")
+    rebuild = worker.start_rebuild("ids", stop_at=["swap", "settle"]).wait_stopped("swap")
 
     db.execute(f"INSERT INTO ids VALUES {rows}")
-    rebuild.finish().expect(0)
-
+    rebuild.resume().wait_stopped("settle")
     assert ids.missing() == [3]
+
+    rebuild.finish().expect(0)
+    assert ids.missing() == []
+
+
+@pytest.mark.parametrize("column", ["at", "id"])
+def test_overlap_may_be_left_out(ids, worker, column):
+    ids.create().configure(capture={"column": column})
+
+    rebuild_with_writes(ids, worker)
 
 
 def test_transaction_from_before_the_rebuild_may_be_older_than_the_overlap(ids, db, worker):

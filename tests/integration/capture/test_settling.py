@@ -1,4 +1,4 @@
-"""After the swap, trigger and column capture put back the adds that went to the old filter."""
+"""After the swap, the captures that see rows put back the adds that went to the old filter."""
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,7 @@ from support.keys import helper_keys
 from support.wait import wait_for
 
 
-@pytest.fixture(params=["trigger", BY_COLUMN], ids=["trigger", "column"])
+@pytest.fixture(params=["trigger", BY_COLUMN, "reread"], ids=["trigger", "column", "reread"])
 def ids(db, worker, redis, request):
     return Ids(db, worker, redis, capture=request.param).create().publish()
 
@@ -20,10 +20,11 @@ def trigger_ids(db, worker, redis):
     return Ids(db, worker, redis).create().publish()
 
 
-def swap_away_the_add_of(member, ids, worker):
+def swap_away_the_add_of(member, ids, worker, **options):
     """Returns the worker, frozen at the start of settling. It freezes again if it has to wait."""
     ids.add(member)
-    rebuild = worker.start_rebuild("ids", stop_at=["settle", "waiting"]).wait_stopped("settle")
+    rebuild = worker.start_rebuild("ids", stop_at=["settle", "waiting"], **options)
+    rebuild.wait_stopped("settle")
     assert ids.absent([member]) == [member]
     return rebuild
 
@@ -57,7 +58,7 @@ def test_transaction_open_at_the_swap_is_waited_for(ids, worker):
 
 
 def test_insert_that_waits_for_a_table_lock_is_waited_for_until_it_commits(ids, db, worker):
-    rebuild = swap_away_the_add_of(100, ids, worker)
+    rebuild = swap_away_the_add_of(100, ids, worker, without=["readers"])
     index_build = db.begin("LOCK ids IN SHARE MODE")
     writer = db.connect()
 
@@ -95,12 +96,12 @@ def test_role_without_privileges_sees_the_transaction_and_names_it(ids, db, work
     assert "did not settle" in error
 
 
-def test_readers_vacuum_other_databases_and_other_workers_are_not_waited_for(ids, db, worker):
+def test_readers_vacuum_other_databases_and_other_workers_do_not_fail_a_rebuild(ids, db, worker):
     other = {"table": "ids", "member": "id", "capture": "trigger"}
     worker.configure({"other": other})
     worker.run("install").expect(0)
     worker.frozen_at("settle", "other")
-    ids.configure(max_wait="2s")
+    ids.configure(max_wait="500ms")
     db.begin("SELECT FROM ids")
     db.begin("LOCK ids IN SHARE UPDATE EXCLUSIVE MODE")
 

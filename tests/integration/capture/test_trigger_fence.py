@@ -140,7 +140,6 @@ def test_overlapping_long_transactions_are_not_stalled(ids, db, worker):
     ids.configure(max_pause="100ms", max_wait="1s")
     rebuild = worker.start_rebuild("ids", stop_at=["swap", "before_fence"]).wait_stopped("swap")
     writers = [ids.begin_insert(100), ids.begin_insert(101)]
-    pids = [writer.get_backend_pid() for writer in writers]
 
     # One is always open, and at its stop point before the fence the worker would never end.
     rebuild.resume()
@@ -148,9 +147,10 @@ def test_overlapping_long_transactions_are_not_stalled(ids, db, worker):
     writers[0].cursor().execute("INSERT INTO ids VALUES (102)")
     report = rebuild.wait().expect(1).report
 
-    assert any(f"process {pid}" in report["error"] for pid in pids)
+    assert "overlap: 2 were open at once, for over 1" in report["error"]
+    assert "`max_pause: 0s`" in report["remedy"]
     assert not ids.swapped
-    assert worker.tick()["outcome"] == "not_due"
+    assert worker.run("--json", "run").report["outcome"] == "not_due"
 
 
 def test_fence_that_meets_a_writer_gives_way_and_is_tried_again(ids, worker):
@@ -182,7 +182,7 @@ def test_writer_that_denies_the_last_fence_is_named(ids, worker):
 def test_vacuum_does_not_hold_the_fence_up(ids, db, worker):
     db.begin(f"LOCK ids, {LOG} IN SHARE UPDATE EXCLUSIVE MODE")  # as vacuum does
 
-    worker.rebuild("ids")
+    worker.rebuild("ids", without=["readers"])  # which a real vacuum is not among
 
     assert ids.swapped
 

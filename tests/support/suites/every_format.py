@@ -48,7 +48,7 @@ class EveryFormat:
         assert subject.answers(1_501, 2_000) == {"absent"}
 
     @pytest.mark.parametrize(
-        "capture", ["trigger", {"column": "id", "overlap": 10}], ids=["trigger", "column"]
+        "capture", ["trigger", {"column": "id"}, "reread"], ids=["trigger", "column", "reread"]
     )
     def test_members_that_arrive_during_a_rebuild_are_kept(self, subject, worker, capture):
         settings = {"capture": capture, "max_pause": "1m"}
@@ -61,8 +61,8 @@ class EveryFormat:
             rebuild.wait_stopped(point)
             subject.insert(first, first + 99)
             rebuild.resume()
-        rebuild.wait().expect(0)
 
+        assert rebuild.wait().expect(0).report["caught_up"] == 300
         assert subject.answers(1, 400) == {"maybe"}
 
     def test_awkward_members_are_found(self, subject, db, worker):

@@ -7,7 +7,7 @@ static bool unsuitable(bs_error *err)
 {
     err->kind = BS_ERR_CONFIG;
     bs_error_remedy(err, "make `member` and `where` depend on one row of a table alone, or use "
-                         "capture: {column: NAME, overlap: 5m}");
+                         "capture: reread");
     return false;
 }
 

@@ -22,10 +22,17 @@ static bool blame_holder(const bs_capture *capture, const bs_log_reader *log, bs
 {
     bs_writers holders = {.pg = log->pg, .lock_key = log->sql->capture_key.text};
 
-    return bs_pg_run(log->pg, "ROLLBACK TO attempt", NULL, err)
-           && bs_writers_await(&holders, NULL, err)
-           && bs_writers_blame(holders.open[0] ? holders.open : "a transaction",
-                               capture->spec->max_wait_ms, err);
+    if (!bs_pg_run(log->pg, "ROLLBACK TO attempt", NULL, err)
+        || !bs_writers_await(&holders, NULL, err))
+        return false;
+    if (holders.is_worker)
+        return bs_fail(err, BS_ERR_TIMEOUT,
+                       "give the two filters different names, and so a trigger each, or raise "
+                       "`max_wait`",
+                       "another worker has used this filter's trigger for over %g s, in %s",
+                       (double)capture->spec->max_wait_ms / 1000, holders.open);
+    return bs_writers_blame(holders.open[0] ? holders.open : "a transaction",
+                            capture->spec->max_wait_ms, err);
 }
 
 /* Keeps our own idle timeout, and any pooler's, from ending the transaction. Behind a fence, that

@@ -1,6 +1,6 @@
 /* The trigger's fence: an advisory lock that each writer shares, and that we take alone. */
+#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "capture/trigger/state.h"
 #include "capture/writers.h"
@@ -11,6 +11,10 @@
 enum { LOCK_BY = 5, START_BY = 6, WORK_BY = 8, DOWN_BY = 10 };
 
 enum { MOST_HELD_BYTES = 8 << 20 };
+/* For a diagnosis: how long holders are watched, and the round trips that a pause must allow. */
+enum { WATCH_MS = 1000, ROUND_TRIPS = 10, TIMINGS = 3 };
+
+#define OUTLASTED "write transactions outlast the wait for the fence"
 
 static int64_t left_ms(const bs_capture *capture, int64_t tenths)
 {
@@ -19,19 +23,14 @@ static int64_t left_ms(const bs_capture *capture, int64_t tenths)
     return capture->spec->max_pause_ms * tenths / 10 - (bs_clock_us() - self->raised_us) / 1000;
 }
 
-/* Waits for the transactions that would stand in the fence's way, and names one that stays. */
-static bool await_holders(bs_capture *capture, int64_t ms, bool *gone, bs_error *err)
+/* Waits for the transactions that would stand in the fence's way. */
+static bool await_holders(const bs_capture *capture, int64_t ms, bs_writers *holders, bs_error *err)
 {
     const bs_trigger *self = capture->rows;
-    bs_writers holders = {
-        .pg = self->log.pg, .lock_key = self->sql.fence_key.text, .timeout_ms = ms};
 
-    if (!bs_writers_await(&holders, capture->waiter, err))
-        return false;
-    *gone = holders.open[0] == '\0';
-    if (!*gone)
-        (void)snprintf(capture->blocker, sizeof capture->blocker, "%s stays open", holders.open);
-    return true;
+    *holders =
+        (bs_writers){.pg = self->log.pg, .lock_key = self->sql.fence_key.text, .timeout_ms = ms};
+    return bs_writers_await(holders, capture->waiter, err);
 }
 
 /* Takes the lock with the log's first fetch, or keeps to the time with a further one. Running out
@@ -55,21 +54,35 @@ static bool fetch(bs_capture *capture, bool first, bool *fetched, bs_error *err)
            && bs_log_is_whole(log, err);
 }
 
+/* Also times a round trip to PostgreSQL and one to Redis, together. */
+static bool set_deadline(const bs_capture *capture, double *trip_ms, bs_error *err)
+{
+    const bs_trigger *self = capture->rows;
+    const int64_t started_us = bs_clock_us();
+    const bool ok = bs_pg_run(self->log.pg, "SELECT", NULL, err)
+                    && capture->sink.set_deadline(capture->sink.owner,
+                                                  capture->spec->max_pause_ms * WORK_BY / 10, err);
+
+    *trip_ms = (double)(bs_clock_us() - started_us) / 1000;
+    return ok;
+}
+
 static bool raise_fence(bs_capture *capture, bool *up, bs_error *err)
 {
     bs_trigger *self = capture->rows;
     const int64_t max_pause_ms = capture->spec->max_pause_ms;
-    bool calm;
+    bs_writers holders;
+    double trip_ms;
 
-    if (!await_holders(capture, max_pause_ms * LOCK_BY / 10, &calm, err)
-        || !bs_capture_drain(capture, err))
+    /* Redis's clock starts first, so its deadline passes before PostgreSQL's. */
+    if (!await_holders(capture, max_pause_ms * LOCK_BY / 10, &holders, err)
+        || !bs_capture_drain(capture, err) || !set_deadline(capture, &trip_ms, err))
         return false;
     /* Raising it now would only stall the writers. */
-    if (!calm)
+    if (holders.open[0] || 10 * trip_ms > (double)(max_pause_ms * START_BY)) {
+        bs_capture_blame(capture, holders.open[0] ? OUTLASTED : "the servers answer too slowly");
         return true;
-    /* Redis's clock starts first, so its deadline passes before PostgreSQL's. */
-    if (!capture->sink.set_deadline(capture->sink.owner, max_pause_ms * WORK_BY / 10, err))
-        return false;
+    }
     self->raised_us = bs_clock_us();
     self->working = false;
     capture->fenced_ms = self->raised_us / 1000;
@@ -99,7 +112,6 @@ static bool lower_fence(bs_capture *capture, bool ok, bs_error *err)
     bs_trigger *self = capture->rows;
     bs_log_reader *log = &self->log;
     const bool denied = bs_pg_lock_was_denied(log->pg);
-    bool gone;
 
     if (self->raised_us == 0)
         return ok;
@@ -113,11 +125,41 @@ static bool lower_fence(bs_capture *capture, bool ok, bs_error *err)
     capture->pause_ms = fmax(capture->pause_ms, (double)(bs_clock_us() - self->raised_us) / 1000);
     self->raised_us = 0;
 
-    (void)snprintf(capture->blocker, sizeof capture->blocker, "%s",
-                   denied ? "write transactions outlast the wait for the fence"
-                          : "the last changes take too long to apply");
-    return ok && bs_changes_pass_all(&log->changes, &capture->sink, err)
-           && (!denied || await_holders(capture, 0, &gone, err));
+    bs_capture_blame(capture, denied ? OUTLASTED : "the last changes take too long to apply");
+    return ok && bs_changes_pass_all(&log->changes, &capture->sink, err);
+}
+
+static bool diagnose(bs_capture *capture, bs_error *err)
+{
+    const int64_t started_ms = bs_clock_ms();
+    const int64_t max_pause_ms = capture->spec->max_pause_ms;
+    bs_writers holders;
+    double trip_ms = INFINITY, timed_ms;
+
+    if (!await_holders(capture, WATCH_MS, &holders, err))
+        return false;
+
+    const int64_t lasted_ms = bs_clock_ms() - started_ms;
+    for (int i = 0; i < TIMINGS; i++) {
+        if (!set_deadline(capture, &timed_ms, err))
+            return false;
+        trip_ms = fmin(trip_ms, timed_ms);
+    }
+    if (holders.open[0] && holders.count == 1)
+        bs_capture_blame(capture, "%s stays open", holders.open);
+    else if (trip_ms * ROUND_TRIPS > (double)max_pause_ms)
+        bs_capture_blame(
+            capture,
+            "a round trip to PostgreSQL and Redis takes %.0f ms, and a pause of %" PRId64
+            " ms must hold several",
+            trip_ms, max_pause_ms);
+    else if (holders.count > 0)
+        bs_capture_blame(capture,
+                         "write transactions overlap: %" PRId64 " were open at once, for %s%" PRId64
+                         " ms more, and the fence waits only %" PRId64 " ms",
+                         holders.count, holders.open[0] ? "over " : "", lasted_ms,
+                         max_pause_ms * LOCK_BY / 10);
+    return true;
 }
 
 const bs_fence bs_trigger_fence = {
@@ -125,4 +167,5 @@ const bs_fence bs_trigger_fence = {
     .raise = raise_fence,
     .read = read_last_changes,
     .lower = lower_fence,
+    .diagnose = diagnose,
 };

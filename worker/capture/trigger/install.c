@@ -6,10 +6,17 @@
 
 enum { RETRY_FOR_MS = 10000, LONGEST_TRY_MS = 2000 };
 
-/* For try_declare.sql and lock_tables.sql. Half of the pause is left for the work itself. */
+/* Half of the pause is left for the work itself. No trigger can be changed without one. */
+static int64_t try_ms(const bs_capture_spec *capture)
+{
+    const int64_t pause_ms = capture->max_pause_ms ? capture->max_pause_ms : BS_USUAL_PAUSE_MS;
+
+    return (int64_t)bs_min((size_t)pause_ms / 2, LONGEST_TRY_MS);
+}
+
+/* For try_declare.sql and lock_tables.sql. */
 #define TRY_VALUES(what)                                                                           \
-    "patience_ms", bs_number(RETRY_FOR_MS).text, "wait_ms",                                        \
-        bs_number((int64_t)bs_min((size_t)(what)->capture->max_pause_ms / 2, LONGEST_TRY_MS)).text
+    "patience_ms", bs_number(RETRY_FOR_MS).text, "wait_ms", bs_number(try_ms((what)->capture)).text
 
 /* The statements are dollar-quoted, with tags that start so. */
 static bool can_be_quoted(const char *text, bs_error *err)

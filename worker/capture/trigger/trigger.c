@@ -106,6 +106,7 @@ static void end(bs_capture *capture)
 
 const bs_row_capture bs_trigger_capture = {
     .needs_install = true,
+    .sees_writes = true,
     .check = check,
     .begin = begin,
     .drain = drain,
