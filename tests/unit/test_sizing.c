@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include "filter/guard.h"
 #include "filter/sizing.h"
 #include "format_support.h"
 #include "store/witness.h"
@@ -17,7 +18,7 @@ static const bs_shape ODD = {
 
 static bs_spec spec_of(const char *format, uint64_t capacity, double error_rate)
 {
-    return (bs_spec){.format = format_named(format),
+    return (bs_spec){.name = "a", .format = format_named(format),
                      .capacity = capacity,
                      .error_rate = error_rate,
                      .headroom = 0.5};
@@ -52,7 +53,27 @@ static void module_filter_keeps_its_room_and_its_error_rate(void **state)
     assert_int_equal(plan(spec, &live, 8000).shape.capacity, 12000);
     assert_true(plan(spec, &live, 100).shape.error_rate == 0.002);
     assert_true(plan(spec, &NONE, 100).shape.error_rate == 0.01);
-    assert_int_equal(plan(spec_of("redisbloom", 50, 0), &live, 100).shape.capacity, 50);
+    assert_int_equal(plan(spec_of("redisbloom", 5000, 0), &live, 5000).shape.capacity, 5000);
+    assert_int_equal(plan(spec_of("redisbloom", 5000, 0), &live, 6000).shape.capacity, 9000);
+}
+
+static uint64_t capacity_after(uint64_t last_capacity, uint64_t rows)
+{
+    const bs_spec spec = spec_of("native", 0, 0);
+    bs_layout layout = plan(spec, &NONE, rows);
+    bs_error err;
+
+    assert_true(bs_sizing_keep(&spec, &NONE, last_capacity, &layout, &err));
+    return layout.shape.capacity;
+}
+
+static void native_filter_keeps_its_shape_while_most_of_its_headroom_lasts(void **state)
+{
+    (void)state;
+    assert_int_equal(capacity_after(15000, 10500), 15000);
+    assert_int_equal(capacity_after(15000, 9500), 15000);
+    assert_int_equal(capacity_after(15000, 12000), 18000);
+    assert_int_equal(capacity_after(15000, 8000), 12000);
 }
 
 static void rows_are_estimated_only_where_they_decide_the_shape(void **state)
@@ -69,53 +90,45 @@ static void rows_are_estimated_only_where_they_decide_the_shape(void **state)
     assert_true(bs_sizing_needs_rows(&redisson, &NONE));
 }
 
+static bool may_publish(bs_spec spec, bs_shape live, bs_shape planned)
+{
+    bs_error err;
+
+    return bs_guard_resize(&spec, &(bs_live){.shape = live}, &planned, true, &err);
+}
+
 static void resize_is_refused_only_where_clients_keep_the_shape(void **state)
 {
     (void)state;
-    const bs_live live = {.state = BS_LIVE_MISSING, .shape = ODD};
-    bs_layout layout = {.format = format_named("redisson"), .shape = ODD};
-    bs_error err;
+    bs_shape more_bits = ODD, more_hashes = ODD;
 
-    assert_true(bs_guard_resize(&live, &layout, &err));
-    layout.shape.hashes++;
-    assert_false(bs_guard_resize(&live, &layout, &err));
-    layout.shape.hashes--;
-    layout.shape.bits++;
-    assert_false(bs_guard_resize(&live, &layout, &err));
-    assert_int_equal(err.kind, BS_ERR_REFUSED);
-    layout.format = format_named("native");
-    assert_true(bs_guard_resize(&live, &layout, &err));
+    more_bits.bits++;
+    more_hashes.hashes++;
+    assert_true(may_publish(spec_of("redisson", 0, 0), ODD, ODD));
+    assert_false(may_publish(spec_of("redisson", 0, 0), ODD, more_hashes));
+    assert_false(may_publish(spec_of("redisson", 0, 0), ODD, more_bits));
+    assert_true(may_publish(spec_of("native", 0, 0), ODD, more_bits));
 }
 
-static void string_of_unknown_shape_may_be_short_but_not_long(void **state)
+static void shape_that_clients_keep_is_never_guessed(void **state)
 {
     (void)state;
-    const bs_layout layout = {.format = format_named("guava"), .shape = {.bits = 6400}};
-    bs_error err;
-
-    assert_true(bs_guard_resize(&(bs_live){.state = BS_LIVE_WHOLE, .bytes = 1}, &layout, &err));
-    assert_true(bs_guard_resize(&(bs_live){.state = BS_LIVE_WHOLE, .bytes = 800}, &layout, &err));
-    assert_false(bs_guard_resize(&(bs_live){.state = BS_LIVE_WHOLE, .bytes = 801}, &layout, &err));
+    assert_true(may_publish(spec_of("redisson", 500, 0.03), NONE, ODD));
+    assert_false(may_publish(spec_of("redisson", 500, 0), NONE, ODD));
+    assert_false(may_publish(spec_of("redisson", 0, 0.03), NONE, ODD));
+    assert_true(may_publish(spec_of("redisbloom", 0, 0), NONE, ODD));
 }
 
-static bool passes(size_t rows, size_t found, double chance)
-{
-    bs_error err;
-
-    return bs_guard_encoding((bs_sample_result){rows, found, chance}, "", &err);
-}
-
-static void sample_must_beat_chance(void **state)
+static void string_of_unknown_shape_must_end_where_its_bits_would(void **state)
 {
     (void)state;
-    assert_true(passes(1000, 500, 0));
-    assert_false(passes(1000, 499, 0));
-    assert_true(passes(1, 1, 0.03));
-    assert_false(passes(1, 0, 0.03));
-    assert_false(passes(1000, 820, 0.8));
-    assert_true(passes(1000, 950, 0.8));
-    assert_false(passes(1000, 1000, 0.99));
-    assert_false(passes(3, 3, 0.5));
+    const bs_shape shape = {.bits = 64000};
+
+    assert_true(bs_string_fits(&shape, 8000, 30000));
+    assert_false(bs_string_fits(&shape, 8001, 30000));
+    assert_true(bs_string_fits(&shape, 4000, 7));
+    assert_false(bs_string_fits(&shape, 4000, 70));
+    assert_false(bs_string_fits(&shape, 7900, 30000));
 }
 
 static void witnesses_are_set_bits_from_all_over_the_string(void **state)
@@ -142,8 +155,9 @@ int main(void)
         cmocka_unit_test(module_filter_keeps_its_room_and_its_error_rate),
         cmocka_unit_test(rows_are_estimated_only_where_they_decide_the_shape),
         cmocka_unit_test(resize_is_refused_only_where_clients_keep_the_shape),
-        cmocka_unit_test(string_of_unknown_shape_may_be_short_but_not_long),
-        cmocka_unit_test(sample_must_beat_chance),
+        cmocka_unit_test(native_filter_keeps_its_shape_while_most_of_its_headroom_lasts),
+        cmocka_unit_test(shape_that_clients_keep_is_never_guessed),
+        cmocka_unit_test(string_of_unknown_shape_must_end_where_its_bits_would),
         cmocka_unit_test(witnesses_are_set_bits_from_all_over_the_string),
     };
 

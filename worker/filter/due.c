@@ -1,12 +1,5 @@
 #include "filter/due.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include <xxhash.h>
-
-#include "postgres/dsn.h"
-
 enum { FIRST_BACKOFF_MS = 10 * 1000, LONGEST_BACKOFF_MS = 15 * 60 * 1000 };
 
 static int64_t next_scheduled_ms(const bs_due_facts *facts)
@@ -58,34 +51,4 @@ bs_due bs_due_decide(const bs_due_facts *facts)
     if (retry_at_ms(facts) > facts->now_ms)
         return (bs_due){false, "backing off after a failure", retry_at_ms(facts)};
     return (bs_due){true, reason, 0};
-}
-
-int64_t bs_settings_digest(const bs_spec *spec)
-{
-    const bs_source_spec *source = &spec->source;
-    const bs_encoding *encoding = &spec->encoding;
-    uint64_t digest = bs_postgres_dsn_digest(source->postgres);
-    char numbers[128];
-
-    (void)snprintf(numbers, sizeof numbers, "%" PRIu64 " %.15g %.15g %" PRIu32 " %d",
-                   spec->capacity, spec->error_rate, spec->headroom, spec->shards,
-                   (int)(spec->capture.kind - bs_capture_kinds));
-
-    const char *const texts[] = {
-        source->table,
-        source->member,
-        source->where,
-        source->query,
-        spec->format->name,
-        bs_codec_names[encoding->codec],
-        bs_type_names[encoding->type],
-        bs_strategy_names[encoding->strategy],
-        bs_funnel_names[encoding->funnel],
-        numbers,
-    };
-    for (size_t i = 0; i < BS_COUNT(texts); i++) {
-        bs_bytes text = bs_text(texts[i] ? texts[i] : "");
-        digest = XXH3_64bits_withSeed(text.data, text.size, digest);
-    }
-    return (int64_t)(digest >> 1);
 }

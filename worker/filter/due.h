@@ -2,7 +2,7 @@
 #ifndef BS_FILTER_DUE_H
 #define BS_FILTER_DUE_H
 
-#include "filter/spec.h"
+#include "filter/digest.h"
 
 typedef struct {
     const bs_schedule *schedule; /* or NULL */
@@ -21,8 +21,5 @@ typedef struct {
 } bs_due;
 
 bs_due bs_due_decide(const bs_due_facts *facts);
-
-/* A digest of the settings that decide a filter's contents. */
-int64_t bs_settings_digest(const bs_spec *spec);
 
 #endif

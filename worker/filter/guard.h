@@ -1,44 +1,28 @@
-/* The reasons to leave a live filter alone, as pure functions of what a rebuild has found. */
+/* The reasons to leave a live filter alone that need no scan, as pure functions. contents.h has the
+ * others. */
 #ifndef BS_FILTER_GUARD_H
 #define BS_FILTER_GUARD_H
 
-#include "store/live.h"
+#include "filter/spec.h"
 
-typedef enum {
-    BS_GUARD_EMPTY,
-    BS_GUARD_SHRINK,
-    BS_GUARD_OVERWRITE,
-    BS_GUARD_MEMORY,
-    BS_GUARD_ENCODING,
-    BS_GUARD_RESIZE,
-    BS_GUARD_COUNT,
-} bs_guard;
-
-/* Bit `1U << guard` for each guard in the set. */
-typedef unsigned bs_guard_set;
-
-/* Indexed by bs_guard, with NULL at the end. */
-extern const char *const bs_guard_names[];
-
-/* Each returns false to refuse, with a remedy that names the way to lift it. */
-bool bs_guard_empty(uint64_t rows, bool live_has_members, bs_error *err);
-bool bs_guard_shrink(uint64_t rows, uint64_t last_rows, double max_shrink, bs_error *err);
-bool bs_guard_overwrite(const bs_live *live, const bs_format *format, bs_error *err);
-bool bs_guard_memory(bs_room room, bs_error *err);
-bool bs_guard_resize(const bs_live *live, const bs_layout *planned, bs_error *err);
-
-/* How a sample of source rows fared in the live filter. */
 typedef struct {
-    size_t rows, found;
-    double chance; /* the share of non-members that the filter finds too */
-} bs_sample_result;
+    bs_guard guard;
+    bs_error error;
+} bs_refusal;
 
-/* Whether the filter is so full that finding the rows proves nothing. */
-bool bs_sample_is_blind(bs_sample_result result);
-/* Whether at least half of the rows are there, beyond those that chance explains. */
-bool bs_sample_matches(bs_sample_result result);
+/* Completes an error whose remedy says what to look at first, with the way to lift the guard for one
+ * run. Returns false. */
+bool bs_guard_refuse(bs_guard guard, const bs_spec *spec, bs_error *err);
 
-/* `matching` is settings under which the sample does match, or "". */
-bool bs_guard_encoding(bs_sample_result result, const char *matching, bs_error *err);
+/* Each returns false to refuse. */
+bool bs_guard_overwrite(const bs_spec *spec, const bs_live *live, bs_error *err);
+bool bs_guard_memory(const bs_spec *spec, bs_room room, bs_error *err);
+/* `fits`: the live string's length is one that the planned filter could have. */
+bool bs_guard_resize(const bs_spec *spec, const bs_live *live, const bs_shape *planned, bool fits,
+                     bs_error *err);
+
+/* Whether SETBIT could have made a string of this length and this many set bits, for a filter of
+ * this shape. It ends with its last set bit, and each bit is as likely as any other. */
+bool bs_string_fits(const bs_shape *shape, uint64_t bytes, double set);
 
 #endif

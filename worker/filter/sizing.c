@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const double USUAL_ERROR_RATE = 0.01;
 /* A share of a tiny set is no room to grow in. */
 static const double LEAST_CAPACITY = 1000;
 
@@ -14,13 +13,17 @@ static bool is_adoptable(const bs_format *format, const bs_shape *live)
 
 bool bs_sizing_needs_rows(const bs_spec *spec, const bs_shape *live)
 {
-    return spec->capacity == 0 && !spec->format->exact && !is_adoptable(spec->format, live);
+    const bs_format *format = spec->format;
+
+    return (spec->capacity == 0 || format->scales) && !format->exact && !is_adoptable(format, live);
 }
 
 static uint64_t choose_capacity(const bs_spec *spec, const bs_shape *live, uint64_t rows)
 {
     const double roomy = fmax(ceil((double)rows * (1 + spec->headroom)), LEAST_CAPACITY);
 
+    if (spec->capacity > 0 && spec->format->scales && rows > spec->capacity)
+        return (uint64_t)roomy;
     if (spec->capacity > 0 || spec->format->exact)
         return spec->capacity;
     if (is_adoptable(spec->format, live) && live->capacity > 0)
@@ -33,7 +36,7 @@ static double choose_error_rate(const bs_spec *spec, const bs_shape *live)
 {
     if (spec->error_rate > 0 || spec->format->exact)
         return spec->error_rate;
-    return live->error_rate > 0 ? live->error_rate : USUAL_ERROR_RATE;
+    return live->error_rate > 0 ? live->error_rate : BS_USUAL_ERROR_RATE;
 }
 
 bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs_layout *layout,
@@ -61,6 +64,25 @@ bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs
         return true;
     }
     return layout->format->plan(layout, err);
+}
+
+bool bs_sizing_keep(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
+                    bs_layout *layout, bs_error *err)
+{
+    const double wanted = (double)layout->shape.capacity;
+    const double slack = wanted / (1 + spec->headroom) * spec->headroom / 4;
+    bs_spec kept = *spec;
+
+    if (spec->capacity > 0 || live->capacity > 0 || fabs((double)last_capacity - wanted) > slack)
+        return true;
+    kept.capacity = last_capacity;
+    return bs_sizing_plan(&kept, live, 0, layout, err);
+}
+
+bool bs_sizing_is_a_guess(const bs_spec *spec, const bs_shape *live)
+{
+    return spec->format->fixed_shape && live->bits == 0
+           && (spec->capacity == 0 || spec->error_rate == 0);
 }
 
 bool bs_sizing_suits(const bs_spec *spec, const bs_shape *planned, const bs_shape *ideal,

@@ -11,6 +11,14 @@ bool bs_sizing_needs_rows(const bs_spec *spec, const bs_shape *live);
 bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs_layout *layout,
                     bs_error *err);
 
+/* Goes back to the last capacity if the planned one is close to it. Filters of one shape can be
+ * compared bit by bit, and clients need not notice the swap. */
+bool bs_sizing_keep(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
+                    bs_layout *layout, bs_error *err);
+
+/* Whether clients have a shape of their own, and nothing tells us which. */
+bool bs_sizing_is_a_guess(const bs_spec *spec, const bs_shape *live);
+
 /* Whether a shape that was planned on an estimate suits the rows that the scan found. */
 bool bs_sizing_suits(const bs_spec *spec, const bs_shape *planned, const bs_shape *ideal,
                      uint64_t rows);

@@ -3,11 +3,27 @@
 #define BS_FILTER_SPEC_H
 
 #include "capture/kind.h"
-#include "filter/guard.h"
 #include "format/format.h"
 #include "redis/redis.h"
 #include "schedule/schedule.h"
 #include "source/settings.h"
+#include "store/live.h"
+
+typedef enum {
+    BS_GUARD_EMPTY,
+    BS_GUARD_SHRINK,
+    BS_GUARD_OVERWRITE,
+    BS_GUARD_MEMORY,
+    BS_GUARD_ENCODING,
+    BS_GUARD_RESIZE,
+    BS_GUARD_COUNT,
+} bs_guard;
+
+/* Bit `1U << guard` for each guard in the set. */
+typedef unsigned bs_guard_set;
+
+/* Indexed by bs_guard, with NULL at the end. */
+extern const char *const bs_guard_names[];
 
 typedef struct {
     const char *name;

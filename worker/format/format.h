@@ -7,6 +7,7 @@
 
 enum { BS_HASH_BATCH = 1024 };
 
+#define BS_USUAL_ERROR_RATE 0.01
 #define BS_REDISSON_MAX_BITS (BS_MAX_STRING_BITS - 2)
 
 typedef struct {
@@ -36,6 +37,8 @@ struct bs_format {
     bool exact;
     /* Running clients cache the shape, so changing it breaks them. */
     bool fixed_shape;
+    /* The server adds room as members come, so a capacity is only where the filter starts. */
+    bool scales;
     /* The bytes hashed depend on encoding.type. */
     bool typed;
     /* They depend on encoding.codec, or on encoding.funnel and encoding.strategy. */

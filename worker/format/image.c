@@ -105,6 +105,26 @@ bs_bytes bs_image_shard(const bs_image *image, uint32_t shard)
     return (bs_bytes){image->memory + shard * image->shard_bytes, image->used_bytes};
 }
 
+bs_bytes bs_image_window(const bs_image *image, bs_window window)
+{
+    const bs_bytes shard = bs_image_shard(image, window.shard);
+    const size_t at = bs_min(window.offset, shard.size);
+
+    return (bs_bytes){shard.data + at, bs_min(window.size, shard.size - at)};
+}
+
+uint64_t bs_image_count(const bs_image *image, const bs_windows *windows)
+{
+    uint64_t set = 0;
+
+    for (uint64_t i = 0; i < windows->count; i++) {
+        const bs_bytes bytes = bs_image_window(image, bs_windows_at(windows, i));
+
+        set += bs_bits_in_both(bytes, bytes);
+    }
+    return set;
+}
+
 void bs_image_load(bs_image *image, uint32_t shard, size_t offset, bs_bytes bytes)
 {
     if (offset >= image->shard_bytes || bytes.size == 0)

@@ -2,7 +2,7 @@
 #ifndef BS_FORMAT_IMAGE_H
 #define BS_FORMAT_IMAGE_H
 
-#include "format/format.h"
+#include "format/windows.h"
 
 typedef struct bs_image bs_image;
 
@@ -17,6 +17,10 @@ void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, b
 
 /* One shard, header and trailer included; never empty. */
 bs_bytes bs_image_shard(const bs_image *image, uint32_t shard);
+/* As much of the window as the shard holds. */
+bs_bytes bs_image_window(const bs_image *image, bs_window window);
+/* The set bits in these windows. */
+uint64_t bs_image_count(const bs_image *image, const bs_windows *windows);
 /* Overwrites part of a shard, to copy a live filter. Bytes past the shard's end are ignored. */
 void bs_image_load(bs_image *image, uint32_t shard, size_t offset, bs_bytes bytes);
 

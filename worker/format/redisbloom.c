@@ -60,6 +60,7 @@ static void locate(const bs_layout *layout, bs_hash hash, uint64_t *positions)
 const bs_format bs_format_redisbloom = {
     .name = "redisbloom",
     .storage = "module",
+    .scales = true,
     .plan = plan,
     .hash = hash,
     .locate = locate,

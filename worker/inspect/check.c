@@ -1,6 +1,9 @@
 #include "inspect/check.h"
 
+#include <inttypes.h>
+
 #include "capture/capture.h"
+#include "filter/sizing.h"
 #include "rebuild/plan.h"
 #include "store/access.h"
 
@@ -103,6 +106,18 @@ static uint64_t expected_bytes(const bs_layout *layout, const bs_live *live)
                                  : bs_layout_shard_bytes(layout) * layout->shape.shards;
 }
 
+/* A flush takes Redisson's config hash with it, and the size cannot be guessed. */
+static void advise_pinning(const bs_session *session)
+{
+    const bs_shape *live = &session->view.live.shape;
+
+    if (live->bits > 0 && bs_sizing_is_a_guess(session->spec, &(bs_shape){0}))
+        bs_context_log(&session->context, BS_WARNING,
+                       "only Redis knows this filter's size, so it cannot be repaired after a "
+                       "flush; add `capacity: %" PRIu64 "` and `error_rate: %.15g` to the config",
+                       live->capacity, live->error_rate);
+}
+
 static void check_guards(const checker *self, bs_source *source)
 {
     bs_session *session = self->session;
@@ -110,6 +125,7 @@ static void check_guards(const checker *self, bs_source *source)
     bs_error err;
     const bool planned =
         bs_plan_make(&plan, session, source, 0, &err)
+        && bs_plan_foretell(&plan, session, source, &err)
         && bs_plan_judge_memory(&plan, session, expected_bytes(&plan.layout, &session->view.live),
                                 &err);
 
@@ -132,10 +148,13 @@ void bs_check(const bs_spec *spec, bs_observer observer, bs_check_finding *found
     const bool redis_ok = check_redis(&self);
     bs_source *source = check_postgres(&self);
 
+    if (redis_ok)
+        advise_pinning(self.session);
     if (redis_ok && source)
         check_guards(&self, source);
     else if (redis_ok && !(spec->allow & 1U << BS_GUARD_OVERWRITE)
-             && !bs_guard_overwrite(&self.session->view.live, spec->format, &err))
+             && !self.session->view.live.bare
+ && !bs_guard_overwrite(spec, &self.session->view.live, &err))
         (void)report(&self, "guards", false, &err);
     bs_source_close(source);
     bs_session_free(self.session);

@@ -53,9 +53,12 @@ static bool is_usable(const bs_spec *spec, const bs_live *live, bs_error *err)
     if (live->state == BS_LIVE_FOREIGN)
         return bs_fail(err, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
                        live->found, spec->format->name);
-    return live->state == BS_LIVE_WHOLE
-           || bs_fail(err, BS_ERR_FAILED, "build it with `bloomswap run --rebuild NAME`",
-                      "there is no whole %s filter at key %s", spec->format->name, spec->key);
+    if (live->state == BS_LIVE_WHOLE)
+        return true;
+    bs_error_set(err, BS_ERR_FAILED, "", "there is no whole %s filter at key %s",
+                 spec->format->name, spec->key);
+    bs_error_remedy(err, "build it with `bloomswap run --rebuild %s`", spec->name);
+    return false;
 }
 
 bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err)

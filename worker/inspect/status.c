@@ -5,6 +5,7 @@
 
 #include "filter/sizing.h"
 #include "rebuild/session.h"
+#include "store/live_bits.h"
 
 /* Cron starts a worker within a minute, and the filter may then queue behind others. */
 enum { START_WITHIN_MS = 5 * 60 * 1000 };
@@ -37,8 +38,11 @@ static bool measure(bs_store *store, const bs_live *live, bs_status *status, bs_
     status->target_error_rate = first_known(known->error_rate, status->state.error_rate);
     if (!store->storage->has_bits)
         return true;
-    if (!store->storage->fill(store, &layout, live, SAMPLE_BYTES, &status->fill, err))
+    const bs_windows windows = bs_windows_over(&layout, live->bytes, false);
+    uint64_t set;
+    if (!bs_live_bits_count(store, &windows, &set, err))
         return false;
+    status->fill = (double)set / (double)windows.bits;
     status->error_rate = pow(status->fill, layout.shape.hashes);
     return true;
 }

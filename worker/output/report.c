@@ -18,6 +18,8 @@ static void describe_build(const bs_report *report, bs_buffer *out)
         describe_count(out, ", ", report->nulls, "NULL");
         bs_buffer_printf(out, " skipped");
     }
+    bs_buffer_printf(out, ", %s dropped, %s gained", bs_label_count(report->dropped).text,
+                     bs_label_count(report->gained).text);
     if (report->caught_up > 0)
         bs_buffer_printf(out, ", %s caught up", bs_label_count(report->caught_up).text);
     if (report->pause_ms > 0)
@@ -162,6 +164,10 @@ json_t *bs_report_json(const bs_report *report, const char *filter)
     set_real(object, "seconds", report->seconds);
     if (report->reason)
         json_object_set_new(object, "reason", bs_text_json(report->reason));
+    if (report->compared) {
+        set_count(object, "dropped", report->dropped);
+        set_count(object, "gained", report->gained);
+    }
     set_details(object, report);
     bs_text_json_error(object, &report->error);
     return object;

@@ -1,87 +1,8 @@
 #include "output/text.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <time.h>
 
 #include "runtime/utf8.h"
-
-BS_PRINTF(1, 2) static bs_label label(const char *format, ...)
-{
-    bs_label result;
-    va_list args;
-
-    va_start(args, format);
-    (void)vsnprintf(result.text, sizeof result.text, format, args);
-    va_end(args);
-    return result;
-}
-
-bs_label bs_label_count(uint64_t count)
-{
-    bs_label digits = label("%" PRIu64, count);
-    bs_label grouped = {""};
-    char *to = grouped.text;
-
-    for (const char *from = digits.text; *from; from++) {
-        if (from != digits.text && strlen(from) % 3 == 0)
-            *to++ = ',';
-        *to++ = *from;
-    }
-    return grouped;
-}
-
-bs_label bs_label_bytes(uint64_t bytes)
-{
-    static const char *const units[] = {"kB", "MB", "GB", "TB"};
-    double amount = (double)bytes / 1000;
-    size_t unit = 0;
-
-    if (bytes < 1000)
-        return label("%" PRIu64 " B", bytes);
-    for (; amount >= 999.95 && unit + 1 < BS_COUNT(units); unit++)
-        amount /= 1000;
-    return label("%.1f %s", amount, units[unit]);
-}
-
-bs_label bs_label_seconds(double seconds)
-{
-    if (seconds < 0.9995)
-        return label("%.0f ms", seconds * 1000);
-    if (seconds < 59.95)
-        return label("%.1f s", seconds);
-
-    int64_t whole = (int64_t)(seconds + 0.5);
-    return label("%" PRId64 "m%02" PRId64 "s", whole / 60, whole % 60);
-}
-
-bs_label bs_label_percent(double fraction)
-{
-    return label("%.3g%%", fraction * 100);
-}
-
-static bs_label date_and_time(int64_t epoch_ms)
-{
-    time_t seconds = (time_t)(epoch_ms / 1000);
-    struct tm fields = {0};
-    bs_label result = {""};
-
-    (void)gmtime_r(&seconds, &fields);
-    (void)strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &fields);
-    return result;
-}
-
-bs_label bs_label_time(int64_t epoch_ms)
-{
-    return label("%sZ", date_and_time(epoch_ms).text);
-}
-
-bs_label bs_label_instant(int64_t epoch_ms)
-{
-    return label("%s.%03dZ", date_and_time(epoch_ms).text, (int)(epoch_ms % 1000));
-}
 
 static bool is_control(uint32_t code)
 {

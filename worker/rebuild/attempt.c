@@ -1,5 +1,7 @@
 #include "rebuild/attempt.h"
 
+#include <math.h>
+
 enum { REPAIRS = 3, REPAIR_BACKOFF_MS = 500 };
 
 const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy", "refused",
@@ -12,7 +14,10 @@ static bs_report report_figures(const bs_rebuild *rebuild)
         .reason = rebuild->due.reason,
         .next_due_ms = rebuild->due.at_ms,
         .pause_ms = rebuild->capture ? rebuild->capture->pause_ms : 0,
-        .live_error_rate = rebuild->plan.live_error_rate,
+        .compared = rebuild->compared,
+        .dropped = (uint64_t)llround(rebuild->plan.contents.found.dropped),
+        .gained = (uint64_t)llround(rebuild->plan.contents.found.gained),
+        .live_error_rate = rebuild->plan.live.error_rate,
     };
 
     if (target) {
@@ -70,7 +75,9 @@ static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
     else
         report_failure(rebuild, &err, &report);
     if (!ok && rebuild->session)
-        bs_session_record_failure(rebuild->session, &report.error);
+        bs_session_record_failure(
+            rebuild->session, &report.error,
+            report.refusals ? bs_guard_names[rebuild->plan.refusals[0].guard] : NULL);
     if (!ok || !rebuild->target || !options->to_follow)
         bs_rebuild_close(rebuild);
     report.seconds = (double)(bs_clock_us() - started_us) / 1e6;

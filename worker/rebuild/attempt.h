@@ -30,6 +30,10 @@ typedef struct {
     uint64_t caught_up; /* members that capture added */
     double pause_ms;    /* the longest that writers were held */
 
+    bool compared;    /* with the live filter, so that the next two are known */
+    uint64_t dropped; /* members of the live filter that the new one lacks */
+    uint64_t gained;  /* members of the new filter that the live one lacks */
+
     bs_shape shape;
     uint64_t bytes;         /* of the new filter, in Redis and in the worker */
     double error_rate;      /* expected of the new filter */

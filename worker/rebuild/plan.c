@@ -1,24 +1,23 @@
 #include "rebuild/plan.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "filter/sizing.h"
-#include "rebuild/encoding_guard.h"
+#include "format/probe.h"
+#include "rebuild/encoding_search.h"
 
-static bool is_lifted(const bs_plan *plan, bs_guard guard)
+bool bs_plan_is_lifted(const bs_plan *plan, bs_guard guard)
 {
-    return plan->lifted & 1U << guard;
+    return plan->contents.lifted & 1U << guard;
 }
 
 static void refuse(bs_plan *plan, const bs_session *session, bs_guard guard, const bs_error *why)
 {
-    if (is_lifted(plan, guard)) {
+    if (bs_plan_is_lifted(plan, guard)) {
         bs_context_log(&session->context, BS_INFO, "going ahead, as guard %s is lifted: %s",
                        bs_guard_names[guard], why->cause);
     } else if (plan->refused < BS_GUARD_COUNT) {
-        plan->refusals[plan->refused].guard = guard;
-        plan->refusals[plan->refused++].error = *why;
+        plan->refusals[plan->refused++] = (bs_refusal){guard, *why};
     }
 }
 
@@ -38,18 +37,30 @@ static bool consult_storage(bs_plan *plan, bs_session *session, bs_error *err)
     return true;
 }
 
+static bs_shape shape_to_replace(const bs_live *live)
+{
+    bs_shape shape = live->shape;
+
+    if (shape.error_rate == 0)
+        shape.error_rate = live->implied_error_rate;
+    return shape;
+}
+
 static bool choose_shape(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
 {
     const bs_spec *spec = session->spec;
     const bs_redis_view *view = &session->view;
-    const bool rows_are_known =
+    const bs_shape live = shape_to_replace(&view->live);
+    const bool as_before =
         view->state.generation > 0 && view->state.settings == bs_settings_digest(spec);
 
     plan->rows = (uint64_t)view->state.rows;
-    if (!rows_are_known && bs_sizing_needs_rows(spec, &view->live.shape)
+    if (!as_before && bs_sizing_needs_rows(spec, &live)
         && !bs_source_estimate(source, &plan->rows, err))
         return false;
-    if (!bs_sizing_plan(spec, &view->live.shape, plan->rows, &plan->layout, err))
+    if (!bs_sizing_plan(spec, &live, plan->rows, &plan->layout, err)
+        || (as_before
+            && !bs_sizing_keep(spec, &live, (uint64_t)view->state.capacity, &plan->layout, err)))
         return false;
 
     /* The first build decides the number of shards, and only then can their keys be looked at. */
@@ -57,23 +68,36 @@ static bool choose_shape(bs_plan *plan, bs_session *session, bs_source *source, 
     return shards == view->nodes.shards || bs_session_look(session, shards, err);
 }
 
-static bool judge_takeover(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
+/* With no record of a string, only its length tells whether it is this filter. */
+static bool identify_string(bs_plan *plan, bs_session *session, bool *fits, bs_error *err)
+{
+    bs_live *live = &session->view.live;
+
+    *fits = true;
+    if (!live->bare || !plan->layout.format->fixed_shape
+        || bs_sizing_is_a_guess(session->spec, &live->shape))
+        return true;
+    if (!bs_census_take(session, &plan->layout, false, &plan->live, err))
+        return false;
+    *fits = bs_string_fits(&plan->layout.shape, live->bytes, plan->live.set);
+    /* After a flush, Redisson's next add makes the string and not the config. */
+    if (*fits && live->state == BS_LIVE_FOREIGN)
+        live->state = BS_LIVE_PARTIAL;
+    return true;
+}
+
+static bool judge_takeover(bs_plan *plan, bs_session *session, bs_error *err)
 {
     const bs_live *live = &session->view.live;
     bs_error why;
+    bool fits;
 
-    if (!bs_guard_overwrite(live, plan->layout.format, &why))
-        refuse(plan, session, BS_GUARD_OVERWRITE, &why);
-    if (!bs_guard_resize(live, &plan->layout, &why))
-        refuse(plan, session, BS_GUARD_RESIZE, &why);
-
-    /* Lifting this guard also spares a slow source the sample. */
-    why.kind = BS_ERR_NONE;
-    if (!is_lifted(plan, BS_GUARD_ENCODING)
-        && !bs_encoding_guard_ask(session, source, &plan->layout, &why, err))
+    if (!identify_string(plan, session, &fits, err))
         return false;
-    if (why.kind != BS_ERR_NONE)
-        refuse(plan, session, BS_GUARD_ENCODING, &why);
+    if (!bs_guard_overwrite(session->spec, live, &why))
+        refuse(plan, session, BS_GUARD_OVERWRITE, &why);
+    if (!bs_guard_resize(session->spec, live, &plan->layout.shape, fits, &why))
+        refuse(plan, session, BS_GUARD_RESIZE, &why);
     return true;
 }
 
@@ -82,20 +106,21 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
 {
     const bs_spec *spec = session->spec;
 
-    *plan = (bs_plan){.layout = {.format = spec->format, .encoding = spec->encoding},
-                      .lifted = spec->allow | allow,
-                      .live_fill = -1,
-                      .live_error_rate = -1};
+    *plan = (bs_plan){
+        .layout = {.format = spec->format, .encoding = spec->encoding},
+        .contents = {.spec = spec, .view = &session->view, .lifted = spec->allow | allow},
+    };
     if (spec->encoding.type == BS_TYPE_UNSET)
         plan->layout.encoding.type = bs_source_selection(source)->type.java;
+    plan->contents.type = plan->layout.encoding.type;
     return consult_storage(plan, session, err) && choose_shape(plan, session, source, err)
-           && judge_takeover(plan, session, source, err);
+           && judge_takeover(plan, session, err);
 }
 
 bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, bool *resized,
                     bs_error *err)
 {
-    bs_shape live = session->view.live.shape;
+    bs_shape live = shape_to_replace(&session->view.live);
     bs_layout ideal = plan->layout;
 
     live.shards = plan->layout.shape.shards;
@@ -121,45 +146,91 @@ bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs
 
     if (!bs_nodes_read(session->store, shards, &nodes, err))
         return false;
-    if (!bs_guard_memory(bs_nodes_room(&nodes, bytes / shards), &why))
+    if (!bs_guard_memory(session->spec, bs_nodes_room(&nodes, bytes / shards), &why))
         refuse(plan, session, BS_GUARD_MEMORY, &why);
     return true;
 }
 
-bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err)
+bool bs_plan_count_live(bs_plan *plan, bs_session *session, bs_error *err)
 {
-    bs_store *store = session->store;
-    const bs_live *live = &session->view.live;
-    bs_layout layout = plan->layout;
+    plan->live = (bs_census){.error_rate = -1};
+    return session->view.live.state == BS_LIVE_FOREIGN
+           || bs_census_take(session, &plan->layout, false, &plan->live, err);
+}
 
-    if (plan->live_fill >= 0 || (live->state != BS_LIVE_WHOLE && live->state != BS_LIVE_PARTIAL))
-        return true;
-    if (live->shape.bits > 0)
-        layout.shape = live->shape;
-    if (!store->storage->fill(store, &layout, live, UINT64_MAX, &plan->live_fill, err))
+static bool search_encodings(bs_plan *plan, bs_session *session, bs_source *source,
+                             bs_encoding_search *search, bs_error *err)
+{
+    bs_contents *contents = &plan->contents;
+
+    if (!bs_encoding_search_run(session, source, &plan->live, search, err))
         return false;
-    if (live->state == BS_LIVE_WHOLE)
-        plan->live_error_rate =
-            layout.format->exact ? 0 : pow(plan->live_fill, layout.shape.hashes);
+    if (search->has_other)
+        bs_encoding_describe(plan->layout.format, search->other, contents->matching,
+                             sizeof contents->matching);
     return true;
 }
 
-bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t rows, uint64_t bytes,
+static void warn_if_unproven(const bs_plan *plan, const bs_session *session)
+{
+    const bs_contents *contents = &plan->contents;
+
+    if (plan->layout.format->typed && !bs_contents_is_familiar(contents)
+        && session->view.live.state != BS_LIVE_MISSING && plan->refused == 0)
+        bs_context_log(&session->context, BS_WARNING,
+                       "the live filter is %s, so it cannot show whether these settings hash what "
+                       "the application does",
+                       plan->live.members == 0 ? "empty" : "incomplete");
+}
+
+bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, uint64_t bytes,
                         bs_error *err)
 {
-    /* Whoever allows an empty filter has allowed it to shrink to that. */
-    const bool emptied = rows == 0 && is_lifted(plan, BS_GUARD_EMPTY);
-    const uint64_t last_rows = emptied ? 0 : (uint64_t)session->view.state.rows;
-    bs_error why;
+    const bs_contents *contents = &plan->contents;
+    bs_refusal refusals[BS_CONTENT_GUARDS];
+    bs_encoding_search search;
 
-    if (rows == 0 && !bs_plan_measure_live(plan, session, err))
+    /* Lifting the guard also spares a slow source the search. */
+    if (plan->layout.format->typed && bs_contents_is_in_doubt(contents)
+        && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
+        && !search_encodings(plan, session, source, &search, err))
         return false;
-    if (!bs_guard_empty(rows, plan->live_fill > 0, &why))
-        refuse(plan, session, BS_GUARD_EMPTY, &why);
-    if (!bs_guard_shrink(rows, last_rows, session->spec->max_shrink, &why))
-        refuse(plan, session, BS_GUARD_SHRINK, &why);
+
+    const size_t refused = bs_contents_judge(contents, refusals);
+    for (size_t i = 0; i < refused; i++)
+        refuse(plan, session, refusals[i].guard, &refusals[i].error);
+    if (bs_contents_is_lost(contents))
+        warn_if_unproven(plan, session);
     /* A filter that the server builds has its memory by now. */
     return plan->server_builds || bs_plan_judge_memory(plan, session, bytes, err);
+}
+
+bool bs_plan_foretell(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
+{
+    const bs_live_state state = session->view.live.state;
+    bs_encoding_search search;
+    bs_error why;
+
+    if (bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
+        || (state != BS_LIVE_WHOLE && !plan->layout.format->typed))
+        return true;
+    if (!bs_plan_count_live(plan, session, err))
+        return false;
+    if (plan->live.members == 0) {
+        warn_if_unproven(plan, session);
+        return true;
+    }
+    if (!search_encodings(plan, session, source, &search, err))
+        return false;
+    plan->contents.found = (bs_comparison){.chance = search.chance, .blind = search.blind};
+    if (!bs_contents_foretell(&plan->contents, &why))
+        refuse(plan, session, BS_GUARD_ENCODING, &why);
+    else if (!search.matches && !search.blind)
+        bs_context_log(&session->context, BS_WARNING,
+                       "the live filter holds only %zu of the source's first %zu rows; "
+                       "`bloomswap run --dry-run` shows whether it is merely incomplete",
+                       search.found, search.rows);
+    return true;
 }
 
 bool bs_plan_is_accepted(const bs_plan *plan, bs_error *err)

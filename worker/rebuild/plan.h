@@ -4,21 +4,18 @@
 #ifndef BS_REBUILD_PLAN_H
 #define BS_REBUILD_PLAN_H
 
-#include "rebuild/session.h"
+#include "filter/contents.h"
+#include "rebuild/census.h"
 #include "source/source.h"
 
 typedef struct {
     bs_layout layout;
     uint64_t rows;      /* expected, or 0 if nothing depends on that */
     bool server_builds; /* Redis takes no image, and gets each member during the scan */
-    bs_guard_set lifted;
+    bs_census live;     /* from just before the scan */
+    bs_contents contents;
     size_t refused;
-    struct {
-        bs_guard guard;
-        bs_error error;
-    } refusals[BS_GUARD_COUNT]; /* in the order of asking */
-    /* Of the live filter; negative while unknown. */
-    double live_fill, live_error_rate;
+    bs_refusal refusals[BS_GUARD_COUNT]; /* in the order of asking */
 } bs_plan;
 
 /* Sizes the filter from the session's view, and asks the guards that need no scan. `allow` lifts
@@ -31,14 +28,18 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
 bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, bool *resized,
                     bs_error *err);
 
+/* Sets `live`. */
+bool bs_plan_count_live(bs_plan *plan, bs_session *session, bs_error *err);
+
 /* Asks the guard `memory` about a shadow of this size. */
 bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err);
-/* Asks the guards that needed the scan. */
-bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t rows, uint64_t bytes,
+/* Asks the guards that needed the scan, once `contents` has what it found. */
+bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, uint64_t bytes,
                         bs_error *err);
-/* Has Redis count all of the live filter's set bits, unless that is done. */
-bool bs_plan_measure_live(bs_plan *plan, bs_session *session, bs_error *err);
+/* In place of that, says what a few rows show of the guard `encoding`. */
+bool bs_plan_foretell(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err);
 
+bool bs_plan_is_lifted(const bs_plan *plan, bs_guard guard);
 /* Fails with the first refusal, if there is one. */
 bool bs_plan_is_accepted(const bs_plan *plan, bs_error *err);
 

@@ -1,7 +1,9 @@
 #include "rebuild/rebuild.h"
 
+#include <math.h>
 #include <stdio.h>
 
+#include "rebuild/compare.h"
 #include "rebuild/publish.h"
 #include "rebuild/scan.h"
 
@@ -25,6 +27,8 @@ static bool make_plan(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
 
+    if (!bs_session_enter(session, "plan", err))
+        return false;
     /* Following needs the scan's snapshot, and only a primary's tells what was open. */
     self->source =
         bs_source_open(&session->spec->source, self->options.to_follow, &session->waiter, err);
@@ -47,7 +51,7 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
     bs_lease *lease = self->session->lease;
 
     return bs_lease_widen(lease, self->plan.layout.shape.shards, err) && open_capture(self, err)
-           && bs_capture_begin(self->capture, lease, self->plan.lifted & 1U << BS_GUARD_OVERWRITE,
+           && bs_capture_begin(self->capture, lease, bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE),
                                self->session->view.state.idle, err);
 }
 
@@ -60,9 +64,14 @@ static bool scan(bs_rebuild *self, bs_error *err)
 
 static bool ask_guards(bs_rebuild *self, bs_error *err)
 {
-    return bs_session_enter(self->session, "guards", err)
-           && bs_plan_judge_scan(&self->plan, self->session, self->target->rows,
-                                 self->target->bytes, err);
+    bs_plan *plan = &self->plan;
+
+    plan->contents.rows = self->target->rows;
+    plan->contents.attended = self->options.forced;
+    self->compared = bs_session_enter(self->session, "guards", err)
+                     && bs_compare(self->target, &plan->live, &plan->contents.found, err);
+    return self->compared
+           && bs_plan_judge_scan(plan, self->session, self->source, self->target->bytes, err);
 }
 
 /* What was captured during the scan costs far less to add before the upload than after it. */
@@ -78,11 +87,12 @@ static bool publish(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
     bs_target *target = self->target;
+    const bool lost = bs_contents_is_lost(&self->plan.contents);
 
     return bs_session_enter(session, "catch_up", err)
-           && bs_capture_catch_up(self->capture, false, err)
+           && bs_capture_catch_up(self->capture, lost, err)
            && bs_session_enter(session, "swap", err)
-           && bs_publish_swap(target, self->capture, false, err)
+           && bs_publish_swap(target, self->capture, lost, err)
            && bs_session_enter(session, "settle", err)
            && bs_publish_settle(target, self->capture, err);
 }
@@ -91,11 +101,17 @@ static bool record(const bs_rebuild *self, bs_error *err)
 {
     const bs_target *target = self->target;
     const bs_layout *layout = &target->layout;
+    const bs_comparison *found = &self->plan.contents.found;
     bs_state built = {
         .rows = (int64_t)target->rows,
         .bytes = (int64_t)target->bytes,
         .capacity = (int64_t)layout->shape.capacity,
         .error_rate = layout->shape.error_rate,
+        .dropped = llround(found->dropped),
+        .gained = llround(found->gained),
+        .overcount = (int64_t)target->rows - llround(found->members) - (int64_t)target->caught_up,
+        .bias = llround(found->bias),
+        .published = target->shadow->published,
     };
 
     (void)snprintf(built.type, sizeof built.type, "%s", bs_type_names[layout->encoding.type]);
@@ -117,12 +133,11 @@ bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
 
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err)
 {
-    if (!bs_session_enter(self->session, "lease", err) || !bs_rebuild_ask_if_due(self, err)
+    if (!bs_rebuild_ask_if_due(self, err)
         || !make_plan(self, err))
         return false;
     self->plan.server_builds = false; /* which would write */
-    return open_capture(self, err) && scan(self, err) && ask_guards(self, err)
-           && bs_plan_measure_live(&self->plan, self->session, err);
+    return open_capture(self, err) && scan(self, err) && ask_guards(self, err);
 }
 
 void bs_rebuild_close(bs_rebuild *self)

@@ -23,6 +23,7 @@ typedef struct {
     bs_plan plan;
     bs_capture *capture;
     bs_target *target;
+    bool compared; /* the plan has what the swap would drop and gain */
 } bs_rebuild;
 
 /* Asks Redis alone, and sets `due`. */

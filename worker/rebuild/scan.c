@@ -1,6 +1,6 @@
 #include "rebuild/scan.h"
 
-#include <inttypes.h>
+#include "runtime/label.h"
 
 /* A filter that the server builds takes its memory before its first member. */
 static bool may_begin(bs_session *session, bs_plan *plan, bs_error *err)
@@ -16,8 +16,9 @@ static bool scan_once(bs_session *session, bs_source *source, bs_plan *plan, boo
 {
     bs_context_expect(&session->context, plan->rows, false);
     bs_target_free(*target);
-    *target =
-        may_begin(session, plan, err) ? bs_target_new(session, plan, with_removals, err) : NULL;
+    *target = may_begin(session, plan, err) && bs_plan_count_live(plan, session, err)
+                  ? bs_target_new(session, plan, with_removals, err)
+                  : NULL;
     return *target && bs_target_fill(*target, source, err);
 }
 
@@ -28,10 +29,11 @@ static void warn_if_overfull(const bs_target *target)
     if (layout->format->exact || target->rows <= layout->shape.capacity)
         return;
     bs_context_log(&target->session->context, BS_WARNING,
-                   "%" PRIu64 " rows are over the capacity of %" PRIu64
-                   ": expect an error rate of %.3g in place of %g, or raise `capacity`%s",
-                   target->rows, layout->shape.capacity, bs_layout_error_rate(layout, target->rows),
-                   layout->shape.error_rate,
+                   "%s rows are over the capacity of %s: expect an error rate of %s in place of %s, "
+                   "or raise `capacity`%s",
+                   bs_label_count(target->rows).text, bs_label_count(layout->shape.capacity).text,
+                   bs_label_percent(bs_layout_error_rate(layout, target->rows)).text,
+                   bs_label_percent(layout->shape.error_rate).text,
                    layout->format->fixed_shape ? " together with the application's" : "");
 }
 

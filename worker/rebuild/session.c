@@ -1,5 +1,6 @@
 #include "rebuild/session.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SETTLE_AFTER_STOP_MS = 3000, CLEANUP_MS = 1500, HANDOVER_POLL_MS = 20 };
@@ -32,6 +33,7 @@ bs_session *bs_session_new(const bs_spec *spec, bs_observer observer, const atom
         free(session);
         return NULL;
     }
+    session->store->loses_bits = spec->format->exact || spec->follow_ms > 0;
     bs_redis_set_interrupt(session->store->redis,
                            (bs_redis_interrupt){may_wait_for_redis, session});
     return session;
@@ -124,6 +126,7 @@ bool bs_session_record_success(bs_session *session, bs_state built, bs_error *er
     built.started_ms = session->started_ms;
     built.finished_ms = bs_clock_wall_ms();
     built.settings = bs_settings_digest(session->spec);
+    built.selection = bs_selection_digest(session->spec);
     /* As they were at the start: a failover since then makes the filter due again. */
     built.servers = bs_nodes_digest(&session->view.nodes);
     session->view.state = built;
@@ -139,7 +142,7 @@ bool bs_session_record_rows(bs_session *session, uint64_t rows, bs_error *err)
     return write_state(session, err);
 }
 
-void bs_session_record_failure(bs_session *session, const bs_error *failure)
+void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard)
 {
     bs_state state;
     bs_error ignored;
@@ -156,5 +159,7 @@ void bs_session_record_failure(bs_session *session, const bs_error *failure)
     state.failed_settings = bs_settings_digest(session->spec);
     memcpy(state.error, failure->cause, sizeof state.error);
     memcpy(state.remedy, failure->remedy, sizeof state.remedy);
+    if (guard)
+        (void)snprintf(state.guard, sizeof state.guard, "%s", guard);
     (void)bs_state_write(session->lease, &state, &ignored);
 }

@@ -46,7 +46,8 @@ void bs_session_set_unsettled(bs_session *session, bool unsettled);
  * that has happened is recorded even if the time is up. */
 bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err);
 bool bs_session_record_rows(bs_session *session, uint64_t rows, bs_error *err);
-/* As far as Redis allows. Takes the mark back if nothing came of it. */
-void bs_session_record_failure(bs_session *session, const bs_error *failure);
+/* As far as Redis allows. Takes the mark back if nothing came of it. `guard` is the one that
+ * refused, or NULL. */
+void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard);
 
 #endif

@@ -27,7 +27,8 @@ bs_target *bs_target_new(bs_session *session, const bs_plan *plan, bool with_rem
 
     if (!target)
         return NULL;
-    *target = (bs_target){.session = session, .layout = plan->layout};
+    *target = (bs_target){.session = session, .layout = plan->layout,
+ .sampling = plan->live.members > 0 && !plan->live.comparable};
     if (plan->server_builds ? make_shadow(target, err) && bs_shadow_reserve(target->shadow, err)
                             : make_image(target, with_removals, err))
         return target;
@@ -42,6 +43,7 @@ void bs_target_free(bs_target *target)
     bs_shadow_free(target->shadow);
     bs_counting_filter_free(target->counts);
     bs_image_free(target->image);
+    bs_sample_free(&target->sample);
     free(target);
 }
 
@@ -64,10 +66,12 @@ static bool take_hashes(void *owner, const bs_hash *hashes, size_t count, bs_err
 
 static bool take_integers(void *owner, const int64_t *members, size_t count, bs_error *err)
 {
-    const bs_target *target = owner;
+    bs_target *target = owner;
     bs_integer_hasher *hash = bs_layout_integer_hasher(&target->layout);
     bs_hash hashes[BS_DECODE_BATCH];
 
+    if (target->sampling && !bs_sample_offer_integers(&target->sample, members, count, err))
+        return false;
     hash(members, count, hashes);
     return take_hashes(owner, hashes, count, err);
 }
@@ -76,6 +80,8 @@ static bool take_members(void *owner, const bs_bytes *members, size_t count, bs_
 {
     bs_target *target = owner;
 
+    if (target->sampling && !bs_sample_offer(&target->sample, members, count, err))
+        return false;
     if (target->shadow)
         return bs_shadow_send(target->shadow, members, count, err)
                && count_scanned(target, count, err);

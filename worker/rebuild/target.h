@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "format/counting_filter.h"
 #include "rebuild/plan.h"
+#include "rebuild/sample.h"
 #include "store/shadow.h"
 
 /* Only target.c writes to it. */
@@ -18,6 +19,8 @@ typedef struct {
     uint64_t rows, nulls;       /* scanned */
     uint64_t caught_up;         /* added by the capture */
     uint64_t bytes;
+    bool sampling;    /* its bits cannot be compared with those of the live filter */
+    bs_sample sample; /* of the scan, in that case; the comparison uses it up */
 } bs_target;
 
 /* An empty filter. Borrows the session, whose lease it needs to write to Redis. */

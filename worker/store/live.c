@@ -21,7 +21,7 @@ static void recall(const bs_store *store, const bs_state *state, bs_live *live)
             live->state = BS_LIVE_FOREIGN;
         return;
     }
-    live->recalled = true;
+    live->bare = false;
     live->shape.shards = 1;
     live->shape.bits = (uint64_t)published->bits;
     live->shape.hashes = (uint32_t)published->hashes;
@@ -40,6 +40,20 @@ bool bs_live_read(bs_store *store, uint32_t shards, bs_state *state, bs_live *li
     return true;
 }
 
+/* BF.ADD makes a lost filter anew in the server's default shape, which nobody chose. */
+static void disown(const bs_store *store, const bs_state *state, bs_live *live)
+{
+    bs_shape *shape = &live->shape;
+
+    live->state = BS_LIVE_PARTIAL;
+    if (!store->format->scales)
+        return;
+    if (shape->capacity < (uint64_t)state->capacity)
+        shape->capacity = (uint64_t)state->capacity;
+    if (state->error_rate > 0 && shape->error_rate > state->error_rate)
+        shape->error_rate = state->error_rate;
+}
+
 bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_error *err)
 {
     const bs_storage *storage = store->storage;
@@ -52,9 +66,14 @@ bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, b
         && !storage->recognise(store, &view->state, live, &same, err))
         return false;
     if (!same)
-        live->state = BS_LIVE_PARTIAL;
+        disown(store, &view->state, live);
     return bs_nodes_read(store, live->shape.shards ? live->shape.shards : shards, &view->nodes,
                          err);
+}
+
+bool bs_redis_view_is_damaged(const bs_redis_view *view)
+{
+    return view->live.state != BS_LIVE_WHOLE || view->live.bytes < (uint64_t)view->state.bytes;
 }
 
 bool bs_live_contains(bs_store *store, const bs_layout *layout, const bs_bytes *members,

@@ -19,6 +19,9 @@ bool bs_live_read(bs_store *store, uint32_t shards, bs_state *state, bs_live *li
  * after an eviction, the application's next add makes a new one that looks whole. */
 bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_error *err);
 
+/* Whether the live filter is missing, or lacks some of what we published. */
+bool bs_redis_view_is_damaged(const bs_redis_view *view);
+
 /* As in the format's own client, a missing filter holds nothing, unless that client can tell.
  * `answers` are unavailable where it fails, as it does for a member that the format cannot hold. */
 bool bs_live_contains(bs_store *store, const bs_layout *layout, const bs_bytes *members,

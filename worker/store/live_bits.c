@@ -1,51 +1,57 @@
 #include "store/live_bits.h"
 
-/* The windows of a sample are spread out, since a 32-bit hash favours the start of a filter. */
-enum { COUNT_BYTES = 2 << 20, SAMPLE_WINDOWS = 64, COPY_BYTES = 512 << 10 };
+enum { ROUND_BYTES = 1 << 20, COPY_BYTES = 512 << 10 };
 
-static bool add_counts(bs_store *store, int64_t *set, bs_error *err)
+typedef void window_reader(void *context, bs_window window, const bs_reply *reply);
+
+/* `command` takes a key and a range of bytes. */
+static bool read_windows(bs_store *store, const bs_windows *windows, const char *command,
+                         window_reader *read, void *context, bs_error *err)
 {
-    const bs_reply *reply;
+    for (uint64_t first = 0, end = 0; first < windows->count; first = end) {
+        for (size_t queued = 0; end < windows->count && queued < ROUND_BYTES; end++) {
+            const bs_window window = bs_windows_at(windows, end);
 
-    if (!bs_store_run(store, err))
-        return false;
-    for (size_t i = 0; (reply = bs_redis_reply(store->redis, i)); i++)
-        *set += bs_reply_int(reply);
-    return bs_wait_tick(store->waiter, NULL, err);
+            bs_store_command(store, window.shard, BS_KEY_LIVE, command);
+            bs_redis_int(store->redis, (int64_t)window.offset);
+            bs_redis_int(store->redis, (int64_t)(window.offset + window.size - 1));
+            queued += window.size;
+        }
+        if (!bs_store_run(store, err))
+            return false;
+        for (uint64_t i = first; i < end; i++)
+            read(context, bs_windows_at(windows, i), bs_redis_reply(store->redis, i - first));
+        if (!bs_wait_tick(store->waiter, NULL, err))
+            return false;
+    }
+    return true;
 }
 
-bool bs_live_bits_fill(bs_store *store, const bs_layout *layout, const bs_live *live,
-                       uint64_t most_bytes, double *fill, bs_error *err)
+static void add_count(void *context, bs_window window, const bs_reply *reply)
 {
-    const uint32_t shards = layout->shape.shards;
-    const size_t header = layout->format->header_bytes;
-    const uint64_t planned = (layout->shape.bits + 7) / 8;
-    /* A string without a header may be longer than the settings say. */
-    const uint64_t bytes = header == 0 && live->bytes > planned ? live->bytes : planned;
-    const bool whole = bytes <= most_bytes / shards;
-    const uint64_t windows =
-        whole ? (bytes - 1) / COUNT_BYTES + 1 : (SAMPLE_WINDOWS - 1) / shards + 1;
-    const uint64_t width = whole ? COUNT_BYTES : most_bytes / shards / windows;
-    uint64_t queued = 0;
-    int64_t set = 0;
+    (void)window;
+    *(uint64_t *)context += (uint64_t)bs_reply_int(reply);
+}
 
-    for (uint64_t i = 0; i < shards * windows; i++) {
-        const uint64_t at = whole ? i % windows * width : i % windows * bytes / windows;
-        const uint64_t size = bs_min(width, bytes - at);
-        bs_redis *redis = bs_store_command(store, (uint32_t)(i / windows), BS_KEY_LIVE, "BITCOUNT");
+bool bs_live_bits_count(bs_store *store, const bs_windows *windows, uint64_t *set, bs_error *err)
+{
+    *set = 0;
+    return read_windows(store, windows, "BITCOUNT", add_count, set, err);
+}
 
-        bs_redis_int(redis, (int64_t)(header + at));
-        bs_redis_int(redis, (int64_t)(header + at + size - 1));
-        queued += size;
-        if (queued < COUNT_BYTES && i + 1 < shards * windows)
-            continue;
-        if (!add_counts(store, &set, err))
-            return false;
-        queued = 0;
-    }
-    const uint64_t bits = bytes > planned ? 8 * bytes : layout->shape.bits;
-    *fill = (double)set / (double)(shards * (whole ? bits : 8 * windows * width));
-    return true;
+static void add_overlap(void *context, bs_window window, const bs_reply *reply)
+{
+    bs_overlap *overlap = context;
+    const bs_bytes live = bs_reply_bytes(reply);
+
+    overlap->live += bs_bits_in_both(live, live);
+    overlap->both += bs_bits_in_both(live, bs_image_window(overlap->image, window));
+}
+
+bool bs_live_bits_overlap(bs_store *store, const bs_windows *windows, bs_overlap *overlap,
+                          bs_error *err)
+{
+    return read_windows(store, windows, "GETRANGE", add_overlap, overlap, err);
 }
 
 static bool copy_shard(bs_store *store, uint32_t shard, size_t most, bs_image *image, bs_error *err)

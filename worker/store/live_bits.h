@@ -5,10 +5,17 @@
 #include "format/image.h"
 #include "store/store.h"
 
-/* A storage's `fill`. Exact if the filter is no larger than `most_bytes`. A megabyte of samples
- * gives a standard error below 0.0002. */
-bool bs_live_bits_fill(bs_store *store, const bs_layout *layout, const bs_live *live,
-                       uint64_t most_bytes, double *fill, bs_error *err);
+/* The set bits in these windows. */
+bool bs_live_bits_count(bs_store *store, const bs_windows *windows, uint64_t *set, bs_error *err);
+
+/* Set the first, which has the live filter's shape, and zero the rest. */
+typedef struct {
+    const bs_image *image;
+    uint64_t live, both; /* the bits that are set in the live filter, and in the image too */
+} bs_overlap;
+
+bool bs_live_bits_overlap(bs_store *store, const bs_windows *windows, bs_overlap *overlap,
+                          bs_error *err);
 
 /* The copy is of no one moment, and is nonsense if the shape changed meanwhile. */
 bs_image *bs_live_bits_copy(bs_store *store, const bs_layout *layout, bs_error *err);

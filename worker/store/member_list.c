@@ -12,7 +12,7 @@ bool bs_member_list_add(bs_member_list *list, const bs_bytes *members, size_t co
     return true;
 }
 
-const bs_bytes *bs_member_list_items(bs_member_list *list)
+bs_bytes *bs_member_list_items(bs_member_list *list)
 {
     bs_bytes *items = (bs_bytes *)(void *)list->index.data;
     const uint8_t *next = bs_buffer_bytes(&list->bytes).data;

@@ -13,7 +13,7 @@ typedef struct {
 
 bool bs_member_list_add(bs_member_list *list, const bs_bytes *members, size_t count, bs_error *err);
 /* Lasts until the list changes. */
-const bs_bytes *bs_member_list_items(bs_member_list *list);
+bs_bytes *bs_member_list_items(bs_member_list *list);
 /* Empties the list and keeps its memory. */
 void bs_member_list_clear(bs_member_list *list);
 void bs_member_list_free(bs_member_list *list);

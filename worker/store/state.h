@@ -12,7 +12,8 @@ typedef struct {
     char format[16];
     int64_t bits;
     int64_t hashes;
-    int64_t items; /* of a BF.* filter, by the server's count */
+    int64_t items;    /* of a BF.* filter, by the server's count */
+    int64_t reserved; /* its capacity */
     /* Of a string: some set bits' offsets, with spaces between. */
     char witnesses[11 * BS_WITNESSES];
 } bs_published;
@@ -29,10 +30,15 @@ struct bs_state {
     int64_t bytes;
     int64_t capacity;
     double error_rate;
-    int64_t settings;        /* a digest of the settings that decide the filter's contents */
-    int64_t servers;         /* a digest that changes when Redis restarts or fails over */
-    char type[16];           /* the members' Java type, as the config spells it */
+    int64_t settings;  /* a digest of the settings that decide the filter's contents */
+    int64_t selection; /* a digest of those that decide its members and their bytes */
+    int64_t servers;   /* a digest that changes when Redis restarts or fails over */
+    char type[16];     /* the members' Java type, as the config spells it */
     char idle[BS_IDLE_TEXT]; /* the transactions that stayed open without writing */
+    int64_t dropped, gained;
+    int64_t overcount; /* `rows`, less the distinct members that it published */
+    int64_t restored;  /* by the recheck */
+    int64_t bias;      /* by how many members its fill or its counter overstated them */
 
     /* The failures since. */
     int64_t failures;
@@ -40,6 +46,7 @@ struct bs_state {
     int64_t failed_settings;
     char error[BS_ERROR_TEXT];
     char remedy[BS_ERROR_TEXT];
+    char guard[16]; /* the last one that refused */
 
     bs_published published; /* must stay last */
 };

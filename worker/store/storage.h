@@ -21,14 +21,16 @@ typedef struct {
     bs_live_state state;
     /* As far as Redis records it; the rest is 0. */
     bs_shape shape;
-    /* The filter does not record its shape, and this is the one that we last published. */
-    bool recalled;
     /* The shards differ in size, as they do while a resize is being swapped in. */
     bool mixed;
     uint64_t bytes;
     uint64_t items; /* by the server's count, where it keeps one */
-    /* Why it is foreign, as in "key users holds a list". A partial filter with such a phrase is
-     * foreign unless the state shows that we published it. */
+    /* Where the server does not tell the error rate: the one that the size suggests, or 0. */
+    double implied_error_rate;
+    /* It is a string, and whatever should say its shape is missing. */
+    bool bare;
+    /* Why it is foreign, as in "key users holds a list". A filter in any other state that has such a
+     * phrase is foreign unless the state shows that we published it. */
     char found[BS_ERROR_TEXT];
 } bs_live;
 
@@ -68,9 +70,6 @@ typedef struct {
     /* Whether a filter that looks whole is the one that we published. NULL if its looks tell. */
     bool (*recognise)(bs_store *store, const bs_state *state, const bs_live *live, bool *same,
                       bs_error *err);
-    /* The share of its bits that are set, judged by at most `most_bytes` of them. */
-    bool (*fill)(bs_store *store, const bs_layout *layout, const bs_live *live, uint64_t most_bytes,
-                 double *fill, bs_error *err);
     /* As the format's own client does. Answers that it cannot give are left as they are. */
     bool (*contains)(bs_store *store, const bs_layout *layout, const bs_bytes *members,
                      size_t count, bloomswap_answer *answers, bs_error *err);

@@ -28,6 +28,8 @@ struct bs_store {
     const char *key;
     const bs_format *format;
     const bs_storage *storage;
+    bool loses_bits;        /* to a follower, or to an application that clears ids */
+    const bs_state *memory; /* the state as a daemon last saw it, in case Redis loses it; or NULL */
     /* Tells this worker from any other. It is in the shadow's name, so no late write of an earlier
      * worker can reach our shadow. */
     char token[17];

@@ -47,6 +47,6 @@ bool bs_witnesses_agree(bs_store *store, const bs_published *published, bool *ag
         return false;
     for (size_t i = 0; i < asked; i++)
         set += bs_reply_int(bs_redis_reply(store->redis, i)) != 0;
-    *agree = 4 * set >= asked;
+    *agree = store->loses_bits ? 4 * set >= asked : set == asked;
     return true;
 }

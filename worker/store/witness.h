@@ -11,7 +11,7 @@ void bs_witnesses_choose(bs_bytes string, bs_published *published);
 /* Fills it with these bit offsets, at most BS_WITNESSES of them. */
 void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_published *published);
 
-/* Some may be clear in the same string, since `follow` and applications clear bits. */
+/* All must be set, unless the filter loses bits in ordinary use. */
 bool bs_witnesses_agree(bs_store *store, const bs_published *published, bool *agree, bs_error *err);
 
 #endif

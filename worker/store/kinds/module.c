@@ -13,7 +13,7 @@ enum { MEMBERS_PER_COMMAND = 1024, MEMBERS_PER_SCRIPT = 4096 };
 
 /* Where the first chunk of BF.SCANDUMP describes the filter and its first sub-filter. */
 enum { OPTIONS_AT = 12, BITS_AT = 28, RATE_AT = 44, HASHES_AT = 60, CAPACITY_AT = 64, END_AT = 73 };
-enum { OPTION_NO_SCALING = 8 };
+enum { OPTION_NO_SCALING = 8, MOST_SUB_FILTERS = 64 };
 
 static bool failed_with(const bs_reply *reply, const char *start)
 {
@@ -30,18 +30,35 @@ static const bs_reply *info_value(const bs_reply *info, const char *name)
     return NULL;
 }
 
+/* From the bits that a member gets on average. Each sub-filter has half the rate of the one before,
+ * and the first has half of the whole. */
+static double imply_error_rate(double bytes, double capacity, double filters, double growth)
+{
+    /* RedisBloom counts its own structures in the size. */
+    const double bits = 8 * (bytes - 32 - 64 * filters);
+    double weight = 1, weights = 0, halvings = 0;
+
+    for (int i = 0; i < filters && i < MOST_SUB_FILTERS; i++) {
+        weights += weight;
+        halvings += weight * (i + 1);
+        weight *= growth;
+    }
+    return fmin(exp2(halvings / weights - bits / capacity * M_LN2), BS_USUAL_ERROR_RATE);
+}
+
 static void read_info(const bs_reply *info, bs_live *live)
 {
     const double filters = (double)bs_reply_int(info_value(info, "Number of filters"));
     const double growth = (double)bs_reply_int(info_value(info, "Expansion rate"));
-    /* The capacity shown is that of all sub-filters, each `growth` times the one before. */
+    const double capacity = (double)bs_reply_int(info_value(info, "Capacity"));
+    /* That is the capacity of all sub-filters, each `growth` times the one before. */
     const double firsts = growth > 1 ? (pow(growth, filters) - 1) / (growth - 1) : filters;
 
     live->bytes = (uint64_t)bs_reply_int(info_value(info, "Size"));
     live->items = (uint64_t)bs_reply_int(info_value(info, "Number of items inserted"));
-    live->shape.capacity =
-        (uint64_t)((double)bs_reply_int(info_value(info, "Capacity")) / fmax(firsts, 1));
+    live->shape.capacity = (uint64_t)(capacity / fmax(firsts, 1));
     live->shape.error_rate = strtod(bs_reply_text(info_value(info, "Error rate")), NULL);
+    live->implied_error_rate = imply_error_rate((double)live->bytes, capacity, filters, growth);
 }
 
 static void read_header(bs_bytes header, bs_shape *shape)
@@ -102,19 +119,11 @@ static bool inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *e
 static bool recognise(bs_store *store, const bs_state *state, const bs_live *live, bool *same,
                       bs_error *err)
 {
+    const bs_published *published = &state->published;
+
     (void)store, (void)err;
-    *same = live->items >= (uint64_t)state->published.items;
-    return true;
-}
-
-/* An estimate. A full sub-filter takes no more: the server adds another. */
-static bool estimate_fill(bs_store *store, const bs_layout *layout, const bs_live *live,
-                          uint64_t most_bytes, double *fill, bs_error *err)
-{
-    const double items = fmin((double)live->items, (double)layout->shape.capacity);
-
-    (void)store, (void)most_bytes, (void)err;
-    *fill = -expm1(-items * layout->shape.hashes / (double)layout->shape.bits);
+    *same = live->items >= (uint64_t)published->items
+            && (published->reserved == 0 || live->shape.capacity == (uint64_t)published->reserved);
     return true;
 }
 
@@ -177,6 +186,7 @@ static void create(bs_shadow *shadow, uint32_t shard, bs_bytes image, uint64_t m
     bs_redis_int(redis, 1);
     bs_redis_bytes(redis, (bs_bytes){header, sizeof header});
     shadow->published.items = (int64_t)members;
+    shadow->published.reserved = (int64_t)shadow->layout.shape.capacity;
 }
 
 /* Zeros too, since older modules do not clear a new filter's memory. */
@@ -232,6 +242,7 @@ static bool measure(bs_shadow *shadow, uint64_t *bytes, bs_error *err)
     if (!inspect_key(shadow->lease->store, BS_KEY_SHADOW, &built, err))
         return false;
     shadow->published.items = (int64_t)built.items;
+    shadow->published.reserved = (int64_t)built.shape.capacity;
     *bytes = built.bytes;
     return true;
 }
@@ -258,7 +269,6 @@ const bs_storage bs_storage_module = {
     .commands = COMMANDS,
     .inspect = inspect,
     .recognise = recognise,
-    .fill = estimate_fill,
     .contains = contains,
     .add = add,
     .create = create,

@@ -1,7 +1,6 @@
 /* A native filter: a string for each shard, each with a header. */
 #include "embedded/lua.h"
 #include "native/client.h"
-#include "store/live_bits.h"
 #include "store/shadow_bits.h"
 
 enum { REPLY_TYPE, REPLY_HEADER, REPLY_LENGTH, REPLY_LAST_BYTE, REPLIES_PER_SHARD };
@@ -142,7 +141,6 @@ const bs_storage bs_storage_native = {
     .has_bits = true,
     .checks_shape = true,
     .inspect = inspect,
-    .fill = bs_live_bits_fill,
     .contains = contains,
     .add = add,
     .create = bs_shadow_bits_create,

@@ -75,6 +75,7 @@ static bool inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *e
 
     const char *type = bs_reply_text(bs_redis_reply(redis, 0));
     const bs_reply *values = bs_redis_reply(redis, 1);
+    live->bare &= strcmp(type, "none") == 0;
     if (strcmp(type, "none") == 0) {
         if (live->state == BS_LIVE_WHOLE) {
             /* Only our own record tells a bitmap that lost its config from any other string. */
@@ -117,7 +118,6 @@ const bs_storage bs_storage_redisson = {
     .check_slots = check_slots,
     .inspect = inspect,
     .recognise = bs_string_recognise,
-    .fill = bs_live_bits_fill,
     .contains = bs_string_contains,
     .add = bs_string_add,
     .create = bs_string_create,

@@ -2,6 +2,7 @@
  * extends it only as far as it must. */
 #include "store/kinds/string.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "embedded/lua.h"
@@ -12,6 +13,19 @@ enum { MEMBERS_PER_SCRIPT = 128 };
 
 const bs_command_probe bs_string_commands[] = {
     BS_STRING_COMMANDS, {.words = {"GETBIT", "KEY", "0"}}, {.words = {NULL}}};
+
+/* Every other id makes a bitmap of one letter, over and over. */
+static bool is_text(bs_bytes start)
+{
+    bool varies = start.size < BS_NATIVE_HEADER_BYTES;
+
+    for (size_t i = 0; i < start.size; i++) {
+        if (!isprint(start.data[i]) && !isspace(start.data[i]))
+            return false;
+        varies |= start.data[i] != start.data[0];
+    }
+    return start.size > 0 && varies;
+}
 
 bool bs_string_inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error *err)
 {
@@ -41,6 +55,10 @@ bool bs_string_inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error
         bs_live_mark_foreign(live, store->key, "native filter");
         return true;
     }
+    if (is_text(bs_reply_bytes(start)))
+        bs_live_mark_foreign(live, store->key, "string of text");
+    else
+        live->bare = true;
     live->state = BS_LIVE_WHOLE;
     live->bytes = (uint64_t)bs_reply_int(length);
     return true;
@@ -136,7 +154,6 @@ const bs_storage bs_storage_string = {
     .has_bits = true,
     .inspect = bs_string_inspect,
     .recognise = bs_string_recognise,
-    .fill = bs_live_bits_fill,
     .contains = bs_string_contains,
     .add = bs_string_add,
     .create = bs_string_create,

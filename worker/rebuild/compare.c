@@ -1,0 +1,138 @@
+#include "rebuild/compare.h"
+
+#include <math.h>
+
+#include "store/live_bits.h"
+
+/* So many misses give their share within about 2%, and so many rows without one put it below 0.1%.
+ */
+enum { ENOUGH_MISSES = 2000, LOOKUPS = 4096 };
+
+/* A source may give a member twice. The rows are the better count, unless the filter clearly holds
+ * fewer, and is empty enough to tell. */
+static void count_members(const bs_target *target, bs_comparison *found)
+{
+    const double rows = (double)target->rows;
+    const bs_layout *layout = &target->layout;
+    double distinct = target->shadow ? (double)target->shadow->published.items : 0;
+    double fill = 0;
+
+    if (target->image) {
+        const bs_windows windows = bs_windows_over(layout, target->bytes, false);
+        const uint64_t set = bs_image_count(target->image, &windows);
+
+        distinct = bs_windows_members(&windows, set, windows.bits);
+        fill = (double)set / (double)windows.bits;
+    }
+
+    const bool repeats = fill < 0.9 && distinct < 0.995 * rows - sqrt(rows);
+    /* A BF.* filter that is uploaded gets the rows for its counter. */
+    const bool counts_rows = target->image && !target->session->store->storage->has_bits;
+
+    found->members = repeats || layout->format->exact ? distinct : rows;
+    found->bias = (counts_rows ? rows : distinct) - found->members;
+}
+
+/* The filter that we published errs today as it did then. */
+static double unbias(const bs_redis_view *view, double members)
+{
+    if (bs_redis_view_is_damaged(view) || members < 1)
+        return members;
+    return fmax(members - (double)view->state.bias, 1);
+}
+
+/* Of the bits that one filter leaves clear, the members that it lacks set the same share as they
+ * would in an empty filter. */
+static bool compare_bits(const bs_target *target, const bs_census *before, const bs_census *after,
+                         bs_comparison *found, bs_error *err)
+{
+    const bs_windows windows = bs_windows_over(&target->layout, after->live.bytes, false);
+    const uint64_t built = bs_image_count(target->image, &windows);
+    bs_overlap overlap = {.image = target->image};
+
+    if (!bs_live_bits_overlap(target->session->store, &windows, &overlap, err))
+        return false;
+
+    const uint64_t clear = windows.bits - bs_min(overlap.live, windows.bits);
+    const double added_meanwhile =
+        fmax(0, bs_windows_members(&windows, overlap.live, windows.bits) - before->members);
+    const double live_alone =
+        bs_windows_members(&windows, overlap.live - overlap.both, windows.bits - built);
+
+    found->dropped = live_alone - added_meanwhile;
+    if (target->layout.format->exact) {
+        /* The windows end with the live string, and the new one may be longer. */
+        found->gained = found->members - (double)overlap.both;
+        return true;
+    }
+    found->gained = bs_windows_members(&windows, built - overlap.both, clear);
+    found->chance = pow(1 - (double)clear / (double)windows.bits, target->layout.shape.hashes);
+    found->blind =
+        bs_contents_is_blind(found->chance, (double)clear * (double)built / (double)windows.bits);
+    return true;
+}
+
+static bool compare_sample(bs_target *target, const bs_layout *live, bs_comparison *found,
+                           bs_error *err)
+{
+    const bs_bytes *members = bs_sample_shuffle(&target->sample);
+    const size_t count = target->sample.kept.count;
+    size_t asked = 0, missed = 0;
+
+    if (!bs_census_chance(target->session, live, &found->chance, err))
+        return false;
+    do {
+        const size_t taken = bs_min(count - asked, LOOKUPS);
+        size_t present;
+
+        if (!bs_census_look_up(target->session, live, members + asked, taken, &present, err))
+            return false;
+        asked += taken;
+        missed += taken - present;
+    } while (asked < count && missed > 0 && missed < ENOUGH_MISSES);
+
+    const double telling = (1 - found->chance) * (double)asked;
+    found->blind = bs_contents_is_blind(found->chance, telling);
+    found->gained = found->members * (double)missed / fmax(telling, 1);
+    found->dropped = found->live - found->members + fmin(found->gained, found->members);
+    return true;
+}
+
+/* For want of anything better, the smaller filter is taken for a part of the larger. */
+static void compare_counts(bs_comparison *found)
+{
+    found->dropped = found->live - found->members;
+    found->gained = found->members - found->live;
+}
+
+bool bs_compare(bs_target *target, const bs_census *before, bs_comparison *found, bs_error *err)
+{
+    bs_session *session = target->session;
+    const bool empty = target->rows == 0;
+    bs_census after;
+    bool ok = true;
+
+    *found = (bs_comparison){0};
+    if (!bs_census_take(session, &target->layout, empty, &after, err))
+        return false;
+    count_members(target, found);
+    /* It may have been evicted during the scan. */
+    found->live =
+        unbias(&session->view, empty ? after.members : fmin(before->members, after.members));
+
+    /* A native filter that is not whole answers nothing. */
+    const bool answers =
+        after.live.state == BS_LIVE_WHOLE || !session->store->storage->checks_shape;
+    if (!empty && before->comparable && after.comparable)
+        ok = compare_bits(target, before, &after, found, err);
+    else if (found->live > 0 && answers && target->sample.kept.count > 0)
+        ok = compare_sample(target, &after.layout, found, err);
+    else
+        compare_counts(found);
+    if (found->blind)
+        compare_counts(found);
+    found->dropped = fmin(fmax(found->dropped, 0), found->live);
+    found->gained = fmin(fmax(found->gained, 0), found->members);
+    bs_sample_free(&target->sample);
+    return ok;
+}

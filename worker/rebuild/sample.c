@@ -1,0 +1,77 @@
+#include "rebuild/sample.h"
+
+#include <xxhash.h>
+
+#include "base/decimal.h"
+#include "native/layout.h"
+
+enum { MOST_MEMBERS = 65536, MOST_BYTES = 2 << 20, MOST_HALVINGS = 32 };
+
+static uint64_t draw_below(bs_sample *sample, uint64_t limit)
+{
+    return bs_scale(XXH3_64bits_withSeed("", 0, sample->draws++), limit);
+}
+
+static bool halve(bs_sample *sample, bs_error *err)
+{
+    const bs_bytes *members = bs_member_list_items(&sample->kept);
+    bs_member_list half = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < sample->kept.count; i++)
+        ok = draw_below(sample, 2) == 0 || bs_member_list_add(&half, &members[i], 1, err);
+    bs_member_list_free(&sample->kept);
+    sample->kept = half;
+    sample->halvings += sample->halvings < MOST_HALVINGS;
+    return ok;
+}
+
+/* The gaps are random, since rows often come in a pattern. */
+static bool keep(bs_sample *sample, bs_bytes member, bs_error *err)
+{
+    const bs_member_list *kept = &sample->kept;
+
+    sample->skip += 1 + draw_below(sample, (UINT64_C(2) << sample->halvings) - 1);
+    return bs_member_list_add(&sample->kept, &member, 1, err)
+           && ((kept->count < MOST_MEMBERS && kept->bytes.size < MOST_BYTES) || halve(sample, err));
+}
+
+bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, bs_error *err)
+{
+    while (sample->skip < count)
+        if (!keep(sample, members[sample->skip], err))
+            return false;
+    sample->skip -= count;
+    return true;
+}
+
+bool bs_sample_offer_integers(bs_sample *sample, const int64_t *members, size_t count,
+                              bs_error *err)
+{
+    uint8_t room[BS_DECIMAL_ROOM];
+
+    while (sample->skip < count)
+        if (!keep(sample, bs_decimal_write(members[sample->skip], room), err))
+            return false;
+    sample->skip -= count;
+    return true;
+}
+
+const bs_bytes *bs_sample_shuffle(bs_sample *sample)
+{
+    bs_bytes *members = bs_member_list_items(&sample->kept);
+
+    for (size_t left = sample->kept.count; left > 1; left--) {
+        const size_t chosen = draw_below(sample, left);
+        const bs_bytes last = members[left - 1];
+
+        members[left - 1] = members[chosen];
+        members[chosen] = last;
+    }
+    return members;
+}
+
+void bs_sample_free(bs_sample *sample)
+{
+    bs_member_list_free(&sample->kept);
+}
