@@ -16,7 +16,18 @@ from support.wait import PATIENCE, wait_for
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BLOOMSWAP_TEST_BUILD", "build")
 
-PHASES = ("lease", "plan", "capture", "scan", "guards", "upload", "catch_up", "swap", "settle", "record")
+PHASES = (
+    "lease",
+    "plan",
+    "capture",
+    "scan",
+    "guards",
+    "upload",
+    "catch_up",
+    "swap",
+    "settle",
+    "record",
+)
 
 # A frozen worker cannot renew its lease, so only the tests about expiry want a short one.
 DEFAULTS = {"grace": "0s", "lease": "2m"}

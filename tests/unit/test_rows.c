@@ -15,8 +15,8 @@ static void every_format_has_a_whole_storage(void **state)
         const bs_storage *storage = bs_storage_of(*format);
         const bs_server_build *build = storage->server_build;
 
-        assert_true(storage->commands && storage->inspect && storage->contains
-                    && storage->add && storage->create && storage->write && storage->swap);
+        assert_true(storage->commands && storage->inspect && storage->contains && storage->add
+                    && storage->create && storage->write && storage->swap);
         assert_true(storage->has_bits ? storage->set_bits && storage->clear_bits
                                       : storage->insert != NULL);
         assert_true(!build

@@ -18,7 +18,8 @@ static const bs_shape ODD = {
 
 static bs_spec spec_of(const char *format, uint64_t capacity, double error_rate)
 {
-    return (bs_spec){.name = "a", .format = format_named(format),
+    return (bs_spec){.name = "a",
+                     .format = format_named(format),
                      .capacity = capacity,
                      .error_rate = error_rate,
                      .headroom = 0.5};

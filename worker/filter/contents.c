@@ -68,7 +68,8 @@ static bool judge_empty(const bs_contents *contents, bs_error *err)
 }
 
 /* An application that spells members in another way adds them, we drop those, and we gain the same
- * rows in our spelling. This is the least of the three, and no ordinary day makes them all large. */
+ * rows in our spelling. This is the least of the three, and no ordinary day makes them all large.
+ */
 static double count_respelt(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;

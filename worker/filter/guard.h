@@ -10,8 +10,8 @@ typedef struct {
     bs_error error;
 } bs_refusal;
 
-/* Completes an error whose remedy says what to look at first, with the way to lift the guard for one
- * run. Returns false. */
+/* Completes an error whose remedy says what to look at first, with the way to lift the guard for
+ * one run. Returns false. */
 bool bs_guard_refuse(bs_guard guard, const bs_spec *spec, bs_error *err);
 
 /* Each returns false to refuse. */

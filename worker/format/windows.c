@@ -16,9 +16,9 @@ bs_windows bs_windows_over(const bs_layout *layout, uint64_t bytes, bool whole)
     if (whole || format->exact || span <= SAMPLE_BYTES / shards) {
         const uint64_t bits = span > planned ? 8 * span : layout->shape.bits;
 
-        return (bs_windows){
-            layout, shards * ((span - 1) / WIDEST_BYTES + 1), shards * bits, true, span,
-            WIDEST_BYTES};
+        return (bs_windows){layout,        shards * ((span - 1) / WIDEST_BYTES + 1),
+                            shards * bits, true,
+                            span,          WIDEST_BYTES};
     }
 
     const uint64_t count = (uint64_t)shards * ((SAMPLE_WINDOWS - 1) / shards + 1);

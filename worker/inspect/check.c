@@ -152,9 +152,8 @@ void bs_check(const bs_spec *spec, bs_observer observer, bs_check_finding *found
         advise_pinning(self.session);
     if (redis_ok && source)
         check_guards(&self, source);
-    else if (redis_ok && !(spec->allow & 1U << BS_GUARD_OVERWRITE)
-             && !self.session->view.live.bare
- && !bs_guard_overwrite(spec, &self.session->view.live, &err))
+    else if (redis_ok && !(spec->allow & 1U << BS_GUARD_OVERWRITE) && !self.session->view.live.bare
+             && !bs_guard_overwrite(spec, &self.session->view.live, &err))
         (void)report(&self, "guards", false, &err);
     bs_source_close(source);
     bs_session_free(self.session);

@@ -75,9 +75,9 @@ static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
     else
         report_failure(rebuild, &err, &report);
     if (!ok && rebuild->session)
-        bs_session_record_failure(
-            rebuild->session, &report.error,
-            report.refusals ? bs_guard_names[rebuild->plan.refusals[0].guard] : NULL);
+        bs_session_record_failure(rebuild->session, &report.error,
+                                  report.refusals ? bs_guard_names[rebuild->plan.refusals[0].guard]
+                                                  : NULL);
     if (!ok || !rebuild->target || !options->to_follow)
         bs_rebuild_close(rebuild);
     report.seconds = (double)(bs_clock_us() - started_us) / 1e6;

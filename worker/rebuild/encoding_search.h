@@ -1,5 +1,5 @@
-/* Tries a few source rows against the live filter, in each way that the format can spell them. Redis
- * does not record what bytes an application hashes. */
+/* Tries a few source rows against the live filter, in each way that the format can spell them.
+ * Redis does not record what bytes an application hashes. */
 #ifndef BS_REBUILD_ENCODING_SEARCH_H
 #define BS_REBUILD_ENCODING_SEARCH_H
 
@@ -11,8 +11,8 @@ typedef struct {
     size_t found; /* of them, as the settings spell them */
     double chance;
     bool blind;
-    bool matches;     /* at least half were found, beyond those that chance explains */
-    bool has_other;   /* if not, whether that holds for another encoding */
+    bool matches;   /* at least half were found, beyond those that chance explains */
+    bool has_other; /* if not, whether that holds for another encoding */
     bs_encoding other;
 } bs_encoding_search;
 

@@ -51,7 +51,8 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
     bs_lease *lease = self->session->lease;
 
     return bs_lease_widen(lease, self->plan.layout.shape.shards, err) && open_capture(self, err)
-           && bs_capture_begin(self->capture, lease, bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE),
+           && bs_capture_begin(self->capture, lease,
+                               bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE),
                                self->session->view.state.idle, err);
 }
 
@@ -133,8 +134,7 @@ bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
 
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err)
 {
-    if (!bs_rebuild_ask_if_due(self, err)
-        || !make_plan(self, err))
+    if (!bs_rebuild_ask_if_due(self, err) || !make_plan(self, err))
         return false;
     self->plan.server_builds = false; /* which would write */
     return open_capture(self, err) && scan(self, err) && ask_guards(self, err);

@@ -28,13 +28,14 @@ static void warn_if_overfull(const bs_target *target)
 
     if (layout->format->exact || target->rows <= layout->shape.capacity)
         return;
-    bs_context_log(&target->session->context, BS_WARNING,
-                   "%s rows are over the capacity of %s: expect an error rate of %s in place of %s, "
-                   "or raise `capacity`%s",
-                   bs_label_count(target->rows).text, bs_label_count(layout->shape.capacity).text,
-                   bs_label_percent(bs_layout_error_rate(layout, target->rows)).text,
-                   bs_label_percent(layout->shape.error_rate).text,
-                   layout->format->fixed_shape ? " together with the application's" : "");
+    bs_context_log(
+        &target->session->context, BS_WARNING,
+        "%s rows are over the capacity of %s: expect an error rate of %s in place of %s, "
+        "or raise `capacity`%s",
+        bs_label_count(target->rows).text, bs_label_count(layout->shape.capacity).text,
+        bs_label_percent(bs_layout_error_rate(layout, target->rows)).text,
+        bs_label_percent(layout->shape.error_rate).text,
+        layout->format->fixed_shape ? " together with the application's" : "");
 }
 
 bool bs_scan_to_target(bs_session *session, bs_source *source, bs_plan *plan, bool with_removals,

@@ -27,8 +27,9 @@ bs_target *bs_target_new(bs_session *session, const bs_plan *plan, bool with_rem
 
     if (!target)
         return NULL;
-    *target = (bs_target){.session = session, .layout = plan->layout,
- .sampling = plan->live.members > 0 && !plan->live.comparable};
+    *target = (bs_target){.session = session,
+                          .layout = plan->layout,
+                          .sampling = plan->live.members > 0 && !plan->live.comparable};
     if (plan->server_builds ? make_shadow(target, err) && bs_shadow_reserve(target->shadow, err)
                             : make_image(target, with_removals, err))
         return target;

@@ -21,16 +21,16 @@ typedef struct {
 
 /* The names are stored: docs/formats.md lists them. */
 static const field FIELDS[] = {
-    FIELD(generation, INTEGER), FIELD(unsettled, INTEGER), FIELD(started_ms, INTEGER),
-    FIELD(finished_ms, INTEGER), FIELD(rows, INTEGER), FIELD(bytes, INTEGER),
-    FIELD(capacity, INTEGER), FIELD(error_rate, REAL), FIELD(settings, INTEGER),
-    FIELD(selection, INTEGER), FIELD(servers, INTEGER), FIELD(type, TEXT), FIELD(idle, TEXT),
-    FIELD(dropped, INTEGER), FIELD(gained, INTEGER), FIELD(overcount, INTEGER),
-    FIELD(restored, INTEGER), FIELD(bias, INTEGER),
-    FIELD(failures, INTEGER), FIELD(failed_ms, INTEGER), FIELD(failed_settings, INTEGER),
-    FIELD(error, TEXT), FIELD(remedy, TEXT), FIELD(guard, TEXT), PUBLISHED(format, TEXT),
-    PUBLISHED(bits, INTEGER), PUBLISHED(hashes, INTEGER), PUBLISHED(items, INTEGER),
-    PUBLISHED(reserved, INTEGER), PUBLISHED(witnesses, TEXT),
+    FIELD(generation, INTEGER),  FIELD(unsettled, INTEGER),    FIELD(started_ms, INTEGER),
+    FIELD(finished_ms, INTEGER), FIELD(rows, INTEGER),         FIELD(bytes, INTEGER),
+    FIELD(capacity, INTEGER),    FIELD(error_rate, REAL),      FIELD(settings, INTEGER),
+    FIELD(selection, INTEGER),   FIELD(servers, INTEGER),      FIELD(type, TEXT),
+    FIELD(idle, TEXT),           FIELD(dropped, INTEGER),      FIELD(gained, INTEGER),
+    FIELD(overcount, INTEGER),   FIELD(restored, INTEGER),     FIELD(bias, INTEGER),
+    FIELD(failures, INTEGER),    FIELD(failed_ms, INTEGER),    FIELD(failed_settings, INTEGER),
+    FIELD(error, TEXT),          FIELD(remedy, TEXT),          FIELD(guard, TEXT),
+    PUBLISHED(format, TEXT),     PUBLISHED(bits, INTEGER),     PUBLISHED(hashes, INTEGER),
+    PUBLISHED(items, INTEGER),   PUBLISHED(reserved, INTEGER), PUBLISHED(witnesses, TEXT),
 };
 
 static void read_field(const field *which, const bs_reply *reply, bs_state *state)

@@ -30,10 +30,10 @@ struct bs_state {
     int64_t bytes;
     int64_t capacity;
     double error_rate;
-    int64_t settings;  /* a digest of the settings that decide the filter's contents */
-    int64_t selection; /* a digest of those that decide its members and their bytes */
-    int64_t servers;   /* a digest that changes when Redis restarts or fails over */
-    char type[16];     /* the members' Java type, as the config spells it */
+    int64_t settings;        /* a digest of the settings that decide the filter's contents */
+    int64_t selection;       /* a digest of those that decide its members and their bytes */
+    int64_t servers;         /* a digest that changes when Redis restarts or fails over */
+    char type[16];           /* the members' Java type, as the config spells it */
     char idle[BS_IDLE_TEXT]; /* the transactions that stayed open without writing */
     int64_t dropped, gained;
     int64_t overcount; /* `rows`, less the distinct members that it published */

@@ -29,8 +29,8 @@ typedef struct {
     double implied_error_rate;
     /* It is a string, and whatever should say its shape is missing. */
     bool bare;
-    /* Why it is foreign, as in "key users holds a list". A filter in any other state that has such a
-     * phrase is foreign unless the state shows that we published it. */
+    /* Why it is foreign, as in "key users holds a list". A filter in any other state that has such
+     * a phrase is foreign unless the state shows that we published it. */
     char found[BS_ERROR_TEXT];
 } bs_live;
 
