@@ -8,6 +8,7 @@ static bs_output_style choose_style(const bs_args *args)
         .level = verbose ? BS_DEBUG : BS_INFO,
         .json = bs_args_has(args, BS_FLAG_JSON),
         .timestamps = verbose || bs_args_has(args, BS_FLAG_DAEMON),
+        .may_drop = bs_args_has(args, BS_FLAG_DAEMON),
     };
 
     style.footer =

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "config/config.h"
-#include "filter/due.h"
+#include "filter/digest.h"
 #include "fuzz.h"
 #include "postgres/dsn.h"
 

@@ -44,8 +44,10 @@ static void assert_json_ends(const bs_report *report, const char *expected)
 static void rebuild_is_told_in_full(void **state)
 {
     (void)state;
-    assert_line(&built, "rebuilt in 2.5 s: 1,000,000 rows, 1 NULL skipped, 12 caught up, "
-                        "1.5 MB in 2 shards, error rate 0.33% (scheduled)");
+    assert_line(
+        &built,
+        "rebuilt in 2.5 s: 1,000,000 rows, 1 NULL skipped, 0 dropped, 0 gained, 12 caught up, "
+        "1.5 MB in 2 shards, error rate 0.33% (scheduled)");
     assert_json_ends(&built, "{\"filter\":\"users\",\"outcome\":\"rebuilt\",\"rows\":1000000,"
                              "\"seconds\":2.5,\"reason\":\"scheduled\",\"nulls\":1,"
                              "\"bytes\":1500064,\"shards\":2,\"capacity\":1250000,"
@@ -63,9 +65,11 @@ static void dry_run_names_every_guard_that_would_refuse(void **state)
         .refusals = 1U << BS_GUARD_EMPTY | 1U << BS_GUARD_SHRINK,
     };
 
-    assert_line(&report, "dry run in 0 ms: 0 rows, 40 B needed in the worker and in Redis, "
-                         "error rate 0% (now 2%); "
-                         "would be refused by guards empty, shrink");
+    assert_line(
+        &report,
+        "dry run in 0 ms: 0 rows, 0 dropped, 0 gained, 40 B needed in the worker and in Redis, "
+        "error rate 0% (now 2%); "
+        "would be refused by guards empty, shrink");
     assert_json_ends(&report, "\"live_error_rate\":0.02,\"guards\":[\"empty\",\"shrink\"]}\n");
 }
 

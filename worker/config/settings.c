@@ -209,6 +209,7 @@ const bs_setting bs_filter_settings[] = {
     {"grace", SPEC(capture.grace_ms), DURATION(0)},
     {"max_pause", SPEC(capture.max_pause_ms), .parse = parse_pause, .least = 10, .most = BS_DAY_MS},
     {"max_wait", SPEC(capture.max_wait_ms), DURATION(1)},
+    {"recheck", SPEC(recheck_ms), DURATION(1), .flags = BS_SETTING_OFF},
     {"follow", SPEC(follow_ms), DURATION(1), .flags = BS_SETTING_OFF},
 
     {"max_shrink", SPEC(max_shrink), FRACTION(0, 1)},
@@ -234,6 +235,7 @@ bs_draft bs_draft_defaults(void)
         .capture.max_wait_ms = INT64_C(5) * MINUTE,
         .format = bs_formats[0],
         .headroom = 0.2,
+        .recheck_ms = MINUTE,
         .timeout_ms = HOUR,
         .lease_ms = INT64_C(15) * SECOND,
         .max_shrink = 0.5,

@@ -14,6 +14,7 @@ typedef struct {
     bs_job *job;
     bool daemon;
     bs_polling polling;
+    bs_state memory;
 
     /* Of the present attempt. */
     bool asked_for;
@@ -34,8 +35,10 @@ static void show(const filter_run *run)
     const char *name = run->job->spec->name;
     const bs_outcome outcome = run->report.outcome;
     const bs_exit status = bs_exit_of_report(&run->report, run->asked_for);
-    const bool idle =
-        status == BS_EXIT_OK && (outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_BUSY);
+    /* A failure that is being waited out has been told already. */
+    const bool idle = outcome == BS_OUTCOME_NOT_DUE
+                      || (outcome == BS_OUTCOME_BUSY && status == BS_EXIT_OK)
+                      || (outcome == BS_OUTCOME_RECHECKED && run->report.restored == 0);
     bs_buffer text = {0};
 
     if (run->job->options->json) {
@@ -44,7 +47,7 @@ static void show(const filter_run *run)
         bs_report_describe(&run->report, &text);
         bs_output_result(name, &text);
     }
-    if (status != BS_EXIT_OK)
+    if (status != BS_EXIT_OK && !idle)
         bs_log_error(name, &run->report.error);
 }
 
@@ -109,6 +112,7 @@ static void attempt(filter_run *run)
         .allow = job->options->allow,
         .stop = &job->stop,
         .observer = {.progress = on_progress, .log = on_log, .owner = run},
+        .memory = &run->memory,
     };
     bs_rebuild rebuild;
     bs_report report;
@@ -130,6 +134,9 @@ static void attempt(filter_run *run)
     on_report(run, &report);
     if (rebuild.session)
         bs_follow(&rebuild);
+    else if (report.outcome == BS_OUTCOME_REBUILT && job->spec->follow_ms > 0 && !run->asked_for)
+        bs_log(BS_WARNING, job->spec->name,
+               "nothing follows this filter, since `follow` needs `bloomswap run --daemon`");
 }
 
 bs_exit bs_job_run_once(bs_job *job)

@@ -6,11 +6,11 @@
 
 enum { OVERDUE_POLL_MS = 250, SAME_TIME_MS = 1000 };
 
-static int64_t until_due_ms(const bs_report *report, int64_t wall_ms)
+static int64_t until_ms(int64_t due_ms, int64_t wall_ms)
 {
-    int64_t left = report->next_due_ms - wall_ms;
+    int64_t left = due_ms - wall_ms;
 
-    if (report->next_due_ms == 0 || left > BS_POLL_MS)
+    if (due_ms == 0 || left > BS_POLL_MS)
         return BS_POLL_MS;
     /* Due by our clock and not yet by Redis's: asking again at once would spin. */
     return left > 0 ? left : OVERDUE_POLL_MS;
@@ -23,7 +23,8 @@ int64_t bs_polling_wait_ms(bs_polling *polling, const bs_report *report, int64_t
 
     polling->failures = 0;
     if (report->outcome == BS_OUTCOME_NOT_DUE)
-        return until_due_ms(report, wall_ms);
+        return (int64_t)bs_min((size_t)until_ms(report->next_due_ms, wall_ms),
+                               (size_t)until_ms(report->recheck_ms, wall_ms));
     if (report->outcome == BS_OUTCOME_BUSY)
         return bs_backoff_ms(0, BS_BUSY_POLL_MS, BS_BUSY_POLL_MS);
     return 0;
@@ -46,6 +47,7 @@ static bool repeats(const bs_polling *polling, const bs_report *report, int64_t 
                && now_ms - polling->shown_ms < BS_REMINDER_MS;
     case BS_OUTCOME_REBUILT:
     case BS_OUTCOME_DRY_RUN:
+    case BS_OUTCOME_RECHECKED:
         break;
     }
     return false;
@@ -53,7 +55,8 @@ static bool repeats(const bs_polling *polling, const bs_report *report, int64_t 
 
 bool bs_polling_should_log(bs_polling *polling, const bs_report *report, int64_t now_ms)
 {
-    if (repeats(polling, report, now_ms))
+    if (repeats(polling, report, now_ms)
+        || (report->outcome == BS_OUTCOME_RECHECKED && report->restored == 0))
         return false;
     polling->shown = *report;
     polling->shown_ms = now_ms;

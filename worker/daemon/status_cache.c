@@ -65,8 +65,8 @@ void bs_status_cache_switch(bs_status_cache *cache, const bs_config *config)
     cache->config = config;
     cache->statuses = calloc(config->count, sizeof *cache->statuses);
     for (size_t i = 0; cache->statuses && i < config->count; i++)
-        cache->statuses[i] =
-            (bs_status){.spec = &config->filters[i], .troubles[BS_TROUBLE_UNREADABLE] = true};
+        cache->statuses[i] = (bs_status){.spec = &config->filters[i],
+                                         .found.condition.troubles[BS_TROUBLE_UNREADABLE] = true};
     cache->fresh_until_ms = 0;
     cache->interrupted = false;
     pthread_cond_broadcast(&cache->changed);

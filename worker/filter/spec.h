@@ -41,6 +41,7 @@ typedef struct {
 
     const bs_schedule *schedule; /* NULL: on demand only */
     int64_t follow_ms;           /* 0: rebuilds only */
+    int64_t recheck_ms;          /* after each rebuild; 0: never */
     int64_t timeout_ms;
     int64_t lease_ms;     /* how long a dead worker's claim and helper keys last */
     uint64_t upload_rate; /* bytes a second; 0: no limit */

@@ -23,6 +23,8 @@ typedef struct {
     int64_t cleared_ms; /* when bits were last cleared */
     const char *ending; /* static text: why following is to end in good order; or NULL */
     bool wanted;        /* by another worker */
+    bool progressed;    /* in the last interval, it cleared bits or had none to clear */
+    bool stalled;       /* and has said so */
 } follower;
 
 /* Behind the fence every committed row is counted and no other is on its way, so a bit whose
@@ -63,6 +65,7 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
     const uint64_t *indexes;
     bool done;
 
+    self->progressed = bs_counting_filter_clearable(self->target->counts, 1, &indexes) == 0;
     while (bs_counting_filter_clearable(self->target->counts, 1, &indexes) > 0
            && !bs_context_is_stopping(&session->context)) {
         bs_session_set_unsettled(session, true);
@@ -71,6 +74,7 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
             || !keep_witnesses(self, err))
             return false;
         self->cleared_ms = bs_clock_ms();
+        self->progressed |= done;
         if (!done || self->cleared_ms >= end_ms)
             break;
         if (!bs_wait_sleep(&session->waiter,
@@ -80,31 +84,60 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
     return true;
 }
 
-static bool has_outgrown(const bs_target *target)
+static bool warn_once_of_stall(follower *self, const bs_condition *condition, bs_error *err)
 {
-    const bs_format *format = target->layout.format;
+    const bool was_stalled = self->stalled;
 
-    return target->session->spec->capacity == 0 && !format->exact && !format->fixed_shape
-           && bs_counting_filter_members(target->counts) > target->layout.shape.capacity;
+    self->stalled = condition->troubles[BS_TROUBLE_STALLED] && !self->progressed;
+    if (self->stalled == was_stalled)
+        return true;
+    if (!self->stalled) {
+        bs_context_log(&self->session->context, BS_INFO, "deleted members are forgotten again");
+        return true;
+    }
+    if (!bs_capture_diagnose(self->capture, err))
+        return false;
+    bs_context_log(&self->session->context, BS_WARNING,
+                   "deleted members linger, as there is no moment to clear their bits: %s; "
+                   "shorten the write transactions, or raise `max_pause`",
+                   self->capture->blocker);
+    return true;
 }
 
 /* Fails unless the live filter is still the one that we published. */
-static bool check_live(const follower *self, bs_error *err)
+static bool check_condition(follower *self, bs_error *err)
 {
-    const bs_shape *ours = &self->target->layout.shape;
-    const bs_state *recorded = &self->session->view.state;
+    const bs_session *session = self->session;
+    const bs_layout *ours = &self->target->layout;
+    const double rate =
+        bs_layout_error_rate(ours, bs_counting_filter_members(self->target->counts));
     bs_redis_view now;
-    const bs_live *live = &now.live;
+    const bs_shape *shape = &now.live.shape;
 
-    if (!bs_redis_view_read(self->session->store, ours->shards, &now, err))
+    if (!bs_redis_view_read(session->store, ours->shape.shards, &now, err))
         return false;
-    if (bs_nodes_digest(&now.nodes) != recorded->servers)
-        return bs_fail(err, BS_ERR_FAILED, "", "Redis restarted or failed over");
-    if (live->state != BS_LIVE_WHOLE || live->bytes < (uint64_t)recorded->bytes
-        || (live->shape.bits != 0
-            && (live->shape.bits != ours->bits || live->shape.hashes != ours->hashes)))
-        return bs_fail(err, BS_ERR_FAILED, "", "the live filter is missing or was replaced");
-    return true;
+    now.state = session->view.state;
+    if (shape->bits != 0
+        && (shape->bits != ours->shape.bits || shape->hashes != ours->shape.hashes))
+        now.live.state = BS_LIVE_PARTIAL;
+
+    const bs_condition condition = bs_condition_judge(&(bs_facts){
+        .spec = session->spec,
+        .view = &now,
+        .leased = true,
+        .followed = true,
+        .error_rate = rate,
+        .rebuilt_error_rate = rate,
+        .target_error_rate = ours->shape.error_rate,
+        .now_ms = bs_clock_wall_ms(),
+    });
+    if (condition.is_short) {
+        *err = condition.error;
+        return false;
+    }
+    if (condition.work == BS_WORK_REBUILD && !self->ending)
+        self->ending = condition.reason;
+    return warn_once_of_stall(self, &condition, err);
 }
 
 static bool look_around(follower *self, bs_error *err)
@@ -118,8 +151,6 @@ static bool look_around(follower *self, bs_error *err)
         self->ending = "asked to stop";
     else if (self->wanted)
         self->ending = "another worker wants to rebuild the filter";
-    else if (has_outgrown(self->target))
-        self->ending = "the set has outgrown the filter";
     else if (schedule && bs_schedule_next_ms(schedule, session->started_ms) <= bs_clock_wall_ms())
         self->ending = "a rebuild is scheduled";
     return true;
@@ -146,20 +177,20 @@ static bool rest_until(follower *self, int64_t end_ms, bs_error *err)
     return false;
 }
 
-static bool record_rows(const follower *self, bs_error *err)
+static bool record(const follower *self, bs_error *err)
 {
-    return bs_session_record_rows(self->session, bs_counting_filter_members(self->target->counts),
-                                  err);
+    return bs_session_record_following(
+        self->session, bs_counting_filter_members(self->target->counts), self->progressed, err);
 }
 
 static bool follow_one_interval(follower *self, bs_error *err)
 {
     const int64_t end_ms = bs_clock_ms() + self->session->spec->follow_ms;
 
-    return check_live(self, err) && self->rows->drain_to_now(self->capture, err)
+    return check_condition(self, err) && self->rows->drain_to_now(self->capture, err)
            && bs_counting_filter_apply_removals(self->target->counts, err)
            && keep_witnesses(self, err) && clear_until(self, end_ms, err)
-           && self->rows->stream->prune(self->capture, err) && record_rows(self, err)
+           && self->rows->stream->prune(self->capture, err) && record(self, err)
            && rest_until(self, end_ms, err);
 }
 
@@ -172,7 +203,7 @@ static bool follow(follower *self, bs_error *err)
             return false;
     if (self->session->unsettled && !bs_publish_settle(self->target, self->capture, err))
         return false;
-    return record_rows(self, err) && bs_session_mark(self->session, false, err);
+    return record(self, err) && bs_session_mark(self->session, false, err);
 }
 
 void bs_follow(bs_rebuild *rebuild)
@@ -181,7 +212,8 @@ void bs_follow(bs_rebuild *rebuild)
     follower self = {.session = session,
                      .capture = rebuild->capture,
                      .rows = session->spec->capture.kind->rows,
-                     .target = rebuild->target};
+                     .target = rebuild->target,
+                     .progressed = true};
     bs_error err = {0};
 
     session->context.timeout_ms = 0;

@@ -67,8 +67,7 @@ bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err)
     bs_redis_view *view = &lookup->session->view;
 
     *layout = (bs_layout){.format = spec->format, .encoding = spec->encoding};
-    if (!bs_live_read(lookup->session->store, 1, &view->state, &view->live, err)
-        || !is_usable(spec, &view->live, err))
+    if (!bs_live_read(lookup->session->store, 1, view, err) || !is_usable(spec, &view->live, err))
         return false;
     if (spec->format->typed && spec->encoding.type == BS_TYPE_UNSET
         && !resolve_type(lookup, &view->state, &layout->encoding.type, err))

@@ -15,6 +15,8 @@
 #include "base/clock.h"
 #include "output/text.h"
 
+enum { PATIENCE_MS = 1000 };
+
 static const char *const level_names[] = {"debug", "info", "warning", "error"};
 
 static bs_output_style style = {.level = BS_INFO};
@@ -23,6 +25,7 @@ static atomic_bool result_lost;
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static bs_buffer footer;
 static size_t footer_lines_drawn;
+static size_t lines_dropped[STDERR_FILENO + 1]; /* since the stream last took one */
 
 /* If a standard stream is closed, the next socket takes its number and our lines go to a server.
  * /dev/null, opened the wrong way round, holds the number and still fails when used. */
@@ -94,13 +97,33 @@ static void draw_footer(const bs_buffer *lines)
     bs_buffer_free(&escapes);
 }
 
+/* A pipe with room at all has room for a line. */
+static bool must_drop(int fd)
+{
+    struct pollfd stream = {.fd = fd, .events = POLLOUT};
+
+    return style.may_drop && poll(&stream, 1, lines_dropped[fd] > 0 ? 0 : PATIENCE_MS) == 0;
+}
+
 static int write_whole(int fd, const bs_buffer *text)
 {
+    size_t dropped = 0;
+    int problem = 0;
+
     pthread_mutex_lock(&writing);
-    draw_footer(&(bs_buffer){0});
-    int problem = write_locked(fd, text);
-    draw_footer(&footer);
+    if (must_drop(fd)) {
+        lines_dropped[fd]++;
+    } else {
+        draw_footer(&(bs_buffer){0});
+        problem = write_locked(fd, text);
+        draw_footer(&footer);
+        dropped = lines_dropped[fd];
+        lines_dropped[fd] = 0;
+    }
     pthread_mutex_unlock(&writing);
+    if (dropped > 0)
+        bs_log(BS_WARNING, NULL, "dropped %zu of its lines while nothing read standard %s", dropped,
+               fd == STDOUT_FILENO ? "output" : "error");
     return problem;
 }
 

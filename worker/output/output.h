@@ -12,6 +12,7 @@ typedef struct {
     bs_level level;  /* the least that is logged */
     bool json;       /* log lines are JSON objects */
     bool timestamps; /* plain lines start with the time; JSON log lines always have it */
+    bool may_drop;   /* lines that nobody reads are dropped, so that they hold up no work */
     bool footer;     /* a terminal may show progress */
 } bs_output_style;
 

@@ -91,6 +91,11 @@ void bs_report_describe(const bs_report *report, bs_buffer *out)
     case BS_OUTCOME_DRY_RUN:
         describe_dry_run(report, out);
         break;
+    case BS_OUTCOME_RECHECKED:
+        bs_buffer_printf(out, "rechecked in %s", bs_label_seconds(report->seconds).text);
+        describe_count(out, ": ", report->rows, "row");
+        bs_buffer_printf(out, " read again, %s restored", bs_label_count(report->restored).text);
+        break;
     }
 }
 
@@ -139,6 +144,9 @@ static void set_details(json_t *object, const bs_report *report)
         set_real(object, "live_error_rate",
                  report->live_error_rate < 0 ? (double)NAN : report->live_error_rate);
         json_object_set_new(object, "guards", guard_list(report->refusals));
+        break;
+    case BS_OUTCOME_RECHECKED:
+        set_count(object, "restored", report->restored);
         break;
     case BS_OUTCOME_NOT_DUE:
         json_object_set_new(object, "next_due", bs_text_json_time(report->next_due_ms));

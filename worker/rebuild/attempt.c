@@ -4,15 +4,18 @@
 
 enum { REPAIRS = 3, REPAIR_BACKOFF_MS = 500 };
 
-const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy", "refused",
-                                        "failed",  "dry_run", NULL};
+const char *const bs_outcome_names[] = {"rebuilt", "not_due", "busy",      "refused",
+                                        "failed",  "dry_run", "rechecked", NULL};
 
 static bs_report report_figures(const bs_rebuild *rebuild)
 {
     const bs_target *target = rebuild->target;
     bs_report report = {
-        .reason = rebuild->due.reason,
-        .next_due_ms = rebuild->due.at_ms,
+        .reason = rebuild->condition.reason,
+        .next_due_ms = rebuild->condition.due_ms,
+        .recheck_ms = rebuild->condition.recheck_ms,
+        .rows = rebuild->recheck.rows,
+        .restored = rebuild->recheck.restored,
         .pause_ms = rebuild->capture ? rebuild->capture->pause_ms : 0,
         .compared = rebuild->compared,
         .dropped = (uint64_t)llround(rebuild->plan.contents.found.dropped),
@@ -34,10 +37,20 @@ static bs_report report_figures(const bs_rebuild *rebuild)
 static void report_success(const bs_rebuild *rebuild, bs_report *report)
 {
     const bs_plan *plan = &rebuild->plan;
+    const bs_condition *condition = &rebuild->condition;
 
-    report->outcome = !rebuild->due.now          ? BS_OUTCOME_NOT_DUE
-                      : rebuild->options.dry_run ? BS_OUTCOME_DRY_RUN
-                                                 : BS_OUTCOME_REBUILT;
+    if (condition->work == BS_WORK_RECHECK) {
+        report->reason = NULL;
+        report->outcome = BS_OUTCOME_RECHECKED;
+        return;
+    }
+    if (condition->work == BS_WORK_NONE) {
+        report->outcome = BS_OUTCOME_NOT_DUE;
+        if (condition->waiting && (condition->is_short || condition->troubles[BS_TROUBLE_FAILED]))
+            report->error = condition->error;
+        return;
+    }
+    report->outcome = rebuild->options.dry_run ? BS_OUTCOME_DRY_RUN : BS_OUTCOME_REBUILT;
     (void)bs_plan_is_accepted(plan, &report->error);
     for (size_t i = 0; i < plan->refused; i++)
         report->refusals |= 1U << plan->refusals[i].guard;
@@ -67,17 +80,24 @@ static bs_report attempt(const bs_spec *spec, const bs_rebuild_options *options,
         (bs_rebuild){.options = *options,
                      .session = bs_session_new(spec, options->observer, options->stop, &err)};
 
-    const bool ok = rebuild->session && work(rebuild, &err);
+    bs_session *session = rebuild->session;
+    if (session)
+        session->store->memory = options->memory;
+
+    const bool ok = session && work(rebuild, &err);
     bs_report report = report_figures(rebuild);
 
     if (ok)
         report_success(rebuild, &report);
     else
         report_failure(rebuild, &err, &report);
-    if (!ok && rebuild->session)
-        bs_session_record_failure(rebuild->session, &report.error,
+    if (!ok && session)
+        bs_session_record_failure(session, &report.error,
                                   report.refusals ? bs_guard_names[rebuild->plan.refusals[0].guard]
-                                                  : NULL);
+                                                  : NULL,
+                                  rebuild->condition.is_short);
+    if (ok && options->memory)
+        *options->memory = session->view.state;
     if (!ok || !rebuild->target || !options->to_follow)
         bs_rebuild_close(rebuild);
     report.seconds = (double)(bs_clock_us() - started_us) / 1e6;

@@ -12,6 +12,7 @@ typedef enum {
     BS_OUTCOME_REFUSED,
     BS_OUTCOME_FAILED,
     BS_OUTCOME_DRY_RUN,
+    BS_OUTCOME_RECHECKED,
 } bs_outcome;
 
 /* Indexed by value, with NULL at the end: "not_due". */
@@ -19,15 +20,19 @@ extern const char *const bs_outcome_names[];
 
 typedef struct {
     bs_outcome outcome;
-    bs_error error;      /* for busy, refused and failed; for a dry run, the first refusal */
+    /* For busy, refused and failed. For a dry run, the first refusal. For not_due, the failure or
+     * the loss that a back-off leaves unmended, if there is one. */
+    bs_error error;
     const char *reason;  /* static text: why it was due, or why not */
     int64_t next_due_ms; /* for not_due: when that ends, since the epoch; 0 for never */
+    int64_t recheck_ms;  /* for not_due: when the recheck is, or 0 */
     bool unsettled;      /* for failed: the filter was swapped, and may lack recent members */
     double seconds;
 
     uint64_t rows;      /* members scanned */
     uint64_t nulls;     /* rows skipped */
     uint64_t caught_up; /* members that capture added */
+    uint64_t restored;  /* members that the recheck added */
     double pause_ms;    /* the longest that writers were held */
 
     bool compared;    /* with the live filter, so that the next two are known */
@@ -41,7 +46,7 @@ typedef struct {
     bs_guard_set refusals;  /* the guard that refused; for a dry run, all that would */
 } bs_report;
 
-/* Asks Redis alone whether a rebuild would find work. If not, the report says why: not_due, or
+/* Asks Redis alone whether a rebuild or a recheck is due. If not, the report says why: not_due, or
  * failed. This lets a caller queue for its turn only when there is something to do. */
 bool bs_attempt_is_due(const bs_spec *spec, const bs_rebuild_options *options, bs_report *report);
 

@@ -40,11 +40,12 @@ bool bs_census_take(bs_session *session, const bs_layout *planned, bool whole, b
     const bs_storage *storage = session->store->storage;
     const bs_live *live = &census->live;
     const bs_shape *shape = &census->layout.shape;
-    bs_state state;
+    bs_redis_view now;
 
     *census = (bs_census){.layout = *planned, .error_rate = -1};
-    if (!bs_live_read(session->store, planned->shape.shards, &state, &census->live, err))
+    if (!bs_live_read(session->store, planned->shape.shards, &now, err))
         return false;
+    census->live = now.live;
     /* A native header without a shape is only a placeholder. */
     if (live->state == BS_LIVE_MISSING || (live->state == BS_LIVE_FOREIGN && !live->bare)
         || (storage->checks_shape && live->shape.bits == 0))

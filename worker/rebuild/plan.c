@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "filter/digest.h"
 #include "filter/sizing.h"
 #include "format/probe.h"
 #include "rebuild/encoding_search.h"

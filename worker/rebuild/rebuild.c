@@ -9,11 +9,17 @@
 
 bool bs_rebuild_ask_if_due(bs_rebuild *self, bs_error *err)
 {
-    if (!bs_session_look(self->session, 1, err))
+    bs_condition *condition = &self->condition;
+    bs_assessment assessment;
+
+    if (!bs_assess(self->session, self->options.to_follow, &assessment, err))
         return false;
-    self->due = self->options.forced || self->options.dry_run
-                    ? (bs_due){.now = true, .reason = "on demand"}
-                    : bs_session_due(self->session, self->options.to_follow);
+    *condition = assessment.condition;
+    if (self->options.forced || self->options.dry_run) {
+        condition->work = BS_WORK_REBUILD;
+        condition->reason = "on demand";
+        condition->repeats = 0;
+    }
     return true;
 }
 
@@ -23,17 +29,33 @@ static bool take_lease(bs_rebuild *self, bs_error *err)
            && bs_session_take_lease(self->session, self->options.forced, err);
 }
 
-static bool make_plan(bs_rebuild *self, bs_error *err)
+static bool open_source(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
 
-    if (!bs_session_enter(session, "plan", err))
-        return false;
     /* Following needs the scan's snapshot, and only a primary's tells what was open. */
-    self->source =
-        bs_source_open(&session->spec->source, self->options.to_follow, &session->waiter, err);
-    return self->source
-           && bs_plan_make(&self->plan, session, self->source, self->options.allow, err);
+    if (!self->source)
+        self->source =
+            bs_source_open(&session->spec->source, self->options.to_follow, &session->waiter, err);
+    return self->source != NULL;
+}
+
+static bool recheck(bs_rebuild *self, bs_error *err)
+{
+    if (!bs_session_enter(self->session, "recheck", err) || !open_source(self, err)
+        || !bs_recheck_run(self->session, self->source, &self->recheck, err))
+        return false;
+    if (self->recheck.obstacle) {
+        self->condition.work = BS_WORK_REBUILD;
+        self->condition.reason = self->recheck.obstacle;
+    }
+    return true;
+}
+
+static bool make_plan(bs_rebuild *self, bs_error *err)
+{
+    return bs_session_enter(self->session, "plan", err) && open_source(self, err)
+           && bs_plan_make(&self->plan, self->session, self->source, self->options.allow, err);
 }
 
 static bool open_capture(bs_rebuild *self, bs_error *err)
@@ -112,9 +134,17 @@ static bool record(const bs_rebuild *self, bs_error *err)
         .gained = llround(found->gained),
         .overcount = (int64_t)target->rows - llround(found->members) - (int64_t)target->caught_up,
         .bias = llround(found->bias),
-        .published = target->shadow->published,
+        .repeats = self->condition.repeats,
+        .horizon = self->capture->began.horizon,
+        .catalog = self->capture->began.catalog,
+        .timeline = self->capture->began.timeline,
     };
 
+    /* A rebuild that only starts another follower is no progress. */
+    if (built.repeats > 1)
+        built.followed_ms = bs_followed_ms(&self->session->view.state);
+    if (self->session->store->storage->recognise)
+        built.published = target->shadow->published;
     (void)snprintf(built.type, sizeof built.type, "%s", bs_type_names[layout->encoding.type]);
     memcpy(built.idle, self->capture->idle, sizeof built.idle);
     return bs_session_record_success(self->session, built, err);
@@ -125,7 +155,9 @@ bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
     /* Asked under the lease, since another worker may just have done the job. */
     if (!take_lease(self, err) || !bs_rebuild_ask_if_due(self, err))
         return false;
-    if (!self->due.now)
+    if (self->condition.work == BS_WORK_RECHECK && !recheck(self, err))
+        return false;
+    if (self->condition.work != BS_WORK_REBUILD)
         return true;
     return make_plan(self, err) && bs_plan_is_accepted(&self->plan, err) && begin_capture(self, err)
            && scan(self, err) && ask_guards(self, err) && bs_plan_is_accepted(&self->plan, err)

@@ -3,6 +3,8 @@
 #ifndef BS_REBUILD_REBUILD_H
 #define BS_REBUILD_REBUILD_H
 
+#include "rebuild/assessment.h"
+#include "rebuild/recheck.h"
 #include "rebuild/target.h"
 
 typedef struct {
@@ -12,23 +14,25 @@ typedef struct {
     bs_guard_set allow;      /* beside the filter's own */
     const atomic_bool *stop; /* once true, the rebuild cleans up and returns */
     bs_observer observer;
+    bs_state *memory; /* where a daemon keeps the state, in case Redis loses it; or NULL */
 } bs_rebuild_options;
 
 /* Set the first two, and zero the rest. Each further part appears when its phase is reached. */
 typedef struct {
     bs_rebuild_options options;
     bs_session *session;
-    bs_due due;
+    bs_condition condition; /* its `work` is what is being done */
     bs_source *source;
+    bs_recheck recheck;
     bs_plan plan;
     bs_capture *capture;
     bs_target *target;
     bool compared; /* the plan has what the swap would drop and gain */
 } bs_rebuild;
 
-/* Asks Redis alone, and sets `due`. */
+/* Asks Redis alone, and sets `condition`. */
 bool bs_rebuild_ask_if_due(bs_rebuild *self, bs_error *err);
-/* Succeeds too if the filter turns out not to be due. */
+/* Succeeds too if the filter turns out not to be due, or due only for its recheck. */
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err);
 /* Leaves every refusal in the plan. */
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err);

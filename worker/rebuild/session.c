@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "filter/digest.h"
+
 enum { SETTLE_AFTER_STOP_MS = 3000, CLEANUP_MS = 1500, HANDOVER_POLL_MS = 20 };
+enum { PROGRESS_EVERY_MS = 2000 };
 
 /* Redis's own timeouts bound this wait, so the deadline is left out of it. */
 static bool may_wait_for_redis(void *owner, bs_error *err)
@@ -78,19 +81,6 @@ bool bs_session_look(bs_session *session, uint32_t shards, bs_error *err)
     return bs_redis_view_read(session->store, shards, &session->view, err);
 }
 
-bs_due bs_session_due(const bs_session *session, bool to_follow)
-{
-    return bs_due_decide(&(bs_due_facts){
-        .schedule = session->spec->schedule,
-        .state = &session->view.state,
-        .live = &session->view.live,
-        .settings = bs_settings_digest(session->spec),
-        .servers = bs_nodes_digest(&session->view.nodes),
-        .now_ms = bs_clock_wall_ms(),
-        .to_follow = to_follow,
-    });
-}
-
 /* Only a success clears the mark of an earlier worker. */
 static bool write_state(bs_session *session, bs_error *err)
 {
@@ -105,7 +95,7 @@ bool bs_session_mark(bs_session *session, bool marked, bs_error *err)
     if (session->marked == marked)
         return true;
     session->marked = marked;
-    return write_state(session, err);
+    return marked ? bs_state_mark(session->lease, err) : write_state(session, err);
 }
 
 /* Giving up on settling would lose members, so it gets all that its own waits can take. */
@@ -134,15 +124,30 @@ bool bs_session_record_success(bs_session *session, bs_state built, bs_error *er
     return write_state(session, err);
 }
 
-bool bs_session_record_rows(bs_session *session, uint64_t rows, bs_error *err)
+bool bs_session_record_recheck(bs_session *session, uint64_t restored, bs_error *err)
 {
-    if (session->view.state.rows == (int64_t)rows)
-        return true;
-    session->view.state.rows = (int64_t)rows;
+    bs_state *state = &session->view.state;
+
+    state->restored = (int64_t)restored;
+    state->horizon = state->catalog = state->timeline = 0;
     return write_state(session, err);
 }
 
-void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard)
+bool bs_session_record_following(bs_session *session, uint64_t rows, bool progressed, bs_error *err)
+{
+    bs_state *state = &session->view.state;
+    const int64_t now_ms = bs_clock_wall_ms();
+
+    if (progressed && llabs(now_ms - state->followed_ms) >= PROGRESS_EVERY_MS)
+        state->followed_ms = now_ms;
+    else if (state->rows == (int64_t)rows)
+        return true;
+    state->rows = (int64_t)rows;
+    return write_state(session, err);
+}
+
+void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
+                               bool was_short)
 {
     bs_state state;
     bs_error ignored;
@@ -154,7 +159,10 @@ void bs_session_record_failure(bs_session *session, const bs_error *failure, con
     if (failure->kind == BS_ERR_BUSY || failure->kind == BS_ERR_CANCELLED
         || !bs_state_read(session->store, &state, &ignored))
         return;
+    state.unsettled |= session->unsettled;
     state.failures++;
+    state.failed_short = was_short || session->unsettled;
+    state.refused = guard != NULL;
     state.failed_ms = bs_clock_wall_ms();
     state.failed_settings = bs_settings_digest(session->spec);
     memcpy(state.error, failure->cause, sizeof state.error);

@@ -3,7 +3,7 @@
 #ifndef BS_REBUILD_SESSION_H
 #define BS_REBUILD_SESSION_H
 
-#include "filter/due.h"
+#include "filter/spec.h"
 
 typedef struct {
     const bs_spec *spec;
@@ -32,8 +32,6 @@ bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err);
 
 /* Reads the view. `shards` is how many keys to look at if no filter is there to say. */
 bool bs_session_look(bs_session *session, uint32_t shards, bs_error *err);
-/* By that view. `to_follow`: the asker would stay and follow the filter. */
-bs_due bs_session_due(const bs_session *session, bool to_follow);
 
 /* A swap or a clear can undo an add whose row is yet to come. The mark goes into the state before
  * such a step, so that if we die, the next worker repairs the filter. */
@@ -45,9 +43,13 @@ void bs_session_set_unsettled(bs_session *session, bool unsettled);
 /* `built` has what the rebuild found, and the session adds the rest. Clears the mark too. A swap
  * that has happened is recorded even if the time is up. */
 bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err);
-bool bs_session_record_rows(bs_session *session, uint64_t rows, bs_error *err);
+bool bs_session_record_recheck(bs_session *session, uint64_t restored, bs_error *err);
+/* For a follower. `progressed`: it has just applied changes, or found none to apply. */
+bool bs_session_record_following(bs_session *session, uint64_t rows, bool progressed,
+                                 bs_error *err);
 /* As far as Redis allows. Takes the mark back if nothing came of it. `guard` is the one that
- * refused, or NULL. */
-void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard);
+ * refused, or NULL. `was_short`: the live filter was, before this session. */
+void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
+                               bool was_short);
 
 #endif

@@ -172,11 +172,15 @@ bool bs_lease_ask(bs_store *store, bool *coming, bs_error *err)
     return true;
 }
 
-bool bs_lease_holder(bs_store *store, char *out, size_t size, bs_error *err)
+bool bs_lease_holder(bs_store *store, bs_holder *holder, bs_error *err)
 {
-    bs_redis_text(bs_store_command(store, 0, BS_KEY_LEASE, "HGET"), "owner");
+    bs_redis_text(bs_store_command(store, 0, BS_KEY_LEASE, "HMGET"), "owner");
+    bs_redis_text(store->redis, "offered");
     if (!bs_store_run(store, err))
         return false;
-    (void)snprintf(out, size, "%s", bs_reply_text(bs_redis_reply(store->redis, 0)));
+
+    const bs_reply *values = bs_redis_reply(store->redis, 0);
+    (void)snprintf(holder->name, sizeof holder->name, "%s", bs_reply_text(bs_reply_at(values, 0)));
+    holder->follows = bs_reply_int(bs_reply_at(values, 1)) != 0;
     return true;
 }

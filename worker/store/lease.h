@@ -38,7 +38,11 @@ bool bs_lease_offer(bs_lease *lease, bool *wanted, bs_error *err);
 /* For a worker that found the filter busy. `coming` tells whether to wait for the lease. */
 bool bs_lease_ask(bs_store *store, bool *coming, bs_error *err);
 
-/* Writes who holds the filter, such as "host:pid", or "" if nobody does. */
-bool bs_lease_holder(bs_store *store, char *out, size_t size, bs_error *err);
+typedef struct {
+    char name[128]; /* such as "host:pid"; empty if nobody holds the filter */
+    bool follows;
+} bs_holder;
+
+bool bs_lease_holder(bs_store *store, bs_holder *holder, bs_error *err);
 
 #endif

@@ -31,12 +31,26 @@ static void recall(const bs_store *store, const bs_state *state, bs_live *live)
         live->shape.error_rate = state->error_rate;
 }
 
-bool bs_live_read(bs_store *store, uint32_t shards, bs_state *state, bs_live *live, bs_error *err)
+/* Returns whether the last success had to be taken from memory. */
+static bool remember(const bs_state *memory, bs_state *state)
 {
-    *live = (bs_live){.state = BS_LIVE_MISSING};
-    if (!bs_state_read(store, state, err) || !store->storage->inspect(store, shards, live, err))
+    const bool forgotten = memory && memory->generation > 0 && state->generation == 0;
+
+    if (forgotten)
+        memcpy(state, memory, offsetof(bs_state, unsettled));
+    if (memory && !state->published.format[0])
+        state->published = memory->published;
+    return forgotten;
+}
+
+bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_error *err)
+{
+    view->live = (bs_live){.state = BS_LIVE_MISSING};
+    if (!bs_state_read(store, &view->state, err)
+        || !store->storage->inspect(store, shards, &view->live, err))
         return false;
-    recall(store, state, live);
+    view->forgotten = remember(store->memory, &view->state);
+    recall(store, &view->state, &view->live);
     return true;
 }
 
@@ -60,7 +74,7 @@ bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, b
     bs_live *live = &view->live;
     bool same = true;
 
-    if (!bs_live_read(store, shards, &view->state, live, err))
+    if (!bs_live_read(store, shards, view, err))
         return false;
     if (live->state == BS_LIVE_WHOLE && storage->recognise && was_published_as(store, &view->state)
         && !storage->recognise(store, &view->state, live, &same, err))

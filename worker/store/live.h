@@ -9,11 +9,13 @@ typedef struct {
     bs_state state;
     bs_live live;
     bs_nodes nodes;
+    bool
+        forgotten; /* Redis has lost the last success, and `state` has it from the store's memory */
 } bs_redis_view;
 
 /* Reads the state and looks at the live key. `shards` is how many keys to look at if no filter is
  * there to say. */
-bool bs_live_read(bs_store *store, uint32_t shards, bs_state *state, bs_live *live, bs_error *err);
+bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_error *err);
 
 /* The same, with the nodes. It also calls a filter partial if it is not the one that we published:
  * after an eviction, the application's next add makes a new one that looks whole. */

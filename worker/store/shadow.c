@@ -27,6 +27,16 @@ bs_shadow *bs_shadow_new(bs_lease *lease, const bs_layout *layout, bs_redis_view
     return shadow;
 }
 
+bs_shadow *bs_shadow_of_live(bs_lease *lease, const bs_layout *layout, bs_redis_view *view,
+                             bs_error *err)
+{
+    bs_shadow *shadow = bs_shadow_new(lease, layout, view, 0, err);
+
+    while (shadow && shadow->swapped < layout->shape.shards)
+        shadow->shards[shadow->swapped++].swapped = true;
+    return shadow;
+}
+
 void bs_shadow_free(bs_shadow *shadow)
 {
     if (shadow)

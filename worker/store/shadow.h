@@ -26,6 +26,9 @@ struct bs_shadow {
 /* Borrows the lease and the view's nodes. `rate` is in bytes a second, or 0 for no limit. */
 bs_shadow *bs_shadow_new(bs_lease *lease, const bs_layout *layout, bs_redis_view *view,
                          uint64_t rate, bs_error *err);
+/* One that counts as swapped in, through which to add to the live filter under the lease. */
+bs_shadow *bs_shadow_of_live(bs_lease *lease, const bs_layout *layout, bs_redis_view *view,
+                             bs_error *err);
 /* Accepts NULL. */
 void bs_shadow_free(bs_shadow *shadow);
 

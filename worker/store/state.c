@@ -21,16 +21,43 @@ typedef struct {
 
 /* The names are stored: docs/formats.md lists them. */
 static const field FIELDS[] = {
-    FIELD(generation, INTEGER),  FIELD(unsettled, INTEGER),    FIELD(started_ms, INTEGER),
-    FIELD(finished_ms, INTEGER), FIELD(rows, INTEGER),         FIELD(bytes, INTEGER),
-    FIELD(capacity, INTEGER),    FIELD(error_rate, REAL),      FIELD(settings, INTEGER),
-    FIELD(selection, INTEGER),   FIELD(servers, INTEGER),      FIELD(type, TEXT),
-    FIELD(idle, TEXT),           FIELD(dropped, INTEGER),      FIELD(gained, INTEGER),
-    FIELD(overcount, INTEGER),   FIELD(restored, INTEGER),     FIELD(bias, INTEGER),
-    FIELD(failures, INTEGER),    FIELD(failed_ms, INTEGER),    FIELD(failed_settings, INTEGER),
-    FIELD(error, TEXT),          FIELD(remedy, TEXT),          FIELD(guard, TEXT),
-    PUBLISHED(format, TEXT),     PUBLISHED(bits, INTEGER),     PUBLISHED(hashes, INTEGER),
-    PUBLISHED(items, INTEGER),   PUBLISHED(reserved, INTEGER), PUBLISHED(witnesses, TEXT),
+    FIELD(generation, INTEGER),
+    FIELD(unsettled, INTEGER),
+    FIELD(started_ms, INTEGER),
+    FIELD(finished_ms, INTEGER),
+    FIELD(rows, INTEGER),
+    FIELD(bytes, INTEGER),
+    FIELD(capacity, INTEGER),
+    FIELD(error_rate, REAL),
+    FIELD(settings, INTEGER),
+    FIELD(selection, INTEGER),
+    FIELD(servers, INTEGER),
+    FIELD(type, TEXT),
+    FIELD(idle, TEXT),
+    FIELD(dropped, INTEGER),
+    FIELD(gained, INTEGER),
+    FIELD(overcount, INTEGER),
+    FIELD(restored, INTEGER),
+    FIELD(bias, INTEGER),
+    FIELD(repeats, INTEGER),
+    FIELD(horizon, INTEGER),
+    FIELD(catalog, INTEGER),
+    FIELD(timeline, INTEGER),
+    FIELD(followed_ms, INTEGER),
+    FIELD(failures, INTEGER),
+    FIELD(failed_ms, INTEGER),
+    FIELD(failed_settings, INTEGER),
+    FIELD(failed_short, INTEGER),
+    FIELD(refused, INTEGER),
+    FIELD(error, TEXT),
+    FIELD(remedy, TEXT),
+    FIELD(guard, TEXT),
+    PUBLISHED(format, TEXT),
+    PUBLISHED(bits, INTEGER),
+    PUBLISHED(hashes, INTEGER),
+    PUBLISHED(items, INTEGER),
+    PUBLISHED(reserved, INTEGER),
+    PUBLISHED(witnesses, TEXT),
 };
 
 static void read_field(const field *which, const bs_reply *reply, bs_state *state)
@@ -99,6 +126,13 @@ static bool write_fields(bs_lease *lease, const bs_state *state, bool published,
 bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err)
 {
     return write_fields(lease, state, false, err);
+}
+
+bool bs_state_mark(bs_lease *lease, bs_error *err)
+{
+    bs_redis_int(bs_lease_step(lease, 0, bs_lua_state_mark, BS_KEYS(BS_KEY_STATE)),
+                 BS_STATE_VERSION);
+    return bs_lease_run(lease, err);
 }
 
 bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err)

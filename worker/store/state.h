@@ -21,7 +21,6 @@ typedef struct {
 /* All zero for a filter that was never built. Times are milliseconds since the epoch. */
 struct bs_state {
     int64_t generation; /* successes so far */
-    int64_t unsettled;  /* 1 from just before a swap until all that it missed has been put back */
 
     /* The last success. */
     int64_t started_ms;
@@ -39,11 +38,19 @@ struct bs_state {
     int64_t overcount; /* `rows`, less the distinct members that it published */
     int64_t restored;  /* by the recheck */
     int64_t bias;      /* by how many members its fill or its counter overstated them */
+    int64_t repeats;   /* it and those just before it that no schedule or person asked for */
+    int64_t horizon, catalog,
+        timeline;        /* a bs_source_mark from before its scan; 0 once rechecked */
+    int64_t followed_ms; /* when a follower last made progress, or 0 */
+
+    int64_t unsettled; /* 1 from just before a swap until all that it missed has been put back */
 
     /* The failures since. */
     int64_t failures;
     int64_t failed_ms;
     int64_t failed_settings;
+    int64_t failed_short; /* 1 if the live filter was short at the last of them */
+    int64_t refused;      /* 1 if that was a guard's refusal */
     char error[BS_ERROR_TEXT];
     char remedy[BS_ERROR_TEXT];
     char guard[16]; /* the last one that refused */
@@ -54,6 +61,8 @@ struct bs_state {
 /* Fails for a state that a later version of bloomswap wrote. */
 bool bs_state_read(bs_store *store, bs_state *state, bs_error *err);
 bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
+/* Sets `unsettled`, as a numbered write: a Redis that loses the mark refuses the step after it. */
+bool bs_state_mark(bs_lease *lease, bs_error *err);
 bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err);
 
 /* Appends its fields and values to the last command. */

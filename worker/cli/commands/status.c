@@ -27,7 +27,7 @@ static bs_exit status(const bs_args *args, const bs_config *config)
         if (names->count > 0 && !bs_words_have(names, spec->name))
             continue;
         bs_status_read(spec, NULL, &statuses[count]);
-        if (statuses[count++].error.kind != BS_ERR_NONE)
+        if (statuses[count++].found.condition.error.kind != BS_ERR_NONE)
             result = BS_EXIT_FAILED;
     }
     view(statuses, count, &text);
@@ -43,8 +43,8 @@ const bs_command bs_command_status = {
     .operands = "[NAME...]",
     .summary = "show how each filter is doing",
     .details = "Shows each filter's size, fill, last success, next rebuild and last error.\n"
-               "Reads only Redis. Exits 1 if a filter is missing, overdue or last failed, or\n"
-               "if Redis cannot be read.\n",
+               "Reads only Redis. Exits 1 if a filter is missing, overfull or overdue, if its\n"
+               "last rebuild failed or its follower has stalled, or if Redis cannot be read.\n",
     .flags = 1U << BS_FLAG_PROMETHEUS,
     .max_operands = SIZE_MAX,
     .run = status,

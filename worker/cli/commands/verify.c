@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "cli/command.h"
+#include "filter/condition.h"
 #include "inspect/verify.h"
 #include "output/output.h"
 #include "output/progress.h"
@@ -15,9 +16,10 @@ static double error_rate(const bs_verdict *verdict)
 static void print_json(const char *name, const bs_verdict *verdict, const bs_error *err,
                        bool scanned)
 {
-    const char *outcome = !scanned                   ? "failed"
-                          : err->kind == BS_ERR_NONE ? "complete"
-                                                     : "incomplete";
+    const char *outcome = !scanned                                 ? "failed"
+                          : err->kind == BS_ERR_NONE               ? "complete"
+                          : bs_suspects_count(verdict->absent) > 0 ? "incomplete"
+                                                                   : "overfull";
     json_t *object = json_pack("{s:o, s:s, s:f}", "filter", bs_text_json(name), "outcome", outcome,
                                "seconds", verdict->seconds);
     const double target = verdict->target_error_rate;
@@ -69,6 +71,24 @@ static void print_members(const bs_suspects *absent, bool hex)
     (void)bs_output_write(&lines);
 }
 
+/* Leaves `err` empty if the filter is sound. */
+static void judge(const bs_spec *spec, const bs_verdict *verdict, bs_error *err)
+{
+    /* So few false positives tell too little of a rate. */
+    enum { LEAST_FALSE_POSITIVES = 50 };
+    const size_t absent = bs_suspects_count(verdict->absent);
+
+    *err = (bs_error){0};
+    if (absent > 0)
+        bs_error_set(err, BS_ERR_FAILED,
+                     "rebuild it, and see that the application adds each member; --list names them",
+                     "the live filter lacks %s of the source's members",
+                     bs_label_count(absent).text);
+    else if (verdict->false_positives >= LEAST_FALSE_POSITIVES && verdict->target_error_rate > 0)
+        (void)bs_error_rate_is_tolerable(spec, error_rate(verdict), verdict->target_error_rate,
+                                         err);
+}
+
 static bs_exit verify(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
@@ -79,12 +99,7 @@ static bs_exit verify(const bs_args *args, const bs_spec *spec)
 
     bs_progress_end(&bar);
     if (scanned)
-        err = (bs_error){0};
-    if (scanned && bs_suspects_count(verdict.absent) > 0)
-        bs_error_set(&err, BS_ERR_FAILED,
-                     "rebuild it, and see that the application adds each member; --list names them",
-                     "the live filter lacks %s of the source's members",
-                     bs_label_count(bs_suspects_count(verdict.absent)).text);
+        judge(spec, &verdict, &err);
 
     if (bs_args_has(args, BS_FLAG_JSON))
         print_json(spec->name, &verdict, &err, scanned);
@@ -100,9 +115,9 @@ const bs_command bs_command_verify = {
     .name = "verify",
     .operands = "NAME",
     .summary = "test every source row against a live filter",
-    .details = "Scans the source, and exits 1 if any member is absent from the live filter.\n"
-               "Measures the real error rate too. Writes nothing, and is safe to run while the\n"
-               "table and the filter change.\n",
+    .details = "Scans the source, and exits 1 if any member is absent from the live filter, or\n"
+               "if its real error rate is over twice the target. Writes nothing, and is safe to\n"
+               "run while the table and the filter change.\n",
     .flags = 1U << BS_FLAG_LIST | 1U << BS_FLAG_HEX,
     .min_operands = 1,
     .max_operands = 1,

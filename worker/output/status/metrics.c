@@ -4,7 +4,7 @@
 #include "output/text.h"
 
 enum {
-    METRICS = 18,
+    METRICS = 23,
     KNOWN_WITHOUT_REDIS = 3, /* the first so many */
 };
 
@@ -22,7 +22,8 @@ static double seconds(int64_t epoch_ms)
 static metric metric_of(const bs_status *status, size_t which)
 {
     const bs_state *state = &status->state;
-    const bool *troubles = status->troubles;
+    const bs_assessment *found = &status->found;
+    const bool *troubles = found->condition.troubles;
     const bool built = state->generation > 0;
     const double duration = (double)(state->finished_ms - state->started_ms) / 1000;
     const metric metrics[] = {
@@ -31,12 +32,17 @@ static metric metric_of(const bs_status *status, size_t which)
          "Whether the filter's status could be read from Redis."},
         {"read_timestamp_seconds", seconds(status->read_ms), "When the status was read."},
         {"missing", troubles[BS_TROUBLE_MISSING],
-         "Whether the live filter is absent, incomplete or something else."},
+         "Whether the live filter is absent, is something else, or may have lost members in "
+         "Redis."},
         {"failed", troubles[BS_TROUBLE_FAILED],
          "Whether the last rebuild failed, was refused or never settled."},
+        {"stalled", troubles[BS_TROUBLE_STALLED],
+         "Whether the filter has `follow`, and no follower makes progress."},
+        {"overfull", troubles[BS_TROUBLE_OVERFULL],
+         "Whether the live filter errs at over twice its target rate."},
         {"overdue", troubles[BS_TROUBLE_OVERDUE],
          "Whether a scheduled rebuild should have ended by now."},
-        {"leased", status->holder[0] != '\0',
+        {"leased", found->holder.name[0] != '\0',
          "Whether a worker is rebuilding or following the filter."},
         {"consecutive_failures", (double)state->failures,
          "Failed rebuilds since the last success."},
@@ -45,15 +51,21 @@ static metric metric_of(const bs_status *status, size_t which)
          "When the last success ended."},
         {"last_success_duration_seconds", built ? duration : (double)NAN,
          "How long the last success took."},
-        {"scheduled_timestamp_seconds", seconds(status->scheduled_ms),
+        {"scheduled_timestamp_seconds", seconds(found->condition.scheduled_ms),
          "The first scheduled time since the last success began."},
         {"rows", built ? (double)state->rows : (double)NAN,
          "Members that the last success scanned."},
-        {"capacity", status->capacity, "Members that the live filter is sized for."},
+        {"dropped_members", built ? (double)state->dropped : (double)NAN,
+         "Members of the filter before it that the last success left out."},
+        {"gained_members", built ? (double)state->gained : (double)NAN,
+         "Members of the last success that the filter before it lacked."},
+        {"restored_members", built ? (double)state->restored : (double)NAN,
+         "Members that its recheck found absent, and added."},
+        {"capacity", found->capacity, "Members that the live filter is sized for."},
         {"size_bytes", (double)status->bytes, "The live filter's size."},
-        {"fill_ratio", status->fill, "The share of the live filter's bits that are set."},
-        {"error_ratio", status->error_rate, "The false-positive rate to expect at this fill."},
-        {"target_error_ratio", status->target_error_rate,
+        {"fill_ratio", found->fill, "The share of the live filter's bits that are set."},
+        {"error_ratio", found->error_rate, "The false-positive rate to expect at this fill."},
+        {"target_error_ratio", found->target_error_rate,
          "The false-positive rate that the filter is sized for."},
     };
 
@@ -77,7 +89,8 @@ static void write_sample(const bs_status *status, size_t which, bs_buffer *out)
     const metric sample = metric_of(status, which);
 
     if (isnan(sample.value)
-        || (status->troubles[BS_TROUBLE_UNREADABLE] && which >= KNOWN_WITHOUT_REDIS))
+        || (status->found.condition.troubles[BS_TROUBLE_UNREADABLE]
+            && which >= KNOWN_WITHOUT_REDIS))
         return;
     bs_buffer_printf(out, "bloomswap_filter_%s{filter=\"", sample.name);
     write_label_value(status->spec->name, out);

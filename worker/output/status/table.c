@@ -30,13 +30,15 @@ static bs_label figure(const bs_status *status, int column)
     case SIZE:
         return bs_label_bytes(status->bytes);
     case FILL:
-        return percent_or_dash(status->fill);
+        return percent_or_dash(status->found.fill);
     case RATE:
-        return percent_or_dash(status->error_rate);
+        return percent_or_dash(status->found.error_rate);
     case SUCCESS:
         return time_or_never(state->finished_ms);
     default:
-        return status->due.now ? (bs_label){"now"} : time_or_never(status->due.at_ms);
+        return status->found.condition.work == BS_WORK_REBUILD
+                   ? (bs_label){"now"}
+                   : time_or_never(status->found.condition.due_ms);
     }
 }
 
@@ -48,13 +50,13 @@ static void write_cell(const bs_status *status, int column, bs_buffer *out)
     else if (column == FILTER)
         bs_text_printable(out, status->spec->name);
     else if (column == HEALTH)
-        bs_text_printable(out, bs_status_health(status));
+        bs_text_printable(out, bs_condition_health(&status->found.condition));
     else if (column == FORMAT)
         bs_text_printable(out, status->spec->format->name);
-    else if (status->troubles[BS_TROUBLE_UNREADABLE])
+    else if (status->found.condition.troubles[BS_TROUBLE_UNREADABLE])
         bs_text_printable(out, "-");
     else if (column == LEASE)
-        bs_text_printable(out, status->holder[0] ? status->holder : "-");
+        bs_text_printable(out, status->found.holder.name[0] ? status->found.holder.name : "-");
     else
         bs_text_printable(out, figure(status, column).text);
 }
@@ -115,12 +117,14 @@ void bs_status_table(const bs_status *statuses, size_t count, bs_buffer *out)
         write_row(&statuses[i], widths, out);
 
     for (const bs_status *status = statuses; status < statuses + count; status++) {
-        if (status->error.kind == BS_ERR_NONE)
+        const bs_condition *condition = &status->found.condition;
+
+        if (condition->error.kind == BS_ERR_NONE)
             continue;
         bs_buffer_printf(out, "%s", gap);
         gap = "";
-        write_note(status, status->error.cause, status->error.remedy, out);
-        if (status->troubles[BS_TROUBLE_MISSING] && status->state.failures > 0)
+        write_note(status, condition->error.cause, condition->error.remedy, out);
+        if (condition->troubles[BS_TROUBLE_MISSING] && status->state.failures > 0)
             write_note(status, status->state.error, status->state.remedy, out);
     }
 }

@@ -1,0 +1,319 @@
+#include "filter/condition.h"
+
+#include <inttypes.h>
+
+#include "filter/digest.h"
+#include "runtime/label.h"
+
+enum {
+    SECOND = 1000,
+    MINUTE = 60 * SECOND,
+    FIRST_BACKOFF_MS = 10 * SECOND,
+    LONGEST_BACKOFF_MS = 15 * MINUTE,
+    /* Cron starts a worker within a minute, and the filter may then queue behind others. */
+    START_WITHIN_MS = 5 * MINUTE,
+    CLOCK_SKEW_MS = 5 * MINUTE,
+    FOLLOW_WITHIN_MS = 10 * SECOND,
+    FREE_REPEATS = 5,
+};
+
+/* Each is a multiple of the target error rate. A rebuild that left the filter over the second would
+ * not bring it under the first for long. */
+static const double OVERFULL = 2, MENDED = 1.5;
+
+static const char UNSETTLED[] = "the last swap never settled";
+static const char DAMAGED[] = "the live filter is missing or incomplete";
+static const char RESTARTED[] = "Redis restarted or failed over";
+
+static bool is_in_future(const bs_facts *facts, int64_t ms)
+{
+    return ms > facts->now_ms + CLOCK_SKEW_MS;
+}
+
+static bool has_new_settings(const bs_facts *facts)
+{
+    return facts->view->state.settings != bs_settings_digest(facts->spec);
+}
+
+/* Why a filter that we built may have lost members in Redis, or NULL. */
+static const char *find_loss(const bs_facts *facts)
+{
+    const bs_redis_view *view = facts->view;
+    /* A smaller filter that another worker has swapped in is not yet in the state. */
+    const bool rebuilding = facts->leased && !facts->followed;
+
+    if (view->state.generation == 0)
+        return NULL;
+    if (rebuilding ? view->live.state != BS_LIVE_WHOLE : bs_redis_view_is_damaged(view))
+        return DAMAGED;
+    return view->state.servers != bs_nodes_digest(&view->nodes) ? RESTARTED : NULL;
+}
+
+static bool is_missing(const bs_facts *facts, bs_error *why)
+{
+    const bs_live *live = &facts->view->live;
+    const char *loss = find_loss(facts);
+
+    if (live->state == BS_LIVE_FOREIGN) {
+        bs_error_set(why, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
+                     live->found, facts->spec->format->name);
+        return true;
+    }
+    if (loss == RESTARTED)
+        bs_error_set(why, BS_ERR_FAILED, "", "%s, so recent members may be missing", loss);
+    else if (loss || live->state != BS_LIVE_WHOLE)
+        bs_error_set(why, BS_ERR_FAILED, "", "the live filter is %s",
+                     live->state == BS_LIVE_MISSING ? "missing" : "incomplete");
+    else
+        return false;
+    bs_error_remedy(why, "build it with `bloomswap run --rebuild %s`", facts->spec->name);
+    return true;
+}
+
+static bool failed_with_these_settings(const bs_facts *facts)
+{
+    const bs_state *state = &facts->view->state;
+
+    return state->failures > 0 && state->failed_settings == bs_settings_digest(facts->spec);
+}
+
+/* A failure under other settings is nothing to a worker that has those of the live filter. */
+static bool has_open_failure(const bs_facts *facts)
+{
+    return failed_with_these_settings(facts)
+           || (facts->view->state.failures > 0 && has_new_settings(facts));
+}
+
+static bool has_failed(const bs_facts *facts, bs_error *why)
+{
+    const bs_state *state = &facts->view->state;
+
+    if (has_open_failure(facts))
+        bs_error_set(why, state->refused ? BS_ERR_REFUSED : BS_ERR_FAILED, state->remedy, "%s",
+                     state->error);
+    /* Under a lease, an unsettled swap is only a worker at work. */
+    else if (state->unsettled && !facts->leased)
+        bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
+                     "%s, so members may be missing", UNSETTLED);
+    else
+        return false;
+    return true;
+}
+
+int64_t bs_followed_ms(const bs_state *state)
+{
+    return state->followed_ms > 0 ? state->followed_ms : state->finished_ms;
+}
+
+static bool is_stalled(const bs_facts *facts, bs_error *why)
+{
+    const bs_spec *spec = facts->spec;
+    const bs_state *state = &facts->view->state;
+    const int64_t idle_ms = facts->now_ms - bs_followed_ms(state);
+    const int64_t allowed_ms = 2 * spec->follow_ms + FOLLOW_WITHIN_MS
+                               + (facts->leased && !facts->followed ? spec->timeout_ms : 0);
+
+    if (spec->follow_ms == 0 || state->generation == 0 || idle_ms <= allowed_ms)
+        return false;
+    bs_error_set(
+        why, BS_ERR_FAILED,
+        facts->followed ? "see the daemon's log, which says what holds it up"
+                        : "`follow` needs `bloomswap run --daemon`: start it, or see its log",
+        "%s for %s, so deleted members linger",
+        facts->followed ? "the follower has made no progress" : "nothing has followed the filter",
+        bs_label_seconds((double)idle_ms / SECOND).text);
+    return true;
+}
+
+static bool may_grow(const bs_spec *spec)
+{
+    return spec->capacity == 0 && !spec->format->fixed_shape;
+}
+
+bool bs_error_rate_is_tolerable(const bs_spec *spec, double rate, double target, bs_error *err)
+{
+    if (!(rate > OVERFULL * target))
+        return true;
+    bs_error_set(err, BS_ERR_FAILED, "",
+                 "the live filter is overfull: it errs on %s of non-members, and is sized for %s",
+                 bs_label_percent(rate).text, bs_label_percent(target).text);
+    if (!may_grow(spec))
+        bs_error_remedy(err, "raise `capacity`%s, unless a rebuild mends it",
+                        spec->format->fixed_shape ? " together with the application's" : "");
+    else
+        bs_error_remedy(err, "run bloomswap, which resizes it; if it recurs, raise `headroom`");
+    return false;
+}
+
+/* A follower never gives up its lease, so holding one earns only the time of one rebuild. */
+static bool is_overdue(const bs_facts *facts, int64_t scheduled_ms, bs_error *why)
+{
+    const int64_t started_ms = facts->view->state.started_ms;
+    const int64_t late_ms = facts->now_ms - scheduled_ms;
+    const int64_t allowed_ms = START_WITHIN_MS + (facts->leased ? facts->spec->timeout_ms : 0);
+
+    if (facts->spec->schedule && is_in_future(facts, started_ms))
+        bs_error_set(why, BS_ERR_FAILED, "check the clocks of this machine and of the workers",
+                     "the last rebuild is dated %s, which is in the future",
+                     bs_label_time(started_ms).text);
+    else if (scheduled_ms > 0 && late_ms > allowed_ms)
+        bs_error_set(why, BS_ERR_FAILED, "check that cron or the daemon is running bloomswap",
+                     "a rebuild was scheduled %" PRId64 " minutes ago", late_ms / MINUTE);
+    else
+        return false;
+    return true;
+}
+
+/* Worst last, so that its explanation stays. */
+static void find_troubles(const bs_facts *facts, bs_condition *condition)
+{
+    bool *troubles = condition->troubles;
+    bs_error *why = &condition->error;
+
+    troubles[BS_TROUBLE_OVERDUE] = is_overdue(facts, condition->scheduled_ms, why);
+    troubles[BS_TROUBLE_OVERFULL] =
+        !bs_error_rate_is_tolerable(facts->spec, facts->error_rate, facts->target_error_rate, why);
+    troubles[BS_TROUBLE_STALLED] = is_stalled(facts, why);
+    troubles[BS_TROUBLE_FAILED] = has_failed(facts, why);
+    troubles[BS_TROUBLE_MISSING] = is_missing(facts, why);
+}
+
+static bool is_on_schedule(const bs_facts *facts, const bs_condition *condition)
+{
+    return facts->spec->schedule
+           && (facts->view->state.generation == 0 || condition->scheduled_ms <= facts->now_ms);
+}
+
+/* NULL if there is none. */
+static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *condition)
+{
+    const bs_state *state = &facts->view->state;
+    const bool scheduled = facts->spec->schedule != NULL;
+
+    if (state->unsettled && !facts->followed)
+        return UNSETTLED;
+    if (scheduled && state->generation == 0)
+        return "never built";
+    if (scheduled && has_new_settings(facts))
+        return "its settings changed";
+    if (find_loss(facts))
+        return find_loss(facts);
+    /* The mark of an unsettled swap may have gone with it. */
+    if (facts->view->forgotten)
+        return "Redis lost the filter's state";
+    if (scheduled && is_in_future(facts, state->started_ms))
+        return "the last rebuild is dated in the future";
+    if (is_on_schedule(facts, condition))
+        return "scheduled";
+    if (has_open_failure(facts))
+        return "the last try failed";
+    if (condition->troubles[BS_TROUBLE_OVERFULL] && state->generation > 0
+        && (may_grow(facts->spec)
+            || facts->rebuilt_error_rate <= MENDED * facts->target_error_rate))
+        return "the set has outgrown the filter";
+    return facts->to_follow ? "following starts with a rebuild" : NULL;
+}
+
+/* A filter that may lack members cannot wait long, unless it waits for a person. */
+static int64_t longest_backoff_ms(const bs_state *state, const bs_condition *condition)
+{
+    if (state->unsettled)
+        return FIRST_BACKOFF_MS;
+    return (condition->is_short || state->generation == 0) && !state->refused ? MINUTE
+                                                                              : LONGEST_BACKOFF_MS;
+}
+
+/* Changed settings may be the cure, and a new loss cannot wait: each gets a try at once. */
+static int64_t retry_at_ms(const bs_facts *facts, const bs_condition *condition)
+{
+    const bs_state *state = &facts->view->state;
+
+    if (!failed_with_these_settings(facts) || (condition->is_short && !state->failed_short)
+        || is_in_future(facts, state->failed_ms))
+        return 0;
+    return state->failed_ms
+           + bs_doubled_ms((uint64_t)state->failures - 1, FIRST_BACKOFF_MS,
+                           longest_backoff_ms(state, condition));
+}
+
+/* Rebuilds that succeed and yet mend nothing for long back off as failures do. Sets `repeats`. */
+static int64_t repeat_at_ms(const bs_facts *facts, bs_condition *condition)
+{
+    const bs_state *state = &facts->view->state;
+    const int64_t rest_ms =
+        state->repeats < FREE_REPEATS
+            ? 0
+            : bs_doubled_ms((uint64_t)state->repeats - FREE_REPEATS, FIRST_BACKOFF_MS,
+                            longest_backoff_ms(state, condition));
+
+    if (is_on_schedule(facts, condition) || is_in_future(facts, state->finished_ms))
+        return 0;
+    condition->repeats =
+        facts->now_ms - state->finished_ms <= 2 * rest_ms + MINUTE ? state->repeats + 1 : 1;
+    return rest_ms > 0 ? state->finished_ms + rest_ms : 0;
+}
+
+static void plan_rebuild(const bs_facts *facts, bs_condition *condition)
+{
+    const int64_t retry_ms = retry_at_ms(facts, condition);
+    const int64_t repeat_ms = repeat_at_ms(facts, condition);
+    const int64_t at_ms = retry_ms > repeat_ms ? retry_ms : repeat_ms;
+
+    condition->waiting = at_ms > facts->now_ms;
+    if (!condition->waiting) {
+        condition->work = BS_WORK_REBUILD;
+        return;
+    }
+    condition->due_ms = at_ms;
+    condition->reason = at_ms == retry_ms ? "backing off after a failure"
+                                          : "backing off, as rebuilds keep being called for";
+}
+
+static void plan_recheck(const bs_facts *facts, bs_condition *condition)
+{
+    const bs_spec *spec = facts->spec;
+    const bs_state *state = &facts->view->state;
+
+    if (state->horizon == 0 || spec->recheck_ms == 0 || spec->follow_ms > 0
+        || has_new_settings(facts))
+        return;
+    condition->recheck_ms = is_in_future(facts, state->finished_ms)
+                                ? facts->now_ms
+                                : state->finished_ms + spec->recheck_ms;
+    if (condition->recheck_ms <= facts->now_ms)
+        condition->work = BS_WORK_RECHECK;
+}
+
+bs_condition bs_condition_judge(const bs_facts *facts)
+{
+    const bs_schedule *schedule = facts->spec->schedule;
+    const bs_state *state = &facts->view->state;
+    bs_condition condition = {
+        .scheduled_ms = schedule && state->generation > 0
+                            ? bs_schedule_next_ms(schedule, state->started_ms)
+                            : 0,
+        .is_short = find_loss(facts) || (state->unsettled && !facts->followed),
+    };
+
+    find_troubles(facts, &condition);
+    condition.reason = reason_to_rebuild(facts, &condition);
+    if (condition.reason) {
+        plan_rebuild(facts, &condition);
+        return condition;
+    }
+    condition.reason = schedule ? "up to date" : "on demand only";
+    condition.due_ms = condition.scheduled_ms;
+    plan_recheck(facts, &condition);
+    return condition;
+}
+
+const char *bs_condition_health(const bs_condition *condition)
+{
+    static const char *const names[] = {"unreadable", "missing",  "failed",
+                                        "stalled",    "overfull", "overdue"};
+
+    for (size_t i = 0; i < BS_TROUBLE_COUNT; i++)
+        if (condition->troubles[i])
+            return names[i];
+    return "ok";
+}

@@ -1,0 +1,88 @@
+#include "rebuild/assessment.h"
+
+#include <math.h>
+
+#include "filter/sizing.h"
+#include "store/live_bits.h"
+
+static double first_known(double first, double second)
+{
+    if (first > 0)
+        return first;
+    return second > 0 ? second : (double)NAN;
+}
+
+static bool measure(bs_session *session, bs_assessment *found, double *rebuilt_error_rate,
+                    bs_error *err)
+{
+    const bs_spec *spec = session->spec;
+    const bs_state *state = &session->view.state;
+    const bs_live *live = &session->view.live;
+    const bool has_bits = session->store->storage->has_bits;
+    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
+
+    if (live->state != BS_LIVE_WHOLE || live->mixed)
+        return true;
+    if (spec->format->exact) {
+        found->error_rate = 0;
+        return true;
+    }
+    if (!bs_sizing_live(spec, live, &layout, err))
+        return false;
+
+    /* A native header has neither figure, and some BF.* servers do not tell the rate. */
+    const bs_shape *known = has_bits ? &layout.shape : &live->shape;
+    found->capacity = first_known((double)known->capacity, (double)state->capacity);
+    found->target_error_rate = first_known(known->error_rate, state->error_rate);
+    *rebuilt_error_rate = bs_layout_error_rate(
+        &layout, (uint64_t)fmax((double)(state->rows - state->overcount + state->bias), 0));
+    if (!has_bits)
+        return true;
+
+    const bs_windows windows = bs_windows_over(&layout, live->bytes, false);
+    uint64_t set;
+    if (!bs_live_bits_count(session->store, &windows, &set, err))
+        return false;
+    found->fill = (double)set / (double)windows.bits;
+    found->error_rate = pow(found->fill, layout.shape.hashes);
+    return true;
+}
+
+static bool look(bs_session *session, bool to_follow, bs_assessment *found, bs_error *err)
+{
+    double rebuilt_error_rate = NAN;
+
+    *found =
+        (bs_assessment){.capacity = NAN, .target_error_rate = NAN, .fill = NAN, .error_rate = NAN};
+    if (!bs_session_look(session, 1, err)
+        || (!session->lease && !bs_lease_holder(session->store, &found->holder, err))
+        || !measure(session, found, &rebuilt_error_rate, err))
+        return false;
+
+    const bool whole = !bs_redis_view_is_damaged(&session->view);
+    found->condition = bs_condition_judge(&(bs_facts){
+        .spec = session->spec,
+        .view = &session->view,
+        .leased = found->holder.name[0] != '\0',
+        .followed = found->holder.follows,
+        /* A BF.* filter that fills up gets another sub-filter, so it stays as we left it. */
+        .error_rate = whole && isnan(found->error_rate) ? rebuilt_error_rate : found->error_rate,
+        .rebuilt_error_rate = rebuilt_error_rate,
+        .target_error_rate = found->target_error_rate,
+        .now_ms = bs_clock_wall_ms(),
+        .to_follow = to_follow,
+    });
+    return true;
+}
+
+/* A look takes several round trips, and another worker's swap between them can make a sound filter
+ * look short or overfull. Such a finding must be made twice. */
+bool bs_assess(bs_session *session, bool to_follow, bs_assessment *assessment, bs_error *err)
+{
+    const bs_condition *condition = &assessment->condition;
+
+    if (!look(session, to_follow, assessment, err))
+        return false;
+    return session->lease || !(condition->is_short || condition->troubles[BS_TROUBLE_OVERFULL])
+           || look(session, to_follow, assessment, err);
+}
