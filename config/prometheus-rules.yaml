@@ -28,14 +28,15 @@ groups:
         annotations:
           summary: "Rebuilds of filter {{ $labels.filter }} fail; `bloomswap status` says why"
 
-      # A BF.* filter has no readable fill, so there the rows decide.
+      - alert: BloomswapFollowerStalled
+        expr: max without (instance) (bloomswap_filter_stalled) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Deletes no longer reach filter {{ $labels.filter }}"
+
       - alert: BloomswapFilterOverFull
-        expr: >-
-          max without (instance) (
-            bloomswap_filter_error_ratio > 2 * bloomswap_filter_target_error_ratio
-            or
-            (bloomswap_filter_rows > bloomswap_filter_capacity unless bloomswap_filter_error_ratio)
-          )
+        expr: max without (instance) (bloomswap_filter_overfull) == 1
         for: 30m
         labels: {severity: warning}
         annotations:

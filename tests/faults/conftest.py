@@ -42,5 +42,4 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         terminalreporter.line(f"{kind:<18} {counts.total():>4}   rebuilds: {listed(counts)}")
     for fact in ("phase", "format", "capture", "site"):
         terminalreporter.line(f"by {fact}: {listed(Counter(facts[fact] for facts in passed))}")
-    terminalreporter.line(f"needed a guard allowed: {sum(facts['allowed'] for facts in passed)}")
     terminalreporter.line(f"members written meanwhile: {sum(facts['writes'] for facts in passed)}")

@@ -130,7 +130,6 @@ def evict_any(trial: Trial) -> None:
         if trial.plan.format != "native":
             trial.excuse_all_but([])
         squeeze(redis, "allkeys-lru", trial.rng.randint(1, 3))
-        trial.state_was_evicted = not helper_keys(redis, "state")
         trial.traffic.wait_for_attempts(3)
         trial.finish()
 

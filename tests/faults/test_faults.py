@@ -14,7 +14,6 @@ def test_fault(plan, servers, tmp_path, record_property):
 
     outcome = {
         "ending": ENDINGS[trial.result.status],
-        "allowed": trial.needed_allowing,
         "writes": trial.traffic.tally.written.total(),
     }
     for fact in (asdict(plan) | outcome).items():

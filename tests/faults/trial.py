@@ -86,8 +86,6 @@ class Trial(ExitStack):
         self.rng = random.Random(plan.seed)
         self.worker = self.enter_context(Worker(directory, self.db.url, self.site.config))
         self.result: Result | None = None
-        self.state_was_evicted = False
-        self.needed_allowing = False
         self._settings = {"table": "members", "member": "id", "schedule": "@yearly"}
         self._settings |= {"format": plan.format} | FORMATS[plan.format] | CAPTURES[plan.capture]
         self._redis = self.site.config
@@ -234,15 +232,6 @@ class Trial(ExitStack):
                 "it claims a swap that it never made"
             )
 
-    def _next_tick(self) -> dict[str, Any]:
-        result = self.worker.run("--json", "run")
-        # With its state evicted too, a filter that adds have made anew looks like a stranger's.
-        if result.status == 3 and self.state_was_evicted and self.plan.format != "native":
-            assert result.report["guard"] in ("encoding", "overwrite")
-            self.needed_allowing = True
-            return self.worker.rebuild(NAME, "--allow", result.report["guard"])
-        return result.expect(0).report
-
     def _check_recovery(self) -> None:
         for redis in self._clients():
             for state in helper_keys(redis, "state"):
@@ -250,7 +239,7 @@ class Trial(ExitStack):
                     redis.hset(state, "failed_ms", 1)  # as if the back-off were over
         self.configure()
 
-        tick = self._next_tick()
+        tick = self.worker.tick()
         answers = self._answers(self.traffic.members)
         lost = [member for member, answer in answers.items() if not answer]
         assert not lost, f"the next tick left members out: {tick}\n{self.result}"

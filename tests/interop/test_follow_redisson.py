@@ -20,4 +20,4 @@ def test_deletes_and_imports_reach_the_application_without_a_rebuild(
 
     expected = [member > 50 for member in range(1, 151)]
     wait_for(lambda: application.contains(range(1, 151)) == expected, "the changes to show")
-    assert followed.outcomes(daemon) == ["rebuilt"]
+    assert daemon.outcomes("members") == ["rebuilt"]

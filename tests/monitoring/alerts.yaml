@@ -39,27 +39,29 @@ tests:
           - exp_labels: {filter: broken, severity: warning}
             exp_annotations: {summary: Rebuilds of filter broken fail; `bloomswap status` says why}
 
-  - name: over-full goes by the error rate, and by the rows where there is none
+  - name: an overfull filter that a rebuild mends is no alert
     interval: 1m
     input_series:
-      - {series: 'bloomswap_filter_error_ratio{filter="full"}', values: 0.03x40}
-      - {series: 'bloomswap_filter_target_error_ratio{filter="full"}', values: 0.01x40}
-      - {series: 'bloomswap_filter_error_ratio{filter="duplicates"}', values: 0.01x40}
-      - {series: 'bloomswap_filter_target_error_ratio{filter="duplicates"}', values: 0.01x40}
-      - {series: 'bloomswap_filter_rows{filter="duplicates"}', values: 5000x40}
-      - {series: 'bloomswap_filter_capacity{filter="duplicates"}', values: 1000x40}
-      - {series: 'bloomswap_filter_rows{filter="module"}', values: 1500x40}
-      - {series: 'bloomswap_filter_capacity{filter="module"}', values: 1000x40}
-      - {series: 'bloomswap_filter_rows{filter="roomy"}', values: 900x40}
-      - {series: 'bloomswap_filter_capacity{filter="roomy"}', values: 1000x40}
+      - {series: 'bloomswap_filter_overfull{filter="full"}', values: 1x40}
+      - {series: 'bloomswap_filter_overfull{filter="resized"}', values: 1x20 0x20}
     alert_rule_test:
       - eval_time: 31m
         alertname: BloomswapFilterOverFull
         exp_alerts:
           - exp_labels: {filter: full, severity: warning}
             exp_annotations: {summary: Filter full holds more than it is sized for}
-          - exp_labels: {filter: module, severity: warning}
-            exp_annotations: {summary: Filter module holds more than it is sized for}
+
+  - name: a follower is given time to get past a busy spell
+    interval: 1m
+    input_series:
+      - {series: 'bloomswap_filter_stalled{filter="stuck"}', values: 1x20}
+      - {series: 'bloomswap_filter_stalled{filter="busy"}', values: 1x5 0 1x14}
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: BloomswapFollowerStalled
+        exp_alerts:
+          - exp_labels: {filter: stuck, severity: warning}
+            exp_annotations: {summary: Deletes no longer reach filter stuck}
 
   - name: a status is unknown when no worker has read it lately
     interval: 1m

@@ -1,7 +1,6 @@
 """A daemon that follows the filter `members`, over a table of the same name."""
 
 import itertools
-import json
 import signal
 from typing import Any
 
@@ -63,10 +62,6 @@ class Followed:
 
         wait_for(following, "the daemon to follow")
         return daemon
-
-    def outcomes(self, daemon: Process) -> list[str]:
-        reports = map(json.loads, daemon.stdout.split("\n")[:-1])
-        return [report["outcome"] for report in reports if report["filter"] == "members"]
 
     def stop(self, daemon: Process) -> Result:
         daemon.send(signal.SIGTERM)

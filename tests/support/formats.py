@@ -47,6 +47,19 @@ class Subject(Users):
         """Makes the live filter one that an application built."""
         assert self.redis.delete(*helper_keys(self.redis, "state")) == 1
 
+    def add_to_nothing(self) -> None:
+        """One add by the application once its filter is gone, which most clients answer by making
+        the key anew."""
+        if self.format == "redisbloom":
+            self.redis.execute_command("BF.ADD", "users", "user1")
+        elif self.format != "native":
+            for offset in (1, 7_001, 9_002):
+                self.redis.setbit("users", offset, 1)
+
+    def sized(self, capacity: int, error_rate: float = 0.01) -> dict[str, Any]:
+        """Settings for a filter of this size, as far as the format has one."""
+        return {} if self.format == "bitmap" else {"capacity": capacity, "error_rate": error_rate}
+
     def refused(self, guard: str, *args: str) -> dict[str, Any]:
         """Checks that this guard refuses a rebuild, and returns the report."""
         report = self._worker.rebuild("users", *args, status=3)

@@ -16,3 +16,9 @@ def transient_keys(redis: Redis) -> list[bytes]:
 
 def dump_all(redis: Redis) -> dict[bytes, bytes]:
     return {key: redis.dump(key) for key in redis.scan_iter(count=1000)}
+
+
+def set_state(redis: Redis, **fields: int) -> None:
+    """Edits the only filter's state."""
+    (key,) = helper_keys(redis, "state")
+    redis.hset(key, mapping=fields)

@@ -100,6 +100,14 @@ class Process:
     def stderr(self) -> str:
         return (self._files / "stderr").read_bytes().decode(errors="replace")
 
+    def outcomes(self, name: str) -> list[str]:
+        """What a daemon with --json has reported of one filter so far."""
+        reports = map(json.loads, self.stdout.split("\n")[:-1])
+        return [report["outcome"] for report in reports if report["filter"] == name]
+
+    def wait_for_outcome(self, name: str, outcome: str, times: int = 1) -> None:
+        wait_for(lambda: self.outcomes(name).count(outcome) >= times, f"{name} to be {outcome}")
+
     @property
     def running(self) -> bool:
         return self._child.poll() is None
@@ -216,6 +224,10 @@ class Worker:
     def rebuild(self, name: str, *args: str, status: int = 0, **options: Any) -> dict[str, Any]:
         """Like `tick`, for one filter, due or not."""
         return self.tick("--rebuild", name, *args, status=status, **options)
+
+    def status(self, exit_status: int, *names: str) -> dict[str, Any]:
+        """What `status` says of the only filter, or of the one named."""
+        return self.run("status", "--json", *names).expect(exit_status).report
 
     def start_rebuild(self, name: str, *args: str, **options: Any) -> Process:
         return self.start("--json", "run", "--rebuild", name, *args, **options)

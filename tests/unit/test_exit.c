@@ -29,6 +29,18 @@ static void busy_counts_only_for_a_filter_that_was_asked_for(void **state)
     assert_int_equal(bs_exit_of_report(&busy, false), 0);
 }
 
+static void waiting_out_a_failure_exits_as_the_failure_did(void **state)
+{
+    (void)state;
+    bs_report report = {.outcome = BS_OUTCOME_NOT_DUE};
+
+    assert_int_equal(bs_exit_of_report(&report, false), 0);
+    report.error.kind = BS_ERR_FAILED;
+    assert_int_equal(bs_exit_of_report(&report, false), 1);
+    report.error.kind = BS_ERR_REFUSED;
+    assert_int_equal(bs_exit_of_report(&report, false), 3);
+}
+
 static void dry_run_exits_as_the_rebuild_would(void **state)
 {
     (void)state;
@@ -54,6 +66,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(usage_beats_failed_beats_refused_beats_busy),
         cmocka_unit_test(busy_counts_only_for_a_filter_that_was_asked_for),
+        cmocka_unit_test(waiting_out_a_failure_exits_as_the_failure_did),
         cmocka_unit_test(dry_run_exits_as_the_rebuild_would),
         cmocka_unit_test(failure_is_usage_only_when_the_settings_are_wrong),
     };

@@ -21,6 +21,15 @@ static int64_t wait_when_due_at(int64_t next_due_ms)
     return bs_polling_wait_ms(&(bs_polling){0}, &report, NOW);
 }
 
+static void sleep_ends_for_the_recheck(void **state)
+{
+    (void)state;
+    const bs_report report = {
+        .outcome = BS_OUTCOME_NOT_DUE, .next_due_ms = NOW + 5000, .recheck_ms = NOW + 700};
+
+    assert_int_equal(bs_polling_wait_ms(&(bs_polling){0}, &report, NOW), 700);
+}
+
 static void sleep_ends_when_due_or_at_the_next_poll(void **state)
 {
     (void)state;
@@ -95,6 +104,7 @@ static void an_error_is_repeated_only_as_a_reminder(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sleep_ends_for_the_recheck),
         cmocka_unit_test(sleep_ends_when_due_or_at_the_next_poll),
         cmocka_unit_test(a_clock_ahead_of_redis_does_not_spin),
         cmocka_unit_test(only_a_success_is_followed_by_no_wait),

@@ -71,3 +71,14 @@ def test_without_a_pause_the_busy_table_is_rebuilt_and_nothing_is_missing(ids, d
     assert report["pause_ms"] == 0
     assert ids.swapped
     assert ids.absent([100, *range(100_000, 100_004)]) == []
+
+
+def test_lost_filter_waits_for_no_fence(ids, db, worker, redis):
+    ids.configure(max_pause="100ms", max_wait="20s", schedule="@yearly")
+    redis.delete("ids")
+
+    with OverlappingWriters(db, "ids", count=30, seconds=0.6):
+        report = worker.tick()
+        assert ids.absent(range(1, 11)) == []
+
+    assert (report["outcome"], report["pause_ms"]) == ("rebuilt", 0)

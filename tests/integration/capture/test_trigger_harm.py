@@ -163,4 +163,4 @@ def test_follower_lets_create_index_concurrently_finish(db, worker, redis, poole
 
         followed.wait_for_intervals()
         assert [member for member in range(101, written + 1) if not followed.has(member)] == []
-        assert followed.outcomes(daemon) == ["rebuilt"]
+        assert daemon.outcomes("members") == ["rebuilt"]

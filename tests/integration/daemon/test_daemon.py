@@ -43,15 +43,6 @@ def start(worker, filters, *args, **top):
     return worker.start("--json", "--daemon", *args)
 
 
-def outcomes(daemon, name):
-    reports = map(json.loads, daemon.stdout.split("\n")[:-1])
-    return [report["outcome"] for report in reports if report["filter"] == name]
-
-
-def wait_for_outcome(daemon, name, outcome, times=1):
-    wait_for(lambda: outcomes(daemon, name).count(outcome) >= times, f"{name} to be {outcome}")
-
-
 def reload(daemon):
     before = daemon.stderr.count("reloaded")
     daemon.send(signal.SIGHUP)
@@ -65,33 +56,33 @@ def stop(daemon):
 
 def test_schedule_is_followed_and_deleted_rows_are_forgotten(worker, users, client):
     daemon = start(worker, {"users": OFTEN, "manual": SETTINGS})
-    wait_for_outcome(daemon, "users", "rebuilt")
+    daemon.wait_for_outcome("users", "rebuilt")
 
     users.delete(1, 3)
     wait_for(lambda: client.count_maybe(names(1, 3)) == 0, "the next rebuild")
 
     assert client.holds(names(4, 10))
     stop(daemon)
-    assert outcomes(daemon, "manual") == ["not_due"]
+    assert daemon.outcomes("manual") == ["not_due"]
 
 
 def test_rebuilds_asked_for_come_first_and_only_once(worker):
     daemon = start(worker, {"due": YEARLY, "manual": SETTINGS}, "--rebuild=manual", concurrency=1)
-    wait_for_outcome(daemon, "due", "not_due")
-    wait_for_outcome(daemon, "manual", "not_due")
+    daemon.wait_for_outcome("due", "not_due")
+    daemon.wait_for_outcome("manual", "not_due")
 
     assert json.loads(stop(daemon).stdout.splitlines()[0])["filter"] == "manual"
-    assert outcomes(daemon, "manual") == ["rebuilt", "not_due"]
+    assert daemon.outcomes("manual") == ["rebuilt", "not_due"]
 
 
 def test_slow_and_failing_filters_do_not_make_another_miss_its_time(worker, gate):
     filters = {"slow": GATED, "bad": OFTEN | {"table": "nowhere"}, "users": OFTEN}
     daemon = start(worker, filters, concurrency=2)
 
-    wait_for_outcome(daemon, "users", "rebuilt", times=3)
+    daemon.wait_for_outcome("users", "rebuilt", times=3)
 
     assert gate.waiters() == 1
-    assert "failed" in outcomes(daemon, "bad")
+    assert "failed" in daemon.outcomes("bad")
     stop(daemon)
 
 
@@ -101,9 +92,9 @@ def test_outage_is_outlived_and_told_once(worker, redis_server, client):
     wait_for(lambda: daemon.stderr.count("asking again") >= 2, "a second attempt")
 
     redis_server.start()
-    wait_for_outcome(daemon, "users", "not_due")
+    daemon.wait_for_outcome("users", "not_due")
 
-    assert outcomes(daemon, "users") == ["failed", "rebuilt", "not_due"]
+    assert daemon.outcomes("users") == ["failed", "rebuilt", "not_due"]
     assert stop(daemon).stderr.count('"level":"error"') == 1
     assert client.holds(names(1, 10))
 
@@ -116,9 +107,9 @@ def test_busy_filter_is_told_once_and_taken_over(worker, gate):
 
     stop(first)
     gate.open()
-    wait_for_outcome(second, "users", "rebuilt")
+    second.wait_for_outcome("users", "rebuilt")
 
-    assert outcomes(second, "users")[:2] == ["busy", "rebuilt"]
+    assert second.outcomes("users")[:2] == ["busy", "rebuilt"]
     stop(second)
 
 
@@ -157,33 +148,33 @@ def test_second_signal_gives_up_the_clean_up(stuck):
 
 def test_sighup_starts_new_filters_and_drops_removed_ones(worker):
     daemon = start(worker, {"old": OFTEN})
-    wait_for_outcome(daemon, "old", "rebuilt")
+    daemon.wait_for_outcome("old", "rebuilt")
 
     worker.configure({"new": OFTEN})
     reload(daemon)
-    wait_for_outcome(daemon, "new", "rebuilt", times=2)
-    before = outcomes(daemon, "old")
-    wait_for_outcome(daemon, "new", "rebuilt", times=4)
+    daemon.wait_for_outcome("new", "rebuilt", times=2)
+    before = daemon.outcomes("old")
+    daemon.wait_for_outcome("new", "rebuilt", times=4)
 
-    assert outcomes(daemon, "old") == before
+    assert daemon.outcomes("old") == before
     stop(daemon)
 
 
 def test_bad_config_is_explained_and_the_old_one_kept(worker):
     daemon = start(worker, {"users": OFTEN})
-    wait_for_outcome(daemon, "users", "rebuilt")
+    daemon.wait_for_outcome("users", "rebuilt")
 
     worker.configure({"users": OFTEN | {"shedule": "@daily"}})
     daemon.send(signal.SIGHUP)
     wait_for(lambda: "keeping the old config" in daemon.stderr, "the complaint")
-    wait_for_outcome(daemon, "users", "rebuilt", outcomes(daemon, "users").count("rebuilt") + 2)
+    daemon.wait_for_outcome("users", "rebuilt", daemon.outcomes("users").count("rebuilt") + 2)
 
     assert "shedule" in stop(daemon).stderr
 
 
 def test_rebuild_in_flight_finishes_across_reloads(worker, gate):
     daemon = start(worker, {"other": SETTINGS})
-    wait_for_outcome(daemon, "other", "not_due")
+    daemon.wait_for_outcome("other", "not_due")
     worker.configure({"users": GATED})
     reload(daemon)
     wait_for(gate.waiters, "the scan")
@@ -191,9 +182,9 @@ def test_rebuild_in_flight_finishes_across_reloads(worker, gate):
     reload(daemon)
     reload(daemon)
     gate.open()
-    wait_for_outcome(daemon, "users", "not_due")
+    daemon.wait_for_outcome("users", "not_due")
 
-    assert [each for each in outcomes(daemon, "users") if each != "busy"] == ["rebuilt", "not_due"]
+    assert [each for each in daemon.outcomes("users") if each != "busy"] == ["rebuilt", "not_due"]
     stop(daemon)
 
 
@@ -203,7 +194,7 @@ def test_removing_a_filter_cancels_its_rebuild(worker, gate, redis):
 
     worker.configure({"other": SETTINGS})
     reload(daemon)
-    wait_for_outcome(daemon, "users", "failed")
+    daemon.wait_for_outcome("users", "failed")
 
     wait_for(lambda: not gate.waiters(), "the query to end")
     stop(daemon)
@@ -216,7 +207,7 @@ def test_queued_rebuild_that_was_asked_for_survives_a_reload(worker, gate):
 
     reload(daemon)
     gate.open()
-    wait_for_outcome(daemon, "manual", "not_due")
+    daemon.wait_for_outcome("manual", "not_due")
 
-    assert outcomes(daemon, "manual") == ["rebuilt", "not_due"]
+    assert daemon.outcomes("manual") == ["rebuilt", "not_due"]
     stop(daemon)

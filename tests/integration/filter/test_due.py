@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.keys import dump_all, helper_keys
+from support.keys import dump_all, set_state
 from support.sample import SETTINGS, names
 from support.wait import wait_for
 
@@ -49,12 +49,12 @@ def test_filter_is_due_once_its_time_has_passed(users, worker, client):
 
 
 @pytest.mark.parametrize(
-    "change", [{"where": "id > 10"}, {"member": "upper(name)"}, {"error_rate": 0.1}], ids=str
+    "change", [{"where": "id > 3"}, {"member": "lower(name)"}, {"error_rate": 0.1}], ids=str
 )
 def test_change_to_what_the_filter_holds_makes_it_due_once(fresh, worker, change):
     fresh.configure(**YEARLY, **change)
 
-    report = worker.tick("--allow", "encoding")
+    report = worker.tick()
 
     assert report["outcome"] == "rebuilt"
     assert "settings" in report["reason"]
@@ -79,13 +79,16 @@ def test_damaged_live_key_makes_the_filter_due(fresh, worker, client, redis, key
     assert client.holds(names(1, 100))
 
 
-def test_restart_that_lost_adds_makes_the_filter_due(fresh, worker, client, redis_server):
+@pytest.mark.parametrize("schedule", ["@yearly", "none"])
+def test_restart_that_lost_adds_makes_the_filter_due(fresh, worker, client, redis_server, schedule):
+    fresh.configure(**YEARLY | {"schedule": schedule})
     redis_server.client.save()
     fresh.insert(101, 101)
     client.add("user101")
     redis_server.kill()
     redis_server.start()
     assert client.count_maybe(["user1", "user101"]) == 1
+    assert worker.status(1)["health"] == "missing"
 
     report = worker.tick()
 
@@ -97,21 +100,10 @@ def test_restart_that_lost_adds_makes_the_filter_due(fresh, worker, client, redi
 def test_swap_that_never_settled_makes_even_an_unscheduled_filter_due(users, worker, redis):
     users.publish(100)
     # A journal's swap is settled at once, so no kill can leave this mark behind.
-    redis.hset(*helper_keys(redis, "state"), "unsettled", 1)
+    set_state(redis, unsettled=1)
 
     assert worker.tick()["outcome"] == "rebuilt"
     assert worker.tick()["outcome"] == "not_due"
-
-
-def test_failure_backs_off_but_rebuild_does_not_wait(users, db, worker):
-    users.configure(**YEARLY, where="1 / id > 0")
-    users.insert(0, 1)
-    for _ in range(4):  # each doubles the wait, until no load can delay this test past it
-        worker.rebuild("users", status=1)
-    users.delete(0, 0)
-
-    assert worker.run("--json").report["outcome"] == "not_due"
-    assert worker.rebuild("users")["outcome"] == "rebuilt"
 
 
 def test_filter_that_another_worker_holds_is_busy(users, worker, client):

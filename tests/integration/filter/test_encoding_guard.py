@@ -89,3 +89,22 @@ def test_filter_that_lost_its_members_does_not_hold_up_their_return(db, worker, 
 
     assert "incomplete" in worker.run("run", "--rebuild", "users").expect(0).stderr
     assert subject.answers(1, 100) == {"maybe"}
+
+
+def test_wrong_codec_that_was_first_built_on_an_empty_table_is_noticed(db, worker, redis):
+    subject = Subject("redisson", db, worker, redis)
+    subject.publish(0, codec="string")
+    subject.configure(codec="kryo5")
+    subject.insert(1, 1_000)
+    worker.add("users", subject.members(1, 1_000))
+    subject.configure(codec="string")
+
+    assert "`codec: kryo5`" in subject.refused("encoding")["error"]
+
+
+def test_application_that_starts_to_spell_its_members_otherwise_is_noticed(users, db, worker):
+    users.publish(1_000)
+    users.insert(1_001, 1_100)
+    worker.add("users", [f"User{number}" for number in range(1_001, 1_101)])
+
+    assert worker.rebuild("users", status=3)["guard"] == "encoding"

@@ -133,3 +133,18 @@ def test_foreign_value_that_appears_after_the_guard_is_not_overwritten(users, wo
     rebuild.resume().wait().expect(1)
 
     assert redis.get("users") == b"someone's session"
+
+
+def test_unattended_run_says_that_a_guard_was_lifted(users, worker, redis):
+    users.configure(schedule="@yearly", allow=["overwrite"])
+    users.insert(1, 100)
+    redis.set("users", "someone's session")
+
+    assert "guard overwrite is lifted" in worker.run().expect(0).stderr
+
+
+def test_timeout_while_the_rows_are_counted_names_the_phase(users, db, worker):
+    users.configure(timeout="1s")
+    db.begin("LOCK users")
+
+    assert "in the plan phase" in worker.rebuild("users", status=1)["error"]

@@ -37,7 +37,7 @@ def test_every_kind_of_change_reaches_the_filter_without_a_rebuild(followed, db,
 
     followed.wait_until_equal_to_a_rebuild()
     assert followed.bits("members") != before
-    assert followed.outcomes(daemon) == ["rebuilt"]
+    assert daemon.outcomes("members") == ["rebuilt"]
     wait_for(lambda: state(redis, "rows") == 270, "the state to show the rows")
 
 
@@ -61,7 +61,7 @@ def test_saturated_counter_keeps_its_bit(followed, db):
     wait_for(lambda: not followed.has(8), "the delete")
 
     assert followed.has(500)
-    assert followed.outcomes(daemon) == ["rebuilt"]
+    assert daemon.outcomes("members") == ["rebuilt"]
 
 
 def test_changes_around_the_scan_are_counted_exactly_once(followed, db, worker):
@@ -82,7 +82,7 @@ def test_changes_around_the_scan_are_counted_exactly_once(followed, db, worker):
     followed.delete(201, 203)
 
     followed.wait_until_equal_to_a_rebuild()
-    assert followed.outcomes(daemon) == ["rebuilt"]
+    assert daemon.outcomes("members") == ["rebuilt"]
 
 
 def test_bit_is_not_cleared_under_an_open_insert_of_its_member(followed, db, redis):
@@ -137,7 +137,7 @@ def test_mass_delete_is_applied_in_steps(followed, redis):
     followed.delete(11, 30_000)
 
     wait_for(lambda: redis.bitcount("members") == 10, "the deletes")
-    assert followed.outcomes(daemon) == ["rebuilt"], daemon.stderr
+    assert daemon.outcomes("members") == ["rebuilt"], daemon.stderr
 
 
 def test_filter_whose_first_members_are_all_gone_is_still_known_as_ours(followed, redis, worker):
@@ -149,7 +149,7 @@ def test_filter_whose_first_members_are_all_gone_is_still_known_as_ours(followed
     followed.wait_for_intervals()
 
     worker.run("status", "members").expect(0)
-    assert followed.outcomes(daemon) == ["rebuilt"], daemon.stderr
+    assert daemon.outcomes("members") == ["rebuilt"], daemon.stderr
 
     redis.pipeline().delete("members").setbit("members", 1_000_000, 1).execute()
     followed.wait_until_following(daemon, times=2)
@@ -268,7 +268,7 @@ def test_rebuild_on_demand_takes_over_and_the_daemon_follows_again(followed, wor
 def test_second_daemon_takes_over_when_the_first_dies(followed):
     first = followed.start(lease="3s")
     second = followed.start_daemon()
-    wait_for(lambda: "busy" in followed.outcomes(second), "the second daemon to stand by")
+    wait_for(lambda: "busy" in second.outcomes("members"), "the second daemon to stand by")
 
     first.kill()
     followed.delete(7)

@@ -141,4 +141,4 @@ def test_no_present_member_reads_absent_and_the_filter_ends_as_a_rebuild_would(
         db.execute("INSERT INTO members (id, note) VALUES (%s, 'passing')", [member])
     db.execute("DELETE FROM members WHERE note = 'passing'")
     followed.wait_until_equal_to_a_rebuild()
-    assert followed.outcomes(daemon) == ["rebuilt"]
+    assert daemon.outcomes("members") == ["rebuilt"]

@@ -138,10 +138,37 @@ def test_evicted_redisson_comes_back_in_the_shape_that_clients_hold(
     assert redis.hmget(CONFIG, "size", "hashIterations") == [b"70001", b"9"]
 
 
+def test_size_that_nothing_records_is_not_guessed(redisson, worker, redis):
+    try_init(redis)
+    redisson.publish(100, capacity=None, error_rate=None, schedule="@yearly")
+    assert "`capacity: 500` and `error_rate: 0.0001`" in worker.run("check").expect(0).stderr
+    redis.flushall()
+
+    report = worker.tick(status=3)
+
+    assert (report["guard"], redis.exists("users", CONFIG)) == ("resize", 0)
+    assert "tryInit" in report["remedy"]
+
+
+@pytest.mark.parametrize("name", ["redisson", "guava", "bitmap"])
+def test_filter_that_the_application_wiped_and_half_reloaded_is_missing(make, worker, redis, name):
+    subject = make(name)
+    subject.publish(500)
+    half = redis.get("users").rstrip(b"\0")
+    subject.insert(501, 1_000)
+    worker.rebuild("users")
+    redis.set("users", half)
+
+    assert worker.status(1)["health"] == "missing"
+    assert worker.tick()["gained"] == pytest.approx(500, rel=0.1)
+
+
 @pytest.mark.parametrize("before", ["nothing", "config", "stray string"])
 def test_try_init_during_a_rebuild_stops_the_swap(redisson, worker, redis, before):
     if before == "config":
         try_init(redis)
+    else:
+        redisson.configure()
     if before == "stray string":
         redis.set("users", "x")
     redisson.insert(1, 100)
@@ -153,8 +180,8 @@ def test_try_init_during_a_rebuild_stops_the_swap(redisson, worker, redis, befor
     assert (redis.hget(CONFIG, "size"), redis.get("users")) == (b"12345", bitmap)
 
 
-def test_failed_swap_writes_no_config(redisson, worker, redis):
-    redisson.insert(1, 100)
+def test_failed_swap_writes_no_config(make, worker, redis):
+    make("redisson").insert(1, 100)
     rebuild = worker.frozen_at("swap", "users")
     redis.delete(*redis.keys("*:shadow-*"))
 
@@ -172,6 +199,7 @@ def test_failed_swap_writes_no_config(redisson, worker, redis):
     ids=["no config", "string", "size 0"],
 )
 def test_what_is_no_redisson_filter_is_not_overwritten(redisson, worker, redis, command):
+    redisson.configure()
     redisson.insert(1, 100)
     redis.execute_command(*command)
     before = dump_all(redis)

@@ -4,7 +4,9 @@ import pytest
 
 from support.formats import BUILT_IN, Subject
 from support.keys import dump_all, helper_keys
+from support.suites.comparison import Comparison
 from support.suites.every_format import EveryFormat
+from support.suites.repair import Repair
 
 
 @pytest.fixture(params=BUILT_IN)
@@ -13,6 +15,14 @@ def subject(request, db, worker, redis):
 
 
 class TestEveryFormat(EveryFormat):
+    pass
+
+
+class TestComparison(Comparison):
+    pass
+
+
+class TestRepair(Repair):
     pass
 
 

@@ -134,3 +134,14 @@ class TestRealModule(EveryModule):
             assert "cmdstat_bf.reserve" not in map(str.lower, redis.info("commandstats"))
         finally:
             redis.execute_command("ACL", "SETUSER", "default", "+@all")
+
+    def test_error_rate_is_derived_where_scandump_is_denied(self, subject, redis):
+        redis.execute_command("BF.RESERVE", "users", 0.0001, 2_000)
+        redis.execute_command("BF.MADD", "users", *names(1, 5_000))
+        redis.execute_command("ACL", "SETUSER", "default", "-bf.scandump")
+        try:
+            report = subject.publish(5_000, error_rate=None, headroom=0)
+        finally:
+            redis.execute_command("ACL", "SETUSER", "default", "+@all")
+
+        assert 0.00002 < report["error_rate"] < 0.0001

@@ -6,18 +6,9 @@ import time
 import pytest
 
 from support.formats import BUILT_IN, Subject
-from support.keys import dump_all, helper_keys
+from support.keys import dump_all, helper_keys, set_state
 from support.metrics import metrics_of
 from support.sample import SETTINGS
-
-
-def status(worker, exit_status):
-    return worker.run("status", "--json").expect(exit_status).report
-
-
-def set_state(redis, **fields):
-    (key,) = helper_keys(redis, "state")
-    redis.hset(key, mapping=fields)
 
 
 def ago_ms(minutes):
@@ -29,7 +20,7 @@ def test_three_views_agree_and_need_only_redis(worker, users, redis, db):
     db.execute("DROP TABLE users")
     before = dump_all(redis)
 
-    seen = status(worker, 0)
+    seen = worker.status(0)
     headings, row = worker.run("status").expect(0).stdout.splitlines()
     metrics = metrics_of(worker.run("status", "--prometheus").expect(0).stdout, "users")
 
@@ -52,7 +43,7 @@ def test_every_format_has_a_status(format_name, db, worker, redis):
     sizing = {} if exact else {"capacity": 3_000, "error_rate": 0.01}
     built = Subject(format_name, db, worker, redis).publish(3_000, **sizing)
 
-    seen = status(worker, 0)
+    seen = worker.status(0)
 
     assert (seen["format"], seen["bytes"]) == (format_name, redis.strlen("users"))
     assert seen["error_rate"] == pytest.approx(built["error_rate"], rel=0.2)
@@ -63,7 +54,7 @@ def test_every_format_has_a_status(format_name, db, worker, redis):
     # After an eviction, the application's next add makes a string that is no shorter.
     redis.delete("users")
     redis.setbit("users", 8 * seen["bytes"], 1)
-    assert status(worker, 1)["health"] == "missing"
+    assert worker.status(1)["health"] == "missing"
 
 
 @pytest.mark.parametrize("shards", [1, 3, 100])
@@ -72,7 +63,7 @@ def test_large_filter_is_sampled_closely(worker, users, redis, shards):
     set_bits = sum(redis.bitcount(key, 32, -2) for key in redis.scan_iter("users*"))
 
     with redis.monitor() as monitor:
-        seen = status(worker, 0)
+        seen = worker.status(0)
         redis.echo("end")
         commands = iter(lambda: monitor.next_command()["command"], "ECHO end")
         ranges = [command.split()[2:] for command in commands if command.startswith("BITCOUNT")]
@@ -94,7 +85,7 @@ def test_damaged_filter_is_missing(worker, users, redis, damage, said):
     users.publish(10, shards=2)
     damage(redis)
 
-    seen = status(worker, 1)
+    seen = worker.status(1)
 
     assert (seen["health"], seen["fill"]) == ("missing", None)
     assert said in seen["error"]
@@ -105,13 +96,13 @@ def test_last_error_shows_until_the_next_success(worker, users):
     users.delete(1, 9)
     worker.rebuild("users", status=3)
 
-    seen = status(worker, 1)
+    seen = worker.status(1)
     assert (seen["health"], seen["failures"]) == ("failed", 1)
     assert "shrank" in seen["last_error"]["error"]
     assert "--allow shrink" in worker.run("status", "--quiet").expect(1).stdout
 
     worker.rebuild("users", "--allow", "shrink")
-    assert status(worker, 0)["last_error"] is None
+    assert worker.status(0)["last_error"] is None
 
 
 def test_failed_first_build_shows_its_error_too(worker, users):
@@ -127,24 +118,24 @@ def test_failed_first_build_shows_its_error_too(worker, users):
 def test_due_becomes_overdue_sooner_if_nobody_is_at_work(worker, users, redis):
     users.publish(10, schedule="every 1m", timeout="1h")
     set_state(redis, started_ms=ago_ms(2))
-    assert status(worker, 0)["due"]
+    assert worker.status(0)["due"]
     set_state(redis, started_ms=ago_ms(30))
-    assert status(worker, 1)["health"] == "overdue"
+    assert worker.status(1)["health"] == "overdue"
 
     rebuild = worker.frozen_at("scan", "users")
-    assert status(worker, 0)["lease"].endswith(f":{rebuild.pid}")
+    assert worker.status(0)["lease"].endswith(f":{rebuild.pid}")
     set_state(redis, started_ms=ago_ms(90))
-    assert status(worker, 1)["health"] == "overdue"
+    assert worker.status(1)["health"] == "overdue"
 
 
 def test_unscheduled_filter_may_be_old_and_leased_for_good(worker, users, redis):
     users.publish(10)
     worker.frozen_at("scan", "users")
     set_state(redis, started_ms=ago_ms(1_000_000), unsettled=1)
-    assert status(worker, 0)["next_due"] is None
+    assert worker.status(0)["next_due"] is None
 
     redis.delete(*helper_keys(redis, "lease"))
-    assert "never settled" in status(worker, 1)["error"]
+    assert "never settled" in worker.status(1)["error"]
 
 
 def test_names_select_and_one_dead_redis_hides_no_other_filter(worker, users, tmp_path):

@@ -149,3 +149,15 @@ def test_shadow_that_lost_writes_as_in_a_failover_is_not_published(users, worker
 
     assert "lost writes" in rebuild.resume().wait().expect(1).report["error"]
     assert client.holds(names(1, 1_000))
+
+
+def test_failover_that_lost_only_the_unsettled_mark_stops_the_swap(users, worker, redis):
+    users.publish(100, capture="reread")
+    rebuild = worker.start_rebuild("users", stop_at=["swap", "swap_script"]).wait_stopped("swap")
+    replica = dump_all(redis)
+    rebuild.resume().wait_stopped("swap_script")
+
+    for key in helper_keys(redis, "state") + helper_keys(redis, "lease"):
+        redis.restore(key, 0, replica[key], replace=True)
+
+    assert "lost writes" in rebuild.finish().stderr

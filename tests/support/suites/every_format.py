@@ -107,7 +107,7 @@ class EveryFormat:
         subject.publish(100)
         subject.configure(member="id + 1000" if subject.format == "bitmap" else "upper(name)")
 
-        assert "0 of 100" in subject.refused("encoding")["error"]
+        assert "in another way" in subject.refused("encoding")["error"]
         assert subject.answers(1, 100) == {"maybe"}
 
         worker.rebuild("users", "--allow", "encoding")

@@ -4,10 +4,12 @@ import pytest
 
 from support.formats import Subject
 from support.sample import names
+from support.suites.comparison import Comparison
 from support.suites.every_format import EveryFormat
+from support.suites.repair import Repair
 
 
-class EveryModule(EveryFormat):
+class EveryModule(EveryFormat, Comparison, Repair):
     """What holds on any server with BF.*. A subclass names the server as `shared_redis_server`."""
 
     @pytest.fixture
@@ -30,10 +32,10 @@ class EveryModule(EveryFormat):
         redis.execute_command("BF.MADD", "users", *names(1, 2_500))
         assert self.info(redis)[b"Capacity"] == 6_000
 
-        subject.publish(100, headroom="50%")
+        subject.publish(1_300, headroom="50%")
         assert self.info(redis)[b"Capacity"] == 2_000
 
-        subject.insert(101, 3_000)
+        subject.insert(1_301, 3_000)
         worker.rebuild("users")
         assert self.info(redis)[b"Capacity"] == 4_500
 
@@ -77,3 +79,22 @@ class EveryModule(EveryFormat):
 
         assert worker.tick(without=["recognise"])["outcome"] == "not_due"
         assert worker.tick()["outcome"] == "rebuilt"
+
+    def test_filter_keeps_its_error_rate_when_an_add_makes_it_anew(self, subject, worker, redis):
+        redis.execute_command("BF.RESERVE", "users", 0.0001, 10_000)
+        redis.execute_command("BF.MADD", "users", *names(1, 8_000))
+        first = subject.publish(8_000, error_rate=None)
+        redis.delete("users")
+        subject.add_to_nothing()
+
+        again = worker.tick()
+
+        assert first["error_rate"] < 0.0001
+        assert (again["bits"], again["hashes"]) == (first["bits"], first["hashes"])
+
+    def test_filter_that_has_scaled_is_sized_for_its_rows(self, subject, worker, redis):
+        redis.execute_command("BF.RESERVE", "users", 0.01, 2_000)
+        redis.execute_command("BF.MADD", "users", *names(1, 8_000))
+
+        assert subject.publish(8_000, capacity=2_000, error_rate=0.01)["capacity"] >= 8_000
+        assert worker.contains("users", names(10_001, 15_000)).count("maybe") < 50

@@ -1,0 +1,77 @@
+"""A follower that gets nowhere says so, and one that works is not mistaken for trouble."""
+
+import time
+
+import pytest
+
+from support.follower import Followed
+from support.keys import set_state
+from support.overlap import OverlappingWriters
+from support.wait import wait_for
+
+
+@pytest.fixture
+def followed(db, worker, redis):
+    followed = Followed(db, worker, redis)
+    followed.insert(1, 100)
+    return followed
+
+
+def test_follower_that_has_cleared_a_bit_is_not_due(followed, worker):
+    followed.start()
+    followed.delete(7)
+    wait_for(lambda: not followed.has(7), "the delete")
+
+    seen = worker.status(0, "members")
+
+    assert (seen["health"], seen["due"]) == ("ok", False)
+
+
+def test_follow_without_a_daemon_is_not_ok(followed, worker, redis):
+    followed.configure(schedule="@yearly")
+    worker.run("install").expect(0)
+
+    assert "needs `bloomswap run --daemon`" in worker.run().expect(0).stderr
+
+    set_state(redis, finished_ms=int(1000 * (time.time() - 11)))
+    seen = worker.status(1, "members")
+    assert seen["health"] == "stalled"
+    assert "--daemon" in seen["remedy"]
+
+
+@pytest.mark.slow
+def test_follower_that_finds_no_moment_for_its_fence_says_why(followed, db, worker):
+    daemon = followed.start(max_pause="100ms")
+
+    with OverlappingWriters(db, "members", seconds=0.4):
+        followed.delete(7)
+        wait_for(lambda: "write transactions overlap" in daemon.stderr, "the warning")
+        assert worker.status(1, "members")["health"] == "stalled"
+
+    wait_for(lambda: "forgotten again" in daemon.stderr, "the follower to go on")
+    assert (followed.has(7), worker.status(0, "members")["health"]) == (False, "ok")
+    assert daemon.stderr.count("deleted members linger") == 1
+
+
+def test_growing_table_without_headroom_is_not_rebuilt_for_each_row(followed, worker):
+    followed.insert(101, 2_000)
+    daemon = followed.start("native", capacity="auto", headroom=0)
+
+    for member in range(2_001, 2_006):
+        followed.insert(member)
+        wait_for(lambda m=member: worker.status(0, "members")["rows"] == m, "the insert")
+
+    assert daemon.outcomes("members") == ["rebuilt"]
+
+
+def test_following_that_fails_each_time_backs_off(followed, db):
+    daemon = followed.start()
+
+    for times in range(2, 8):
+        db.execute("TRUNCATE members; INSERT INTO members (id) SELECT generate_series(1, 100)")
+        wait_for(lambda n=times: len(daemon.outcomes("members")) >= n, "the daemon to go on")
+        if daemon.outcomes("members")[-1] == "rebuilt":
+            followed.wait_until_following(daemon, times)
+
+    assert daemon.outcomes("members")[:7] == [*6 * ["rebuilt"], "not_due"]
+    assert "rebuilds keep being called for" in daemon.stdout
