@@ -10,7 +10,7 @@ import psycopg2
 from redis import Redis
 
 from faults.trial import FORMATS, NAME, Plan, Trial
-from support.keys import helper_keys, transient_keys
+from support.keys import transient_keys
 from support.proxy import Proxy
 from support.redis_server import RedisServer
 from support.wait import wait_for

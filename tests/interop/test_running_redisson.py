@@ -123,3 +123,20 @@ def test_the_application_and_the_command_line_read_each_others_adds(start, worke
 
     assert worker.contains("members", ["1", "2", "3"]) == ["maybe", "maybe", "absent"]
     assert application.contains([1, 2, 3]) == [True, True, False]
+
+
+def test_daemon_repairs_a_flushed_filter_in_the_size_that_the_client_holds(
+    start, db, worker, redis
+):
+    application = start(rows=1000, capacity=200_000)
+    worker.configure({"members": SETTINGS | {"capture": "reread", "grace": "1s"}})
+    worker.rebuild("members")
+    daemon = worker.start("--json", "--daemon")
+    daemon.wait_for_outcome("members", "not_due")
+
+    redis.flushall()
+    with pytest.raises(JavaError):
+        application.add(1)
+    daemon.wait_for_outcome("members", "rebuilt")
+
+    assert all(application.contains(range(-1000, 0)))

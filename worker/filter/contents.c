@@ -31,10 +31,13 @@ bool bs_contents_is_familiar(const bs_contents *contents)
            && (!spec->format->typed || strcmp(state->type, bs_type_names[contents->type]) == 0);
 }
 
-/* Whether the live filter is the one that we last published, and whatever has been added since. */
-static bool is_ours(const bs_contents *contents)
+/* Whether the live filter holds all that we last published, and all that has been added since. */
+static bool is_intact(const bs_contents *contents)
 {
-    return contents->view->state.generation > 0 && !bs_redis_view_is_damaged(contents->view);
+    const bs_redis_view *view = contents->view;
+
+    return view->state.generation > 0 && !bs_redis_view_is_damaged(view) && !view->state.unsettled
+           && view->state.servers == bs_nodes_digest(&view->nodes);
 }
 
 /* Such a filter's clients read a damaged one as unavailable, which is safe. */
@@ -47,7 +50,7 @@ bool bs_contents_is_lost(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
 
-    return !fails_safe(contents) && !is_ours(contents)
+    return !fails_safe(contents) && !is_intact(contents)
            && found->live <= NOTABLE * fmax((double)contents->view->state.rows, found->members);
 }
 
@@ -75,7 +78,7 @@ static double count_respelt(const bs_contents *contents)
     const bs_comparison *found = &contents->found;
     const bs_state *state = &contents->view->state;
 
-    if (!is_ours(contents) || !bs_contents_is_familiar(contents))
+    if (!is_intact(contents) || !bs_contents_is_familiar(contents))
         return fmin(found->dropped, found->gained);
 
     /* What the recheck restored, the live filter lacked, and the application never added. */
@@ -83,12 +86,12 @@ static double count_respelt(const bs_contents *contents)
     return fmin(fmin(found->dropped, found->gained + (double)state->restored), added);
 }
 
-/* A filter that was emptied gains nearly every row, and drops whatever came and went since. That
+/* A filter that has lost members gains them back, and drops whatever came and went since. That
  * casts no doubt on settings that have proved themselves. */
 static bool is_a_repair(const bs_contents *contents)
 {
     return bs_contents_is_lost(contents)
-           || (bs_contents_is_familiar(contents) && !is_ours(contents)
+           || (bs_contents_is_familiar(contents) && !is_intact(contents)
                && strcmp(contents->view->state.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
 }
 
@@ -140,7 +143,7 @@ static bool has_shrunk(const bs_contents *contents, bs_error *err)
     const double before = state->generation > 0 ? (double)state->rows : round(found->live);
     /* Rows that the live filter no longer holds cannot be lost with it. */
     const bool drops = round(found->dropped) > most / 2 * found->live
-                       || (fails_safe(contents) && !is_ours(contents));
+                       || (fails_safe(contents) && !is_intact(contents));
 
     if (!drops || before - (double)contents->rows <= most * before)
         return false;

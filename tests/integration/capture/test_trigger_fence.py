@@ -63,7 +63,7 @@ def test_frozen_fence_falls_and_the_woken_worker_cannot_swap(ids, db, worker, po
 
     assert not ids.swapped
     assert ids.missing() == []
-    assert worker.tick()["outcome"] == "not_due"
+    assert worker.status(1)["reason"] != "the last swap never settled"
 
 
 def test_the_woken_worker_loses_a_member_without_the_deadline(ids, worker):

@@ -67,12 +67,14 @@ def test_log_that_nobody_reads_holds_up_no_rebuild(users, worker, redis):
     users.publish(10, schedule="every 1s")
     (state,) = helper_keys(redis, "state")
     reading, writing = os.pipe()
-    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)))
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
     command = [str(BUILD / "bloomswap"), "--config", str(worker.config), "--daemon"]
 
     with (
         open(reading, "rb") as log,
-        subprocess.Popen(tethered(command, signal.SIGKILL), stdout=writing, stderr=writing) as daemon,
+        subprocess.Popen(
+            tethered(command, signal.SIGKILL), stdout=writing, stderr=writing
+        ) as daemon,
     ):
         os.close(writing)
         try:

@@ -27,7 +27,7 @@ def test_failure_fails_each_run_in_silence_and_is_then_tried_again(
 ):
     users.publish(100, schedule=schedule)
     db.execute("ALTER TABLE users RENAME name TO login")
-    fail_for_long(worker, redis, status=2)
+    fail_for_long(worker, redis, status=1)
     db.execute("ALTER TABLE users RENAME login TO name")
 
     result = worker.run().expect(1)

@@ -67,11 +67,10 @@ def test_growing_table_without_headroom_is_not_rebuilt_for_each_row(followed, wo
 def test_following_that_fails_each_time_backs_off(followed, db):
     daemon = followed.start()
 
-    for times in range(2, 8):
+    for times in range(1, 6):
+        followed.wait_until_following(daemon, times)
         db.execute("TRUNCATE members; INSERT INTO members (id) SELECT generate_series(1, 100)")
-        wait_for(lambda n=times: len(daemon.outcomes("members")) >= n, "the daemon to go on")
-        if daemon.outcomes("members")[-1] == "rebuilt":
-            followed.wait_until_following(daemon, times)
 
-    assert daemon.outcomes("members")[:7] == [*6 * ["rebuilt"], "not_due"]
+    daemon.wait_for_outcome("members", "not_due")
     assert "rebuilds keep being called for" in daemon.stdout
+    assert daemon.outcomes("members")[:5] == 5 * ["rebuilt"]

@@ -54,12 +54,12 @@ def test_error_rate_is_that_of_the_live_bits_and_the_same_each_time(users, worke
     users.publish(1_000, capacity=1_000, error_rate=0.01)
     worker.add("users", names(1_001, 3_000))
 
-    measured = verify(worker, 0)["error_rate"]
+    measured = verify(worker, 1)["error_rate"]
 
     asked = worker.contains("users", names(10_001, 20_000)).count("maybe") / 10_000
     assert measured == pytest.approx(asked, rel=0.1)
     assert measured > 0.2
-    assert verify(worker, 0)["error_rate"] == measured
+    assert verify(worker, 1)["error_rate"] == measured
 
 
 @pytest.mark.parametrize("without", [[], ["second_look"]])

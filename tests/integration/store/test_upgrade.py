@@ -68,7 +68,13 @@ def test_upgrade_alone_makes_no_filter_due(run, redis):
     assert {name: report["outcome"] for name, report in reports.items()} == dict.fromkeys(
         MEMBERS, "not_due"
     )
-    run("status").wait().expect(0)
+    seen = run("--json", "status").wait().reports
+    # No daemon follows the bitmap here.
+    assert {name: status["health"] for name, status in seen.items()} == {
+        "native": "ok",
+        "redisson": "ok",
+        "bitmap": "stalled",
+    }
     run("check").wait().expect(0)
     for name in MEMBERS:
         assert answers(run, name) == ["maybe"] * 100 + ["absent"]

@@ -58,7 +58,9 @@ class Comparison:
     def test_takeover_that_spells_some_members_otherwise_is_refused(self, subject):
         subject.publish(1_000)
         subject.forget()
-        usual, other = ("id", "id + 5000") if subject.format == "bitmap" else ("name", "upper(name)")
+        usual, other = (
+            ("id", "id + 5000") if subject.format == "bitmap" else ("name", "upper(name)")
+        )
         subject.configure(member=f"CASE WHEN id % 20 < 9 THEN {other} ELSE {usual} END")
 
         subject.refused("encoding")
@@ -73,7 +75,7 @@ class Comparison:
         assert subject.answers(1, 6_000) == {"maybe"}
 
     @pytest.mark.parametrize(
-        ("seed", "count"), [(1, 18), pytest.param(2, 90, marks=pytest.mark.slow)]
+        ("seed", "count"), [(1, 9), pytest.param(2, 90, marks=pytest.mark.slow)]
     )
     def test_ordinary_days_publish_and_mistakes_do_not(self, subject, db, worker, seed, count):
         days = Days(subject, db, worker, seed)

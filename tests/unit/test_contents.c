@@ -1,0 +1,136 @@
+#include "config_support.h"
+#include "filter/contents.h"
+#include "filter/digest.h"
+
+enum { ROWS = 100000, PERCENT = ROWS / 100 };
+
+static bs_spec spec;
+static bs_redis_view view;
+static bs_contents contents;
+
+/* We published ROWS members in a foreign format, under these settings. */
+static int published(void **state)
+{
+    (void)state;
+    spec = *first(FILTER("format: bitmap\n    capture: none"));
+    view = (bs_redis_view){.state = {.generation = 1,
+                                     .rows = ROWS,
+                                     .settings = bs_settings_digest(&spec),
+                                     .selection = bs_selection_digest(&spec)},
+                           .live.state = BS_LIVE_WHOLE};
+    contents = (bs_contents){.spec = &spec, .view = &view};
+    return 0;
+}
+
+/* Each figure is in percent of ROWS. Returns the first guard that refuses, or "". */
+static const char *judge(int live, int dropped, int gained)
+{
+    bs_refusal refusals[BS_CONTENT_GUARDS];
+
+    contents.rows = (uint64_t)(live - dropped + gained) * PERCENT;
+    contents.found = (bs_comparison){.members = (double)contents.rows,
+                                     .live = live * PERCENT,
+                                     .dropped = dropped * PERCENT,
+                                     .gained = gained * PERCENT};
+    return bs_contents_judge(&contents, refusals) > 0 ? bs_guard_names[refusals[0].guard] : "";
+}
+
+static void edit_the_selection(void)
+{
+    spec.source.where = "edited";
+}
+
+static void ordinary_days_are_published(void **state)
+{
+    (void)state;
+    assert_string_equal(judge(101, 1, 0), "");
+    assert_string_equal(judge(200, 100, 0), ""); /* tokens: all expired, and all replaced */
+    assert_string_equal(judge(100, 30, 30), ""); /* a reload, and nobody adds */
+    assert_string_equal(judge(101, 9, 18), "");  /* an import */
+}
+
+static void members_that_are_added_dropped_and_gained_are_spelt_otherwise(void **state)
+{
+    (void)state;
+    assert_string_equal(judge(105, 5, 5), "");
+    assert_string_equal(judge(109, 9, 9), "encoding");
+}
+
+static void under_other_settings_all_of_the_live_filter_counts_as_added(void **state)
+{
+    (void)state;
+    edit_the_selection();
+    assert_string_equal(judge(100, 20, 20), "encoding");
+    assert_string_equal(judge(100, 0, 20), "");
+    view.state = (bs_state){0};
+    assert_string_equal(judge(100, 45, 45), "encoding");
+}
+
+static void lost_adds_explain_what_is_gained(void **state)
+{
+    (void)state;
+    view.state.servers++;
+    assert_string_equal(judge(109, 9, 9), "");
+    view.state.servers--;
+    view.state.unsettled = 1;
+    assert_string_equal(judge(109, 9, 9), "");
+    strcpy(view.state.guard, "encoding");
+    assert_string_equal(judge(109, 9, 9), "encoding");
+}
+
+static void what_the_recheck_restored_was_never_added(void **state)
+{
+    (void)state;
+    view.state.restored = 30 * PERCENT;
+    assert_string_equal(judge(130, 30, 30), "");
+    assert_string_equal(judge(160, 30, 0), "encoding");
+}
+
+static void edit_that_drops_over_a_twentieth_needs_a_person(void **state)
+{
+    (void)state;
+    edit_the_selection();
+    assert_string_equal(judge(100, 5, 0), "");
+    assert_string_equal(judge(100, 6, 0), "shrink");
+    contents.attended = true;
+    assert_string_equal(judge(100, 6, 0), "");
+    assert_string_equal(judge(100, 51, 0), "shrink");
+}
+
+static void without_a_record_the_rows_are_held_against_the_live_count(void **state)
+{
+    (void)state;
+    view.state = (bs_state){0};
+    assert_string_equal(judge(100, 50, 0), "");
+    assert_string_equal(judge(100, 94, 0), "shrink");
+    assert_string_equal(judge(100, 100, 0), "empty");
+}
+
+static void lost_filter_takes_any_replacement_unless_its_clients_can_tell(void **state)
+{
+    (void)state;
+    view.live.state = BS_LIVE_PARTIAL;
+    edit_the_selection();
+    assert_string_equal(judge(1, 1, 10), "");
+    assert_string_equal(judge(1, 1, 0), "");
+    spec.format = bs_formats[0];
+    assert_string_equal(judge(0, 0, 10), "shrink");
+}
+
+#define CASE(name) cmocka_unit_test_setup(name, published)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(ordinary_days_are_published),
+        CASE(members_that_are_added_dropped_and_gained_are_spelt_otherwise),
+        CASE(under_other_settings_all_of_the_live_filter_counts_as_added),
+        CASE(lost_adds_explain_what_is_gained),
+        CASE(what_the_recheck_restored_was_never_added),
+        CASE(edit_that_drops_over_a_twentieth_needs_a_person),
+        CASE(without_a_record_the_rows_are_held_against_the_live_count),
+        CASE(lost_filter_takes_any_replacement_unless_its_clients_can_tell),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, unload);
+}
