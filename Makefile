@@ -207,5 +207,5 @@ fuzz:
 
 bench: java-build
 	@packaging/install-packages @build @servers @python @test libpostgresql-jdbc-java time
-	@$(call compile,build,-DBLOOMSWAP_TESTS=ON) --target bloomswap bench-load
+	@$(call compile,build,-DBLOOMSWAP_TESTS=ON) --target bloomswap bloomswap-hooked bench-load
 	@PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_ARGS)

@@ -1,4 +1,4 @@
--- All that `capture: journal`, `capture: {column: ...}` and `capture: none` need:
+-- All that any capture but `trigger` needs:
 --
 --   psql -v role=bloomswap -v schema=public -v table=users -f read.sql
 --

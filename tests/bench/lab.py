@@ -18,7 +18,8 @@ EMAIL = "'user' || id || '@example.com'"
 # What each format needs beyond its defaults. Kryo 5 is Redisson's own default.
 FORMATS: dict[str, dict[str, Any]] = {
     "native": {},
-    "redisson": {"format": "redisson", "codec": "kryo5", "capture": "none"},
+    # No application runs here, so bloomswap may choose the size.
+    "redisson": {"format": "redisson", "codec": "kryo5", "capture": "none", "allow": "resize"},
     "redisbloom": {"format": "redisbloom", "capture": "none"},
 }
 
@@ -61,12 +62,18 @@ class Filter:
     def install(self) -> None:
         self.worker.run("install").expect(0)
 
-    def rebuild(self, rows: int, growing: bool = False, weigh: bool = False) -> Rebuild:
-        """Must scan `rows` rows, or more if the table is `growing`. `weigh` takes peak memory."""
+    def rebuild(
+        self, rows: int, growing: bool = False, weigh: bool = False, without: str | None = None
+    ) -> Rebuild:
+        """Must scan `rows` rows, or more if the table is `growing`. `weigh` takes peak memory.
+
+        `without` runs the hooked program, less that protection.
+        """
         # A child of Python's would start with Python's own peak.
         scales = ["time", "--format=%M"] if weigh else []
+        hooked = ["env", f"BLOOMSWAP_TEST_WITHOUT=,{without},", BUILD / "tests/bloomswap-hooked"]
         arguments = ["--config", self.worker.config, "--json", "run", "--rebuild", self.name]
-        run = timed(*scales, BUILD / "bloomswap", *arguments)
+        run = timed(*scales, *(hooked if without else [BUILD / "bloomswap"]), *arguments)
         report = json.loads(run.stdout)
         complete = report["rows"] >= rows if growing else report["rows"] == rows
         require(report["outcome"] == "rebuilt" and complete, f"expected {rows} rows: {report}")

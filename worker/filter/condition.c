@@ -21,7 +21,6 @@ enum {
  * not bring it under the first for long. */
 static const double OVERFULL = 2, MENDED = 1.5;
 
-static const char UNSETTLED[] = "the last swap never settled";
 static const char DAMAGED[] = "the live filter is missing or incomplete";
 static const char RESTARTED[] = "Redis restarted or failed over";
 
@@ -94,7 +93,7 @@ static bool has_failed(const bs_facts *facts, bs_error *why)
     /* Under a lease, an unsettled swap is only a worker at work. */
     else if (state->unsettled && !facts->leased)
         bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
-                     "%s, so members may be missing", UNSETTLED);
+                     "the last swap never settled, so members may be missing");
     else
         return false;
     return true;
@@ -191,7 +190,7 @@ static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *
     const bool scheduled = facts->spec->schedule != NULL;
 
     if (state->unsettled && !facts->followed)
-        return UNSETTLED;
+        return "the last swap never settled";
     if (scheduled && state->generation == 0)
         return "never built";
     if (scheduled && has_new_settings(facts))

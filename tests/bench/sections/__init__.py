@@ -5,7 +5,7 @@ from typing import Protocol
 
 from bench.lab import Lab
 from bench.results import Figures
-from bench.sections import capture, follow, large, lookups, rivals, scan
+from bench.sections import capture, follow, large, lookups, repair, rivals, safety, scan
 
 
 class Section(Protocol):
@@ -24,6 +24,8 @@ SECTIONS: dict[str, Section] = {
     "rivals": rivals,
     "lookups": lookups,
     "capture": capture,
+    "safety": safety,
+    "repair": repair,
     "large": large,
     "follow": follow,
 }

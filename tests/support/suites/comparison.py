@@ -55,7 +55,7 @@ class Comparison:
         worker.rebuild("users")
         assert subject.answers(1, 200) == {"absent"}
 
-    def test_takeover_that_spells_some_members_otherwise_is_refused(self, subject):
+    def test_takeover_that_spells_some_members_otherwise_is_refused(self, subject, worker):
         subject.publish(1_000)
         subject.forget()
         usual, other = (
@@ -65,6 +65,9 @@ class Comparison:
 
         subject.refused("encoding")
         assert subject.answers(1, 1_000) == {"maybe"}
+
+        worker.rebuild("users", without=["comparison"])
+        assert "absent" in subject.answers(1, 1_000)
 
     def test_way_back_from_an_edit_that_dropped_the_oldest_rows_is_open(self, subject, worker):
         size = subject.sized(6_000)
