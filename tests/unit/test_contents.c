@@ -69,13 +69,23 @@ static void under_other_settings_all_of_the_live_filter_counts_as_added(void **s
 static void lost_adds_explain_what_is_gained(void **state)
 {
     (void)state;
-    view.state.servers++;
+    contents.servers++;
     assert_string_equal(judge(109, 9, 9), "");
-    view.state.servers--;
+    contents.servers--;
     view.state.unsettled = 1;
     assert_string_equal(judge(109, 9, 9), "");
     strcpy(view.state.guard, "encoding");
     assert_string_equal(judge(109, 9, 9), "encoding");
+}
+
+static void lost_shard_explains_it_even_with_the_state_gone(void **state)
+{
+    (void)state;
+    spec.format = bs_formats[0];
+    view.state = (bs_state){0};
+    assert_string_equal(judge(70, 7, 33), "encoding");
+    view.live.state = BS_LIVE_PARTIAL;
+    assert_string_equal(judge(70, 7, 33), "");
 }
 
 static void what_the_recheck_restored_was_never_added(void **state)
@@ -126,6 +136,7 @@ int main(void)
         CASE(members_that_are_added_dropped_and_gained_are_spelt_otherwise),
         CASE(under_other_settings_all_of_the_live_filter_counts_as_added),
         CASE(lost_adds_explain_what_is_gained),
+        CASE(lost_shard_explains_it_even_with_the_state_gone),
         CASE(what_the_recheck_restored_was_never_added),
         CASE(edit_that_drops_over_a_twentieth_needs_a_person),
         CASE(without_a_record_the_rows_are_held_against_the_live_count),

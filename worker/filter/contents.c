@@ -37,7 +37,7 @@ static bool is_intact(const bs_contents *contents)
     const bs_redis_view *view = contents->view;
 
     return view->state.generation > 0 && !bs_redis_view_is_damaged(view) && !view->state.unsettled
-           && view->state.servers == bs_nodes_digest(&view->nodes);
+           && view->state.servers == contents->servers;
 }
 
 /* Such a filter's clients read a damaged one as unavailable, which is safe. */
@@ -90,9 +90,14 @@ static double count_respelt(const bs_contents *contents)
  * casts no doubt on settings that have proved themselves. */
 static bool is_a_repair(const bs_contents *contents)
 {
-    return bs_contents_is_lost(contents)
+    const bs_redis_view *view = contents->view;
+    /* Only bloomswap builds such a filter, so this is an eviction that took the state too. */
+    const bool lost_a_shard =
+        fails_safe(contents) && view->state.generation == 0 && view->live.state == BS_LIVE_PARTIAL;
+
+    return bs_contents_is_lost(contents) || lost_a_shard
            || (bs_contents_is_familiar(contents) && !is_intact(contents)
-               && strcmp(contents->view->state.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
+               && strcmp(view->state.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
 }
 
 bool bs_contents_foretell(const bs_contents *contents, bs_error *err)

@@ -139,16 +139,22 @@ bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, boo
     return true;
 }
 
-bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err)
+static void judge_room(bs_plan *plan, const bs_session *session, const bs_nodes *nodes,
+                       uint64_t bytes)
 {
-    const uint32_t shards = plan->layout.shape.shards;
-    bs_nodes nodes;
     bs_error why;
 
-    if (!bs_nodes_read(session->store, shards, &nodes, err))
-        return false;
-    if (!bs_guard_memory(session->spec, bs_nodes_room(&nodes, bytes / shards), &why))
+    if (!bs_guard_memory(session->spec, bs_nodes_room(nodes, bytes / nodes->shards), &why))
         refuse(plan, session, BS_GUARD_MEMORY, &why);
+}
+
+bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err)
+{
+    bs_nodes nodes;
+
+    if (!bs_nodes_read(session->store, plan->layout.shape.shards, &nodes, err))
+        return false;
+    judge_room(plan, session, &nodes, bytes);
     return true;
 }
 
@@ -187,15 +193,19 @@ static void warn_if_unproven(const bs_plan *plan, const bs_session *session)
 bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, uint64_t bytes,
                         bs_error *err)
 {
-    const bs_contents *contents = &plan->contents;
+    bs_contents *contents = &plan->contents;
     bs_refusal refusals[BS_CONTENT_GUARDS];
     bs_encoding_search search;
+    bs_nodes nodes;
 
     /* Lifting the guard also spares a slow source the search. */
     if (plan->layout.format->typed && bs_contents_is_in_doubt(contents)
         && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
         && !search_encodings(plan, session, source, &search, err))
         return false;
+    if (!bs_nodes_read(session->store, plan->layout.shape.shards, &nodes, err))
+        return false;
+    contents->servers = bs_nodes_digest(&nodes);
 
     const size_t refused = bs_contents_judge(contents, refusals);
     for (size_t i = 0; i < refused; i++)
@@ -203,7 +213,9 @@ bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, u
     if (bs_contents_is_lost(contents))
         warn_if_unproven(plan, session);
     /* A filter that the server builds has its memory by now. */
-    return plan->server_builds || bs_plan_judge_memory(plan, session, bytes, err);
+    if (!plan->server_builds)
+        judge_room(plan, session, &nodes, bytes);
+    return true;
 }
 
 bool bs_plan_foretell(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)

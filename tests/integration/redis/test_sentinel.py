@@ -109,3 +109,18 @@ def test_failover_that_lost_part_of_a_rebuild_stops_the_swap(group, users, worke
     assert "Redis lost writes" in str(rebuild.resume().wait().expect(1))
     with client_of(group) as client:
         assert client.holds(names(1, 100))
+
+
+def test_adds_that_a_failover_lost_during_the_scan_are_no_wrong_spelling(group, users, worker):
+    users.publish(100, capture="reread")
+    users.delete(1, 30)
+    users.insert(101, 160)
+    worker.add("users", names(101, 130))
+    rebuild = worker.frozen_at("scan", "users")
+    group.replica.catch_up(group.primary)
+    group.replica.fall_behind()
+    worker.add("users", names(131, 160))
+
+    group.fail_over(crash=True)
+
+    assert rebuild.resume().wait().expect(0).report["gained"] == pytest.approx(30, abs=3)
