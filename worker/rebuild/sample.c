@@ -12,28 +12,24 @@ static uint64_t draw_below(bs_sample *sample, uint64_t limit)
     return bs_scale(XXH3_64bits_withSeed("", 0, sample->draws++), limit);
 }
 
-static bool halve(bs_sample *sample, bs_error *err)
+static bool toss_coin(void *sample)
 {
-    const bs_bytes *members = bs_member_list_items(&sample->kept);
-    bs_member_list half = {0};
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < sample->kept.count; i++)
-        ok = draw_below(sample, 2) == 0 || bs_member_list_add(&half, &members[i], 1, err);
-    bs_member_list_free(&sample->kept);
-    sample->kept = half;
-    sample->halvings += sample->halvings < MOST_HALVINGS;
-    return ok;
+    return draw_below(sample, 2) == 1;
 }
 
 /* The gaps are random, since rows often come in a pattern. */
 static bool keep(bs_sample *sample, bs_bytes member, bs_error *err)
 {
-    const bs_member_list *kept = &sample->kept;
+    bs_member_list *kept = &sample->kept;
 
     sample->skip += 1 + draw_below(sample, (UINT64_C(2) << sample->halvings) - 1);
-    return bs_member_list_add(&sample->kept, &member, 1, err)
-           && ((kept->count < MOST_MEMBERS && kept->bytes.size < MOST_BYTES) || halve(sample, err));
+    if (!bs_member_list_add(kept, &member, 1, err))
+        return false;
+    if (kept->count >= MOST_MEMBERS || kept->bytes.size >= MOST_BYTES) {
+        bs_member_list_thin(kept, toss_coin, sample);
+        sample->halvings += sample->halvings < MOST_HALVINGS;
+    }
+    return true;
 }
 
 bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, bs_error *err)

@@ -25,6 +25,24 @@ bs_bytes *bs_member_list_items(bs_member_list *list)
     return items;
 }
 
+void bs_member_list_thin(bs_member_list *list, bool (*keep)(void *owner), void *owner)
+{
+    bs_bytes *items = bs_member_list_items(list);
+    size_t kept = 0;
+
+    list->bytes.size = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (!keep(owner))
+            continue;
+        if (items[i].size > 0)
+            memmove(list->bytes.data + list->bytes.size, items[i].data, items[i].size);
+        list->bytes.size += items[i].size;
+        items[kept++] = items[i];
+    }
+    list->count = kept;
+    list->index.size = kept * sizeof *items;
+}
+
 void bs_member_list_clear(bs_member_list *list)
 {
     list->count = 0;

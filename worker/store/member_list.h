@@ -14,6 +14,8 @@ typedef struct {
 bool bs_member_list_add(bs_member_list *list, const bs_bytes *members, size_t count, bs_error *err);
 /* Lasts until the list changes. */
 bs_bytes *bs_member_list_items(bs_member_list *list);
+/* Drops each member for which `keep` returns false, in order, and needs no more memory for that. */
+void bs_member_list_thin(bs_member_list *list, bool (*keep)(void *owner), void *owner);
 /* Empties the list and keeps its memory. */
 void bs_member_list_clear(bs_member_list *list);
 void bs_member_list_free(bs_member_list *list);
