@@ -11,7 +11,7 @@ from support.formats import Subject
 from support.keys import helper_keys
 from support.sample import names
 from support.server import tethered
-from support.wait import wait_for
+from support.wait import PATIENCE, wait_for
 from support.worker import BUILD
 
 
@@ -80,7 +80,7 @@ def test_log_that_nobody_reads_holds_up_no_rebuild(users, worker, redis):
         try:
             wait_for(lambda: int(redis.hget(state, "generation")) >= 3, "two more rebuilds")
             assert any(b"of its lines while nothing read" in log.readline() for _ in range(10))
-        finally:
             daemon.terminate()
-
-    assert daemon.returncode == 0
+            assert daemon.wait(PATIENCE) == 0
+        finally:
+            daemon.kill()
