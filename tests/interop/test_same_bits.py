@@ -176,7 +176,8 @@ def test_the_manuals_example_of_a_composite_member(java, db, worker, redis_serve
                   SELECT n::bigint AS follower, n * 10000000000 AS followee
                   FROM generate_series(1, 500) n""")
     pairs = db.column("SELECT follower || ',' || followee FROM follows")
-    application = java.redisson(redis_server.port, "follows", "Follow", CODECS["jackson"], **SIZE)
+    size = {"capacity": 1_000_000, "error_rate": 0.03}
+    application = java.redisson(redis_server.port, "follows", "Follow", CODECS["jackson"], **size)
     application.add(*pairs)
     theirs = redis.get("follows")
 

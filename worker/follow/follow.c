@@ -107,37 +107,27 @@ static bool warn_once_of_stall(follower *self, const bs_condition *condition, bs
 /* Fails unless the live filter is still the one that we published. */
 static bool check_condition(follower *self, bs_error *err)
 {
-    const bs_session *session = self->session;
-    const bs_layout *ours = &self->target->layout;
-    const double rate =
-        bs_layout_error_rate(ours, bs_counting_filter_members(self->target->counts));
+    bs_session *session = self->session;
+    const bs_shape *ours = &self->target->layout.shape;
     bs_redis_view now;
-    const bs_shape *shape = &now.live.shape;
+    const bs_shape *live = &now.live.shape;
+    bs_assessment found;
+    const bs_condition *condition = &found.condition;
 
-    if (!bs_redis_view_read(session->store, ours->shape.shards, &now, err))
+    if (!bs_redis_view_read(session->store, ours->shards, &now, err))
         return false;
     now.state = session->view.state;
-    if (shape->bits != 0
-        && (shape->bits != ours->shape.bits || shape->hashes != ours->shape.hashes))
+    if (live->bits != 0 && (live->bits != ours->bits || live->hashes != ours->hashes))
         now.live.state = BS_LIVE_PARTIAL;
-
-    const bs_condition condition = bs_condition_judge(&(bs_facts){
-        .spec = session->spec,
-        .view = &now,
-        .leased = true,
-        .followed = true,
-        .error_rate = rate,
-        .rebuilt_error_rate = rate,
-        .target_error_rate = ours->shape.error_rate,
-        .now_ms = bs_clock_wall_ms(),
-    });
-    if (condition.is_short) {
-        *err = condition.error;
+    if (!bs_assess_followed(session, &now, &found, err))
+        return false;
+    if (condition->is_short) {
+        *err = condition->error;
         return false;
     }
-    if (condition.work == BS_WORK_REBUILD && !self->ending)
-        self->ending = condition.reason;
-    return warn_once_of_stall(self, &condition, err);
+    if (condition->work == BS_WORK_REBUILD)
+        self->ending = condition->reason;
+    return warn_once_of_stall(self, condition, err);
 }
 
 static bool look_around(follower *self, bs_error *err)

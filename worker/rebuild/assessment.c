@@ -12,12 +12,12 @@ static double first_known(double first, double second)
     return second > 0 ? second : (double)NAN;
 }
 
-static bool measure(bs_session *session, bs_assessment *found, double *rebuilt_error_rate,
-                    bs_error *err)
+static bool measure(bs_session *session, const bs_redis_view *view, bs_assessment *found,
+                    double *rebuilt_error_rate, bs_error *err)
 {
     const bs_spec *spec = session->spec;
-    const bs_state *state = &session->view.state;
-    const bs_live *live = &session->view.live;
+    const bs_state *state = &view->state;
+    const bs_live *live = &view->live;
     const bool has_bits = session->store->storage->has_bits;
     bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
 
@@ -48,23 +48,24 @@ static bool measure(bs_session *session, bs_assessment *found, double *rebuilt_e
     return true;
 }
 
-static bool look(bs_session *session, bool to_follow, bs_assessment *found, bs_error *err)
+static bool judge(bs_session *session, const bs_redis_view *view, const bs_holder *holder,
+                  bool to_follow, bs_assessment *found, bs_error *err)
 {
+    const bool whole = !bs_redis_view_is_damaged(view);
     double rebuilt_error_rate = NAN;
 
-    *found =
-        (bs_assessment){.capacity = NAN, .target_error_rate = NAN, .fill = NAN, .error_rate = NAN};
-    if (!bs_session_look(session, 1, err)
-        || (!session->lease && !bs_lease_holder(session->store, &found->holder, err))
-        || !measure(session, found, &rebuilt_error_rate, err))
+    *found = (bs_assessment){.holder = *holder,
+                             .capacity = NAN,
+                             .target_error_rate = NAN,
+                             .fill = NAN,
+                             .error_rate = NAN};
+    if (!measure(session, view, found, &rebuilt_error_rate, err))
         return false;
-
-    const bool whole = !bs_redis_view_is_damaged(&session->view);
     found->condition = bs_condition_judge(&(bs_facts){
         .spec = session->spec,
-        .view = &session->view,
-        .leased = found->holder.name[0] != '\0',
-        .followed = found->holder.follows,
+        .view = view,
+        .leased = holder->name[0] || holder->follows,
+        .followed = holder->follows,
         /* A BF.* filter that fills up gets another sub-filter, so it stays as we left it. */
         .error_rate = whole && isnan(found->error_rate) ? rebuilt_error_rate : found->error_rate,
         .rebuilt_error_rate = rebuilt_error_rate,
@@ -73,6 +74,15 @@ static bool look(bs_session *session, bool to_follow, bs_assessment *found, bs_e
         .to_follow = to_follow,
     });
     return true;
+}
+
+static bool look(bs_session *session, bool to_follow, bs_assessment *found, bs_error *err)
+{
+    bs_holder holder = {0};
+
+    return bs_session_look(session, 1, err)
+           && (session->lease || bs_lease_holder(session->store, &holder, err))
+           && judge(session, &session->view, &holder, to_follow, found, err);
 }
 
 /* A look takes several round trips, and another worker's swap between them can make a sound filter
@@ -85,4 +95,10 @@ bool bs_assess(bs_session *session, bool to_follow, bs_assessment *assessment, b
         return false;
     return session->lease || !(condition->is_short || condition->troubles[BS_TROUBLE_OVERFULL])
            || look(session, to_follow, assessment, err);
+}
+
+bool bs_assess_followed(bs_session *session, const bs_redis_view *view, bs_assessment *assessment,
+                        bs_error *err)
+{
+    return judge(session, view, &(bs_holder){.follows = true}, false, assessment, err);
 }

@@ -16,5 +16,8 @@ typedef struct {
 
 /* Reads the session's view too. `to_follow`: the asker would stay and follow the filter. */
 bool bs_assess(bs_session *session, bool to_follow, bs_assessment *assessment, bs_error *err);
+/* For a follower, which has the lease, and has read a view of its own. */
+bool bs_assess_followed(bs_session *session, const bs_redis_view *view, bs_assessment *assessment,
+                        bs_error *err);
 
 #endif

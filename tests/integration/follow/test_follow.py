@@ -4,16 +4,9 @@ import signal
 
 import pytest
 
-from support.follower import FORMATS, Followed
+from support.follower import FORMATS
 from support.keys import helper_keys, transient_keys
 from support.wait import wait_for
-
-
-@pytest.fixture
-def followed(db, worker, redis):
-    followed = Followed(db, worker, redis)
-    followed.insert(1, 100)
-    return followed
 
 
 def state(redis, field):

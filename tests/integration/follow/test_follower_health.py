@@ -4,17 +4,9 @@ import time
 
 import pytest
 
-from support.follower import Followed
 from support.keys import set_state
 from support.overlap import OverlappingWriters
 from support.wait import wait_for
-
-
-@pytest.fixture
-def followed(db, worker, redis):
-    followed = Followed(db, worker, redis)
-    followed.insert(1, 100)
-    return followed
 
 
 def test_follower_that_has_cleared_a_bit_is_not_due(followed, worker):
@@ -74,3 +66,13 @@ def test_following_that_fails_each_time_backs_off(followed, db):
     daemon.wait_for_outcome("members", "not_due")
     assert "rebuilds keep being called for" in daemon.stdout
     assert daemon.outcomes("members")[:5] == 5 * ["rebuilt"]
+
+
+def test_filter_that_rolled_back_adds_have_filled_is_rebuilt(followed, worker):
+    daemon = followed.start("guava")
+
+    worker.add("members", map(str, range(10_000, 12_000)))
+
+    followed.wait_until_following(daemon, times=2)
+    assert "outgrown" in daemon.stderr
+    followed.wait_until_equal_to_a_rebuild()
