@@ -47,14 +47,15 @@ filters:
     schedule: every 15m
     allow: [empty, shrink]        # this list may rightly shrink to nothing
 
-  # A filter that Java code already reads and adds to through Redisson. It keeps the live
-  # filter's size and error rate. See docs/adopting.md.
+  # A filter that Java code already reads and adds to through Redisson. See docs/adopting.md.
   emails:
     table: public.users
     member: email
     key: bf:emails                # the name given to getBloomFilter
     format: redisson
     codec: kryo5                  # must be the application's
+    capacity: 55_000_000          # the two numbers in its tryInit
+    error_rate: 0.03
     capture: trigger              # needs `bloomswap install`, once
     schedule: "@daily"
 

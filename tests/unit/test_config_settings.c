@@ -22,6 +22,7 @@ static void a_bare_filter_gets_the_documented_defaults(void **state)
     assert_int_equal(spec->lease_ms, 15000);
     assert_int_equal(spec->source.jobs, 2);
     assert_int_equal(spec->source.max_lag_ms, 60000);
+    assert_int_equal(spec->recheck_ms, 60000);
     assert_true(!spec->follow_ms && !spec->allow && !spec->upload_rate && !spec->source.scan_rate);
 }
 
@@ -181,7 +182,7 @@ static void a_filter_overrides_or_switches_off_its_defaults(void **state)
     const bs_spec *specs =
         first(SERVERS "filters:\n"
                       "  a:\n"
-                      "  b: {schedule: none, follow: off, where: null, allow: []}\n"
+                      "  b: {schedule: none, follow: off, recheck: Off, where: null, allow: []}\n"
                       "  c: {query: q, capture: none, schedule: ~, follow: ~, allow: memory}\n"
                       "  d: {timezone: Asia/Shanghai}\n"
                       "defaults: {table: t, member: m, where: w, schedule: 0 9 * * *,\n"
@@ -192,6 +193,7 @@ static void a_filter_overrides_or_switches_off_its_defaults(void **state)
     assert_int_equal(specs[0].follow_ms, 2000);
     assert_int_equal(specs[0].allow, 1U << BS_GUARD_EMPTY | 1U << BS_GUARD_SHRINK);
     assert_true(!specs[1].schedule && !specs[1].follow_ms && !specs[1].source.where);
+    assert_true(specs[0].recheck_ms && !specs[1].recheck_ms);
     assert_int_equal(specs[1].allow, 0);
     assert_true(!specs[2].source.table && !specs[2].source.member && !specs[2].source.where);
     assert_true(!specs[2].schedule && !specs[2].follow_ms);

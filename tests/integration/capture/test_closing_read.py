@@ -78,7 +78,8 @@ UNWRITTEN = {
         "ALTER TABLE ids DROP live, ADD live boolean DEFAULT true",
     ),
     "renamed enum label": (
-        f"CREATE TYPE mood AS ENUM ('on', 'off'); CREATE TABLE ids ({COLUMNS}, m mood DEFAULT 'on');"
+        "CREATE TYPE mood AS ENUM ('on', 'off');"
+        f"CREATE TABLE ids ({COLUMNS}, m mood DEFAULT 'on');"
         "INSERT INTO ids (id, m) VALUES (100, 'off')",
         {"where": "m = 'on'"},
         "ALTER TYPE mood RENAME VALUE 'on' TO 'was'; ALTER TYPE mood RENAME VALUE 'off' TO 'on'",

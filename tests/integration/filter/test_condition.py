@@ -1,4 +1,4 @@
-"""One judgement of a filter feeds what is due, `status`, the metrics and the exit status of `run`."""
+"""One judgement feeds what is due, `status`, the metrics and the exit status of `run`."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""The one further read that follows each rebuild. support/suites/repair.py has it in each format."""
+"""The read that follows each rebuild. support/suites/repair.py has it in each format."""
 
 import pytest
 
