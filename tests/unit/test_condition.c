@@ -35,9 +35,15 @@ static int up_to_date(void **state)
     return 0;
 }
 
+static bs_condition judge(void)
+{
+    facts.settings = bs_settings_digest(&spec);
+    return bs_condition_judge(&facts);
+}
+
 static void assert_due(const char *reason)
 {
-    const bs_condition condition = bs_condition_judge(&facts);
+    const bs_condition condition = judge();
 
     assert_string_equal(condition.reason, reason);
     assert_int_equal(condition.work, BS_WORK_REBUILD);
@@ -45,7 +51,7 @@ static void assert_due(const char *reason)
 
 static void assert_waits(const char *reason, int64_t until_ms)
 {
-    const bs_condition condition = bs_condition_judge(&facts);
+    const bs_condition condition = judge();
 
     assert_string_equal(condition.reason, reason);
     assert_int_equal(condition.work, BS_WORK_NONE);
@@ -55,7 +61,7 @@ static void assert_waits(const char *reason, int64_t until_ms)
 
 static void assert_health(const char *health)
 {
-    const bs_condition condition = bs_condition_judge(&facts);
+    const bs_condition condition = judge();
 
     assert_string_equal(bs_condition_health(&condition), health);
     assert_int_equal(condition.error.remedy[0] == '\0', strcmp(health, "ok") == 0);
@@ -66,13 +72,13 @@ static void fail_now(int64_t failures)
     history->failures = failures;
     history->failed_ms = facts.now_ms;
     history->failed_settings = bs_settings_digest(&spec);
-    history->failed_short = bs_condition_judge(&facts).is_short;
+    history->failed_short = judge().is_short;
     strcpy(history->remedy, "mend it");
 }
 
 static void succeed_now(void)
 {
-    history->repeats = bs_condition_judge(&facts).repeats;
+    history->repeats = judge().repeats;
     history->started_ms = history->finished_ms = facts.now_ms;
 }
 
@@ -278,7 +284,7 @@ static void schedule_is_kept_however_many_repeats_there_were(void **state)
     history->repeats = 50;
     facts.now_ms = 11 * HOUR;
     assert_due("scheduled");
-    assert_int_equal(bs_condition_judge(&facts).repeats, 0);
+    assert_int_equal(judge().repeats, 0);
 }
 
 static void follower_has_two_intervals_and_ten_seconds_to_make_progress(void **state)
@@ -298,12 +304,12 @@ static void follower_has_two_intervals_and_ten_seconds_to_make_progress(void **s
 static void recheck_comes_once_its_time_has_passed_unless_a_rebuild_is_due(void **state)
 {
     (void)state;
-    assert_int_equal(bs_condition_judge(&facts).work, BS_WORK_NONE);
+    assert_int_equal(judge().work, BS_WORK_NONE);
     history->horizon = 700;
-    assert_int_equal(bs_condition_judge(&facts).work, BS_WORK_RECHECK);
+    assert_int_equal(judge().work, BS_WORK_RECHECK);
     facts.now_ms--;
     assert_waits("up to date", 11 * HOUR);
-    assert_int_equal(bs_condition_judge(&facts).recheck_ms, facts.now_ms + 1);
+    assert_int_equal(judge().recheck_ms, facts.now_ms + 1);
     facts.now_ms = 11 * HOUR;
     assert_due("scheduled");
     spec.schedule = NULL;

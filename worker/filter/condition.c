@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "filter/digest.h"
 #include "runtime/label.h"
 
 enum {
@@ -31,7 +30,7 @@ static bool is_in_future(const bs_facts *facts, int64_t ms)
 
 static bool has_new_settings(const bs_facts *facts)
 {
-    return facts->view->state.settings != bs_settings_digest(facts->spec);
+    return facts->view->state.settings != facts->settings;
 }
 
 /* Why a filter that we built may have lost members in Redis, or NULL. */
@@ -53,11 +52,8 @@ static bool is_missing(const bs_facts *facts, bs_error *why)
     const bs_live *live = &facts->view->live;
     const char *loss = find_loss(facts);
 
-    if (live->state == BS_LIVE_FOREIGN) {
-        bs_error_set(why, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
-                     live->found, facts->spec->format->name);
+    if (!bs_live_check_format(live, facts->spec->format, why))
         return true;
-    }
     if (loss == RESTARTED)
         bs_error_set(why, BS_ERR_FAILED, "", "%s, so recent members may be missing", loss);
     else if (loss || live->state != BS_LIVE_WHOLE)
@@ -73,7 +69,7 @@ static bool failed_with_these_settings(const bs_facts *facts)
 {
     const bs_state *state = &facts->view->state;
 
-    return state->failures > 0 && state->failed_settings == bs_settings_digest(facts->spec);
+    return state->failures > 0 && state->failed_settings == facts->settings;
 }
 
 /* A failure under other settings is nothing to a worker that has those of the live filter. */
@@ -188,6 +184,7 @@ static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *
 {
     const bs_state *state = &facts->view->state;
     const bool scheduled = facts->spec->schedule != NULL;
+    const char *loss = find_loss(facts);
 
     if (state->unsettled && !facts->followed)
         return "the last swap never settled";
@@ -195,8 +192,8 @@ static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *
         return "never built";
     if (scheduled && has_new_settings(facts))
         return "its settings changed";
-    if (find_loss(facts))
-        return find_loss(facts);
+    if (loss)
+        return loss;
     /* The mark of an unsettled swap may have gone with it. */
     if (facts->view->forgotten)
         return "Redis lost the filter's state";

@@ -22,6 +22,7 @@ typedef enum { BS_WORK_NONE, BS_WORK_RECHECK, BS_WORK_REBUILD } bs_work;
 /* All times here are milliseconds since the epoch. */
 typedef struct {
     const bs_spec *spec;
+    int64_t settings; /* its digest */
     const bs_redis_view *view;
     bool leased, followed; /* a worker holds the lease; it follows the filter */
     /* The live filter's error rate now, as the last rebuild left it, and as it is sized for. NAN

@@ -17,10 +17,9 @@ bool bs_guard_refuse(bs_guard guard, const bs_spec *spec, bs_error *err)
 
 bool bs_guard_overwrite(const bs_spec *spec, const bs_live *live, bs_error *err)
 {
-    if (live->state != BS_LIVE_FOREIGN)
+    if (bs_live_check_format(live, spec->format, err))
         return true;
-    bs_error_set(err, BS_ERR_REFUSED, "check `key` and `format`", "%s, not a %s filter",
-                 live->found, spec->format->name);
+    err->kind = BS_ERR_REFUSED;
     return bs_guard_refuse(BS_GUARD_OVERWRITE, spec, err);
 }
 

@@ -50,9 +50,8 @@ static bool resolve_type(bs_lookup *lookup, const bs_state *state, bs_type *type
 
 static bool is_usable(const bs_spec *spec, const bs_live *live, bs_error *err)
 {
-    if (live->state == BS_LIVE_FOREIGN)
-        return bs_fail(err, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
-                       live->found, spec->format->name);
+    if (!bs_live_check_format(live, spec->format, err))
+        return false;
     if (live->state == BS_LIVE_WHOLE)
         return true;
     bs_error_set(err, BS_ERR_FAILED, "", "there is no whole %s filter at key %s",

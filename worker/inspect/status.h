@@ -7,8 +7,8 @@
 typedef struct {
     const bs_spec *spec;
     int64_t read_ms; /* since the epoch */
-    bs_assessment
-        found; /* if it is unreadable, only the condition's troubles and error are valid */
+    /* If it is unreadable, only the condition's troubles and error are valid. */
+    bs_assessment found;
     bs_state state;
     uint64_t bytes;
 } bs_status;

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
+#include "filter/digest.h"
 #include "filter/sizing.h"
-#include "store/live_bits.h"
+#include "rebuild/census.h"
 
 static double first_known(double first, double second)
 {
@@ -39,12 +40,11 @@ static bool measure(bs_session *session, const bs_redis_view *view, bs_assessmen
     if (!has_bits)
         return true;
 
-    const bs_windows windows = bs_windows_over(&layout, live->bytes, false);
-    uint64_t set;
-    if (!bs_live_bits_count(session->store, &windows, &set, err))
+    bs_census census = {.live = *live, .layout = layout};
+    if (!bs_census_count_bits(session->store, false, &census, err))
         return false;
-    found->fill = (double)set / (double)windows.bits;
-    found->error_rate = pow(found->fill, layout.shape.hashes);
+    found->fill = census.fill;
+    found->error_rate = census.error_rate;
     return true;
 }
 
@@ -63,6 +63,7 @@ static bool judge(bs_session *session, const bs_redis_view *view, const bs_holde
         return false;
     found->condition = bs_condition_judge(&(bs_facts){
         .spec = session->spec,
+        .settings = bs_settings_digest(session->spec),
         .view = view,
         .leased = holder->name[0] || holder->follows,
         .followed = holder->follows,

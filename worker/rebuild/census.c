@@ -8,7 +8,7 @@
 
 enum { PROBES = 2 * BS_HASH_BATCH };
 
-static bool count_bits(bs_store *store, bool whole, bs_census *census, bs_error *err)
+bool bs_census_count_bits(bs_store *store, bool whole, bs_census *census, bs_error *err)
 {
     const bs_layout *layout = &census->layout;
     const bs_windows windows = bs_windows_over(layout, census->live.bytes, whole);
@@ -16,11 +16,10 @@ static bool count_bits(bs_store *store, bool whole, bs_census *census, bs_error 
 
     if (!bs_live_bits_count(store, &windows, &set, err))
         return false;
-
-    const double fill = (double)set / (double)windows.bits;
+    census->fill = (double)set / (double)windows.bits;
     census->members = bs_windows_members(&windows, set, windows.bits);
-    census->set = fill * 8 * (double)windows.span * layout->shape.shards;
-    census->error_rate = layout->format->exact ? 0 : pow(fill, layout->shape.hashes);
+    census->set = census->fill * 8 * (double)windows.span * layout->shape.shards;
+    census->error_rate = layout->format->exact ? 0 : pow(census->fill, layout->shape.hashes);
     return true;
 }
 
@@ -54,7 +53,7 @@ bool bs_census_take(bs_session *session, const bs_layout *planned, bool whole, b
         return false;
     if (!storage->has_bits)
         read_counter(census);
-    else if (!count_bits(session->store, whole, census, err))
+    else if (!bs_census_count_bits(session->store, whole, census, err))
         return false;
     if (session->view.live.state != BS_LIVE_WHOLE)
         census->error_rate = -1;

@@ -102,17 +102,24 @@ static bool judge_takeover(bs_plan *plan, bs_session *session, bs_error *err)
     return true;
 }
 
+bs_layout bs_plan_shapeless_layout(const bs_spec *spec, bs_source *source)
+{
+    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
+
+    if (spec->encoding.type == BS_TYPE_UNSET)
+        layout.encoding.type = bs_source_selection(source)->type.java;
+    return layout;
+}
+
 bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guard_set allow,
                   bs_error *err)
 {
     const bs_spec *spec = session->spec;
 
     *plan = (bs_plan){
-        .layout = {.format = spec->format, .encoding = spec->encoding},
+        .layout = bs_plan_shapeless_layout(spec, source),
         .contents = {.spec = spec, .view = &session->view, .lifted = spec->allow | allow},
     };
-    if (spec->encoding.type == BS_TYPE_UNSET)
-        plan->layout.encoding.type = bs_source_selection(source)->type.java;
     plan->contents.type = plan->layout.encoding.type;
     return consult_storage(plan, session, err) && choose_shape(plan, session, source, err)
            && judge_takeover(plan, session, err);

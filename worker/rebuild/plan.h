@@ -18,6 +18,9 @@ typedef struct {
     bs_refusal refusals[BS_GUARD_COUNT]; /* in the order of asking */
 } bs_plan;
 
+/* The format and encoding of the settings, with the column's type where they give none. */
+bs_layout bs_plan_shapeless_layout(const bs_spec *spec, bs_source *source);
+
 /* Sizes the filter from the session's view, and asks the guards that need no scan. `allow` lifts
  * guards beside the filter's own. */
 bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guard_set allow,

@@ -1,6 +1,7 @@
 #include "rebuild/recheck.h"
 
 #include "filter/sizing.h"
+#include "rebuild/plan.h"
 #include "source/reread.h"
 #include "store/live_bits.h"
 #include "store/shadow.h"
@@ -14,14 +15,6 @@ typedef struct {
     bs_shadow *live;
     bs_image *copy; /* or NULL */
 } restorer;
-
-static bool hash(const restorer *self, const bs_bytes *members, size_t count, bs_hash *hashes,
-                 bs_error *err)
-{
-    const bs_layout *layout = &self->live->layout;
-
-    return layout->format->hash(&layout->encoding, members, count, hashes, err);
-}
 
 /* Keeps only the members that the live filter lacks. */
 static bool keep_absent(const restorer *self, bs_bytes *members, size_t *count, bs_error *err)
@@ -41,25 +34,18 @@ static bool keep_absent(const restorer *self, bs_bytes *members, size_t *count, 
 /* Takes at most BS_HASH_BATCH. */
 static bool restore(restorer *self, const bs_bytes *members, size_t count, bs_error *err)
 {
+    const bs_layout *layout = &self->live->layout;
     bs_hash hashes[BS_HASH_BATCH];
-    bool copied[BS_HASH_BATCH] = {0};
     bs_bytes absent[BS_HASH_BATCH];
-    size_t kept = 0;
+    size_t kept;
 
-    if (self->copy) {
-        if (!hash(self, members, count, hashes, err))
-            return false;
-        bs_image_test(self->copy, hashes, count, copied);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!copied[i])
-            absent[kept++] = members[i];
-    if (!keep_absent(self, absent, &kept, err))
+    if (!bs_image_sift(self->copy, members, count, absent, &kept, err)
+        || !keep_absent(self, absent, &kept, err))
         return false;
     if (!self->session->store->storage->has_bits)
         return bs_shadow_insert(self->live, absent, kept, &self->result->restored, err);
     self->result->restored += kept;
-    return hash(self, absent, kept, hashes, err)
+    return layout->format->hash(&layout->encoding, absent, kept, hashes, err)
            && bs_shadow_set_bits(self->live, hashes, kept, err);
 }
 
@@ -97,12 +83,10 @@ bool bs_recheck_run(bs_session *session, bs_source *source, bs_recheck *recheck,
     const bs_spec *spec = session->spec;
     bs_redis_view *view = &session->view;
     const bs_source_mark since = {view->state.horizon, view->state.catalog, view->state.timeline};
-    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
+    bs_layout layout = bs_plan_shapeless_layout(spec, source);
     restorer self = {.session = session, .result = recheck};
     bs_source_mark now;
 
-    if (spec->encoding.type == BS_TYPE_UNSET)
-        layout.encoding.type = bs_source_selection(source)->type.java;
     if (!bs_source_take_mark(source, &now, err))
         return false;
     *recheck = (bs_recheck){.obstacle = find_obstacle(view, &layout, now)};

@@ -137,21 +137,11 @@ static bool add_hashes(void *owner, const bs_hash *hashes, size_t count, bs_erro
  * image vouches only for those that it was uploaded with, and gets no more. */
 static bool insert_batch(bs_target *target, const bs_bytes *members, size_t count, bs_error *err)
 {
-    const bs_layout *layout = &target->layout;
-    bs_hash hashes[BS_HASH_BATCH];
-    bool known[BS_HASH_BATCH] = {0};
     bs_bytes unknown[BS_HASH_BATCH];
-    size_t kept = 0;
+    size_t kept;
 
-    if (target->image) {
-        if (!layout->format->hash(&layout->encoding, members, count, hashes, err))
-            return false;
-        bs_image_test(target->image, hashes, count, known);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!known[i])
-            unknown[kept++] = members[i];
-    return bs_shadow_insert(target->shadow, unknown, kept, &target->caught_up, err);
+    return bs_image_sift(target->image, members, count, unknown, &kept, err)
+           && bs_shadow_insert(target->shadow, unknown, kept, &target->caught_up, err);
 }
 
 static bool add(void *owner, const bs_bytes *members, size_t count, bs_error *err)

@@ -9,8 +9,8 @@ typedef struct {
     bs_state state;
     bs_live live;
     bs_nodes nodes;
-    bool
-        forgotten; /* Redis has lost the last success, and `state` has it from the store's memory */
+    /* Redis has lost the last success, and `state` has it from the store's memory. */
+    bool forgotten;
 } bs_redis_view;
 
 /* Reads the state and looks at the live key. `shards` is how many keys to look at if no filter is

@@ -39,8 +39,8 @@ struct bs_state {
     int64_t restored;  /* by the recheck */
     int64_t bias;      /* by how many members its fill or its counter overstated them */
     int64_t repeats;   /* it and those just before it that no schedule or person asked for */
-    int64_t horizon, catalog,
-        timeline;        /* a bs_source_mark from before its scan; 0 once rechecked */
+    /* A bs_source_mark from before its scan; 0 once rechecked. */
+    int64_t horizon, catalog, timeline;
     int64_t followed_ms; /* when a follower last made progress, or 0 */
 
     int64_t unsettled; /* 1 from just before a swap until all that it missed has been put back */

@@ -26,3 +26,10 @@ void bs_live_mark_foreign(bs_live *live, const char *key, const char *type)
     live->state = BS_LIVE_FOREIGN;
     (void)snprintf(live->found, sizeof live->found, "key %s holds a %s", key, type);
 }
+
+bool bs_live_check_format(const bs_live *live, const bs_format *format, bs_error *err)
+{
+    return live->state != BS_LIVE_FOREIGN
+           || bs_fail(err, BS_ERR_FAILED, "check `key` and `format`", "%s, not a %s filter",
+                      live->found, format->name);
+}

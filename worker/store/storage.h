@@ -93,6 +93,9 @@ typedef struct {
 
 const bs_storage *bs_storage_of(const bs_format *format);
 
+/* Fails, and says what the key holds instead, if it is foreign. */
+bool bs_live_check_format(const bs_live *live, const bs_format *format, bs_error *err);
+
 /* For `inspect`. `type` is Redis's name for what the key holds, or another such phrase. */
 void bs_live_mark_foreign(bs_live *live, const char *key, const char *type);
 
