@@ -33,20 +33,21 @@ void bs_capture_close(bs_capture *capture)
     if (capture && capture->rows)
         capture->spec->kind->rows->end(capture);
     if (capture && capture->adds)
-        capture->spec->kind->adds->end(capture);
+        bs_capture_spec_adds(capture->spec)->end(capture);
     free(capture);
 }
 
 bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, const char *idle,
                       bs_error *err)
 {
-    const bs_capture_kind *kind = capture->spec->kind;
+    const bs_add_capture *adds = bs_capture_spec_adds(capture->spec);
+    const bs_row_capture *rows = capture->spec->kind->rows;
 
-    if (!kind->adds && !kind->rows)
+    if (!adds && !rows)
         return true;
     (void)snprintf(capture->idle, sizeof capture->idle, "%s", idle);
-    if ((kind->adds && !kind->adds->begin(capture, lease, overwrite, err))
-        || (kind->rows && kind->rows->begin && !kind->rows->begin(capture, err))
+    if ((adds && !adds->begin(capture, lease, overwrite, err))
+        || (rows && rows->begin && !rows->begin(capture, err))
         || (capture->source && !bs_source_take_mark(capture->source, &capture->began, err)))
         return false;
     capture->read = capture->began;
@@ -63,16 +64,24 @@ void bs_capture_attach(bs_capture *capture, bs_capture_sink sink, const char *sn
 
 bool bs_capture_drain(bs_capture *capture, bs_error *err)
 {
-    const bs_capture_kind *kind = capture->spec->kind;
+    const bs_add_capture *adds = bs_capture_spec_adds(capture->spec);
+    const bs_row_capture *rows = capture->spec->kind->rows;
     bool adds_behind = false, rows_behind = false;
 
     do {
         if (!bs_wait_tick(capture->waiter, NULL, err)
-            || (kind->adds && !kind->adds->drain(capture, &adds_behind, err))
-            || (kind->rows && !kind->rows->drain(capture, &rows_behind, err)))
+            || (adds && adds->drain && !adds->drain(capture, &adds_behind, err))
+            || (rows && !rows->drain(capture, &rows_behind, err)))
             return false;
     } while (adds_behind || rows_behind);
     return true;
+}
+
+static const bs_fence *fence_of(const bs_capture *capture)
+{
+    const bs_add_capture *adds = bs_capture_spec_adds(capture->spec);
+
+    return adds ? adds->fence : bs_capture_spec_fence(capture->spec);
 }
 
 static bool try_behind(bs_capture *capture, const bs_fence *fence, bs_fenced_work *work,
@@ -97,7 +106,7 @@ static bool try_behind(bs_capture *capture, const bs_fence *fence, bs_fenced_wor
 bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner, bool *done,
                           bs_error *err)
 {
-    return try_behind(capture, bs_capture_spec_fence(capture->spec), work, owner, done, err);
+    return try_behind(capture, fence_of(capture), work, owner, done, err);
 }
 
 void bs_capture_blame(bs_capture *capture, const char *format, ...)
@@ -111,7 +120,7 @@ void bs_capture_blame(bs_capture *capture, const char *format, ...)
 
 bool bs_capture_diagnose(bs_capture *capture, bs_error *err)
 {
-    const bs_fence *fence = bs_capture_spec_fence(capture->spec);
+    const bs_fence *fence = fence_of(capture);
 
     return !fence || fence->diagnose(capture, err);
 }
@@ -135,7 +144,7 @@ bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void
                       bs_error *err)
 {
     const int64_t started_ms = bs_clock_ms();
-    const bs_fence *fence = lost ? NULL : bs_capture_spec_fence(capture->spec);
+    const bs_fence *fence = lost ? NULL : fence_of(capture);
     const int64_t pause_ms = fence ? capture->spec->max_pause_ms : BS_USUAL_PAUSE_MS;
     /* A short try finds a moment less often, and costs the writers less. */
     const int64_t longest_ms =
@@ -157,11 +166,11 @@ bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void
     return false;
 }
 
-bool bs_capture_swap(bs_capture *capture, bs_shadow *shadow, bs_error *err)
+bool bs_capture_swap(bs_capture *capture, bs_error *err)
 {
-    const bs_add_capture *adds = capture->spec->kind->adds;
+    const bs_add_capture *adds = bs_capture_spec_adds(capture->spec);
 
-    return adds ? adds->swap(capture, shadow, err) : bs_shadow_swap(shadow, NULL, NULL, err);
+    return adds ? adds->swap(capture, err) : bs_shadow_swap(capture->shadow, NULL, NULL, err);
 }
 
 static bool keep_up(void *owner, bs_error *err)
@@ -232,7 +241,7 @@ bool bs_capture_needs_settling(const bs_capture *capture)
 
 bool bs_capture_catch_up(bs_capture *capture, bool lost, bs_error *err)
 {
-    /* A fence waits for the writers that matter. */
+    /* A fence that holds writers waits for those that matter. */
     const bool fenced = bs_capture_spec_fence(capture->spec) != NULL;
 
     if (bs_capture_needs_settling(capture) && !lost
@@ -262,13 +271,12 @@ bool bs_capture_reread(bs_capture *capture, bs_error *err)
                             (bs_member_sink){.take = take_reread, .context = capture}, err);
 }
 
-bool bs_capture_settle(bs_capture *capture, bs_error *err)
+bool bs_capture_read_late_rows(bs_capture *capture, bs_error *err)
 {
     const bs_row_capture *rows = capture->spec->kind->rows;
 
     if (!rows)
         return true;
-    capture->settling = true;
 
     /* A subscriber gets its rows later still. */
     const bool ok = await_rows(capture, bs_clock_ms() + capture->spec->grace_ms, err)
@@ -277,4 +285,10 @@ bool bs_capture_settle(bs_capture *capture, bs_error *err)
     /* A change stream's reader counts each member, and must not get one twice. */
     return ok && (!rows->sees_writes || rows->drain_to_now(capture, err))
            && (capture->streaming || bs_capture_reread(capture, err));
+}
+
+bool bs_capture_settle(bs_capture *capture, bs_error *err)
+{
+    capture->settling = bs_capture_needs_settling(capture);
+    return bs_capture_read_late_rows(capture, err);
 }

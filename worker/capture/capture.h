@@ -19,7 +19,7 @@ typedef struct {
     void *owner;
 } bs_capture_sink;
 
-/* Only the sides write to it, but for `overflow`. */
+/* Only the sides write to it, but for `overflow` and `shadow`. */
 struct bs_capture {
     const bs_capture_spec *spec;
     bs_source *source;
@@ -27,6 +27,7 @@ struct bs_capture {
     bs_capture_sink sink; /* empty until it is attached */
     /* Only during a scan: its filter, for the adds that are too many to hold until then. */
     bs_capture_sink overflow;
+    bs_shadow *shadow;    /* from the first try at the swap on */
     int64_t scan_from_ms; /* a scan that starts sooner may miss rows; 0 if none can */
     void *adds, *rows;    /* each side's own state; its `end` is called if there is one */
     bs_pg *pg;            /* on which to look for open transactions; NULL for the source's */
@@ -34,7 +35,9 @@ struct bs_capture {
     bool streaming;       /* each change is emitted exactly once */
     int64_t fenced_ms;    /* when a fence last went up */
     double pause_ms;      /* the longest that a fence has held writers */
-    char blocker[192];    /* why the last try at a fence came to nothing */
+    double monitor_ms;    /* how long the monitor was open, in all */
+    uint64_t monitor_tries; /* at the swap */
+    char blocker[192];      /* why the last try at a fence came to nothing */
 
     bs_source_mark began, read; /* before the scan, and before the last reread; 0 with no capture */
     char idle[BS_IDLE_TEXT];    /* the open transactions that are no longer waited for */
@@ -79,7 +82,7 @@ bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void
 bool bs_capture_diagnose(bs_capture *capture, bs_error *err);
 
 /* One try at the swap, as such work. */
-bool bs_capture_swap(bs_capture *capture, bs_shadow *shadow, bs_error *err);
+bool bs_capture_swap(bs_capture *capture, bs_error *err);
 
 /* Whether a swap can miss members. */
 bool bs_capture_needs_settling(const bs_capture *capture);
@@ -94,6 +97,8 @@ bool bs_capture_settle(bs_capture *capture, bs_error *err);
 bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_error *err);
 /* Says that the adds so far may never be emitted, so that the next scan must have their rows. */
 void bs_capture_leave_to_scan(bs_capture *capture);
+/* Waits for the rows of all adds so far, and emits their members. */
+bool bs_capture_read_late_rows(bs_capture *capture, bs_error *err);
 /* Emits the members that came since the last such read, or since the scan. */
 bool bs_capture_reread(bs_capture *capture, bs_error *err);
 void bs_capture_blame(bs_capture *capture, const char *format, ...) BS_PRINTF(2, 3);

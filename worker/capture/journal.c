@@ -151,9 +151,10 @@ static void queue_swap(void *owner, bs_shadow *shadow, uint32_t shard)
 }
 
 /* A shard with too many entries left stays as it was. */
-static bool swap(bs_capture *capture, bs_shadow *shadow, bs_error *err)
+static bool swap(bs_capture *capture, bs_error *err)
 {
     journal *self = capture->adds;
+    bs_shadow *shadow = capture->shadow;
 
     if (!pass_on(self, &capture->sink, err) || !bs_shadow_swap(shadow, queue_swap, self, err))
         return false;

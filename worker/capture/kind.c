@@ -1,6 +1,6 @@
 #include "capture/kind.h"
 
-extern const bs_add_capture bs_journal_capture;
+extern const bs_add_capture bs_journal_capture, bs_monitor_capture;
 extern const bs_row_capture bs_trigger_capture, bs_column_capture, bs_reread_capture;
 
 /* A row's place is part of the stored digest of a filter's settings, so a new one goes last. */
@@ -21,7 +21,14 @@ const bs_capture_kind *bs_capture_kind_find(const char *name)
     return NULL;
 }
 
+const bs_add_capture *bs_capture_spec_adds(const bs_capture_spec *spec)
+{
+    return spec->monitor ? &bs_monitor_capture : spec->kind->adds;
+}
+
 const bs_fence *bs_capture_spec_fence(const bs_capture_spec *spec)
 {
-    return spec->kind->rows && spec->max_pause_ms > 0 ? spec->kind->rows->fence : NULL;
+    const bs_row_capture *rows = spec->kind->rows;
+
+    return rows && spec->max_pause_ms > 0 && !spec->monitor ? rows->fence : NULL;
 }

@@ -10,19 +10,8 @@ typedef struct bs_capture bs_capture;
 /* One round. Sets `behind`, false before the first, if another should follow at once. */
 typedef bool bs_drain_fn(bs_capture *capture, bool *behind, bs_error *err);
 
-/* The side that sees the application's adds. It belongs to the Redis key, and makes the swap
- * itself, in one step with the last adds. */
-typedef struct {
-    const char *storage; /* the only one whose adds it can see */
-    /* With `overwrite`, it may replace a foreign value at the live key. */
-    bool (*begin)(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err);
-    bs_drain_fn *drain;
-    bool (*swap)(bs_capture *capture, bs_shadow *shadow, bs_error *err);
-    void (*end)(bs_capture *capture);
-} bs_add_capture;
-
-/* Holds the writers back for an instant, so that work in Redis comes after every row that was read
- * and before every other. */
+/* Sees to it that no member comes unseen between the last read and the work in Redis. The trigger's
+ * holds the writers back for an instant, and the monitor's watches their adds. */
 typedef struct {
     /* Leaves `up` false if it finds no moment. */
     bool (*raise)(bs_capture *capture, bool *up, bs_error *err);
@@ -30,9 +19,21 @@ typedef struct {
     bool (*read)(bs_capture *capture, bool *in_time, bs_error *err);
     /* Follows every raise. `ok` is how the steps since went, and is returned if false. */
     bool (*lower)(bs_capture *capture, bool ok, bs_error *err);
-    /* Once many tries have come to nothing: measures why, and says so in the capture's blocker. */
+    /* Once many tries have come to nothing: says why in the capture's blocker, or fails with it. */
     bool (*diagnose)(bs_capture *capture, bs_error *err);
 } bs_fence;
+
+/* The side that sees the application's adds. It belongs to the Redis key, and makes the swap
+ * itself, in one step with the last adds. */
+typedef struct {
+    const char *storage; /* the only one whose adds it can see, or NULL */
+    /* With `overwrite`, it may replace a foreign value at the live key. */
+    bool (*begin)(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err);
+    bs_drain_fn *drain;    /* or NULL */
+    const bs_fence *fence; /* or NULL */
+    bool (*swap)(bs_capture *capture, bs_error *err);
+    void (*end)(bs_capture *capture);
+} bs_add_capture;
 
 /* For a side that gives each change exactly once, deletes too, and can stay open for good. */
 typedef struct {
@@ -75,6 +76,7 @@ const bs_capture_kind *bs_capture_kind_find(const char *name);
 
 typedef struct {
     const bs_capture_kind *kind;
+    bool monitor;         /* it is the side that sees adds, beside a kind that sees rows */
     const char *column;   /* a time or an id that grows */
     int64_t overlap_ms;   /* how far to look back in a time column, */
     int64_t overlap_ids;  /* or in an id column: at most one of the two is set */
@@ -90,7 +92,9 @@ typedef struct {
 
 enum { BS_USUAL_PAUSE_MS = 40 };
 
-/* NULL if the kind has none, or the settings allow no pause. */
+/* NULL if there is none. */
+const bs_add_capture *bs_capture_spec_adds(const bs_capture_spec *spec);
+/* The fence that holds writers. NULL if the kind has none, or the settings want no pause. */
 const bs_fence *bs_capture_spec_fence(const bs_capture_spec *spec);
 
 #endif

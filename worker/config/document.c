@@ -87,6 +87,16 @@ static bool read_defaults(bs_loader *loader, bs_defaults *defaults)
     return true;
 }
 
+static void mark_monitored_servers(bs_spec *specs, size_t count)
+{
+    for (const bs_spec *monitored = specs; monitored < specs + count; monitored++) {
+        if (!monitored->capture.monitor || monitored->meets_monitors)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            specs[i].meets_monitors |= specs[i].redis_settings == monitored->redis_settings;
+    }
+}
+
 static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *doc)
 {
     static const char remedy[] = "under filters:, write each filter's name and a colon, and indent "
@@ -110,6 +120,7 @@ static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *
     for (const bs_yaml_entry *entry = filters->entries; entry; entry = entry->next)
         if (!bs_filter_read(loader, &doc->defaults, entry, &specs[doc->config.count++]))
             return false;
+    mark_monitored_servers(specs, filters->count);
     return bs_key_conflicts_check(loader, filters, specs);
 }
 

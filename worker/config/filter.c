@@ -13,6 +13,11 @@ static bool is_sharded(const bs_format *format)
     return bs_storage_of(format)->sharded;
 }
 
+static bool is_foreign(const bs_format *format)
+{
+    return format != &bs_format_native;
+}
+
 static bool has_codec(const bs_format *format)
 {
     return format->has_codec;
@@ -48,6 +53,7 @@ static const struct {
     {"type", is_typed, "redisson or guava"},
     {"strategy", has_funnel, "guava"},
     {"funnel", has_funnel, "guava"},
+    {"monitor", is_foreign, "a foreign one: native has capture: journal, which misses no add"},
     {"shards", is_sharded, "native"},
     {"bits", is_sized_in_bits, "gozero"},
     {"capacity", is_sized_in_members, "one that is sized by it, such as native"},
@@ -206,6 +212,13 @@ static bool check_capture(const filter *f)
         return bs_reject(f->loader, line, "use table, member and where, or capture: reread",
                          "capture: %s needs a table to put the trigger on, not a query",
                          kind->name);
+    if (spec->capture.monitor && !kind->rows)
+        return bs_reject(
+            f->loader, line_of(f, "monitor"),
+            "set capture to trigger, to reread or to {column: NAME}, or monitor: false",
+            "monitor sees only the last second's adds, and capture: %s none of the "
+            "earlier ones",
+            kind->name);
     return true;
 }
 
@@ -222,6 +235,9 @@ static bool check_follow(const filter *f)
     if (!spec->capture.kind->rows || !spec->capture.kind->rows->stream)
         return bs_reject(f->loader, line_of(f, "follow"), "set capture: trigger, or follow: off",
                          "follow needs capture: trigger, since no other capture sees deletes");
+    if (spec->capture.monitor)
+        return bs_reject(f->loader, line_of(f, "monitor"), "set monitor: false, or follow: off",
+                         "follow clears bits at any time, and monitor watches only the swap");
     if (!bs_capture_spec_fence(&spec->capture))
         return bs_reject(f->loader, line_of(f, "max_pause"), "remove max_pause, or set follow: off",
                          "follow clears bits only while writers are held, which max_pause: 0s "

@@ -225,6 +225,7 @@ const bs_setting bs_filter_settings[] = {
     {"lease", SPEC(lease_ms), DURATION(500)},
 
     {"capture", SPEC(capture), .read = read_capture},
+    {"monitor", SPEC(capture.monitor), .parse = bs_parse_flag},
     {"grace", SPEC(capture.grace_ms), DURATION(0)},
     {"max_pause", SPEC(capture.max_pause_ms), .parse = parse_pause, .least = 10, .most = BS_DAY_MS},
     {"max_wait", SPEC(capture.max_wait_ms), DURATION(1)},

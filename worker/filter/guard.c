@@ -24,9 +24,9 @@ bool bs_guard_overwrite(const bs_spec *spec, const bs_live *live, bs_error *err)
     return bs_guard_refuse(BS_GUARD_OVERWRITE, spec, err);
 }
 
-bool bs_guard_memory(const bs_spec *spec, bs_room room, bs_error *err)
+bool bs_guard_memory(const bs_spec *spec, bs_room room, uint64_t monitor_bytes, bs_error *err)
 {
-    if (room.needed <= room.available)
+    if (room.needed + monitor_bytes <= room.available)
         return true;
     if (room.unknown)
         bs_error_set(
@@ -35,6 +35,12 @@ bool bs_guard_memory(const bs_spec *spec, bs_room room, bs_error *err)
             "this Redis does not show its maxmemory, and the new filter's %.1f MB beside the "
             "live one could evict other keys",
             (double)room.needed / (1 << 20));
+    else if (room.needed <= room.available)
+        bs_error_set(
+            err, BS_ERR_REFUSED, "raise maxmemory, or lower client-output-buffer-limit for pubsub",
+            "a monitor that falls behind can take %.1f MB of Redis's memory, and the new "
+            "filter leaves %.1f MB under maxmemory",
+            (double)monitor_bytes / (1 << 20), (double)(room.available - room.needed) / (1 << 20));
     else
         bs_error_set(err, BS_ERR_REFUSED, "raise maxmemory, or make the filter smaller",
                      "the new filter needs %.1f MB beside the live one, and Redis has %.1f MB left "

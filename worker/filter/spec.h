@@ -32,6 +32,7 @@ typedef struct {
 
     bs_redis_config redis;
     uint64_t redis_settings; /* their bs_connection_settings */
+    bool meets_monitors;     /* some filter with those settings has `monitor` */
     bs_bytes key;
     const bs_format *format;
     bs_encoding encoding;

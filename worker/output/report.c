@@ -10,6 +10,15 @@ static void describe_count(bs_buffer *out, const char *before, uint64_t count, c
                      count == 1 ? "" : "s");
 }
 
+static void describe_monitor(const bs_report *report, bs_buffer *out)
+{
+    if (report->monitor_ms > 0)
+        bs_buffer_printf(out, ", monitor open %s for %s %s",
+                         bs_label_seconds(report->monitor_ms / 1000).text,
+                         bs_label_count(report->monitor_tries).text,
+                         report->monitor_tries == 1 ? "try" : "tries");
+}
+
 static void describe_build(const bs_report *report, bs_buffer *out)
 {
     bs_buffer_printf(out, " in %s", bs_label_seconds(report->seconds).text);
@@ -24,6 +33,7 @@ static void describe_build(const bs_report *report, bs_buffer *out)
         bs_buffer_printf(out, ", %s caught up", bs_label_count(report->caught_up).text);
     if (report->pause_ms > 0)
         bs_buffer_printf(out, ", writers paused %.1f ms", report->pause_ms);
+    describe_monitor(report, out);
     bs_buffer_printf(out, ", %s", bs_label_bytes(report->bytes).text);
     if (report->shape.shards > 1)
         describe_count(out, " in ", report->shape.shards, "shard");
@@ -87,6 +97,7 @@ void bs_report_describe(const bs_report *report, bs_buffer *out)
         break;
     case BS_OUTCOME_FAILED:
         bs_buffer_printf(out, "failed after %s", bs_label_seconds(report->seconds).text);
+        describe_monitor(report, out);
         break;
     case BS_OUTCOME_DRY_RUN:
         describe_dry_run(report, out);
@@ -179,6 +190,10 @@ json_t *bs_report_json(const bs_report *report, const char *filter)
         set_count(object, "gained", report->gained);
     }
     set_details(object, report);
+    if (report->monitor_ms > 0) {
+        set_real(object, "monitor_ms", report->monitor_ms);
+        set_count(object, "monitor_tries", report->monitor_tries);
+    }
     bs_text_json_error(object, &report->error);
     return object;
 }

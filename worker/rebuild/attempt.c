@@ -14,13 +14,17 @@ static bs_report report_figures(const bs_rebuild *rebuild)
         .reason = rebuild->condition.reason,
         .rows = rebuild->recheck.rows,
         .restored = rebuild->recheck.restored,
-        .pause_ms = rebuild->capture ? rebuild->capture->pause_ms : 0,
         .compared = rebuild->compared,
         .dropped = (uint64_t)llround(rebuild->plan.contents.found.dropped),
         .gained = (uint64_t)llround(rebuild->plan.contents.found.gained),
         .live_error_rate = rebuild->plan.live.error_rate,
     };
 
+    if (rebuild->capture) {
+        report.pause_ms = rebuild->capture->pause_ms;
+        report.monitor_ms = rebuild->capture->monitor_ms;
+        report.monitor_tries = rebuild->capture->monitor_tries;
+    }
     if (target) {
         report.rows = target->rows;
         report.nulls = target->nulls;

@@ -29,11 +29,13 @@ typedef struct {
     bool unsettled;      /* for failed: the filter was swapped, and may lack recent members */
     double seconds;
 
-    uint64_t rows;      /* members scanned */
-    uint64_t nulls;     /* rows skipped */
-    uint64_t caught_up; /* members that capture added */
-    uint64_t restored;  /* members that the recheck added */
-    double pause_ms;    /* the longest that writers were held */
+    uint64_t rows;          /* members scanned */
+    uint64_t nulls;         /* rows skipped */
+    uint64_t caught_up;     /* members that capture added */
+    uint64_t restored;      /* members that the recheck added */
+    double pause_ms;        /* the longest that writers were held */
+    double monitor_ms;      /* how long the monitor was open; 0 if never */
+    uint64_t monitor_tries; /* at the swap */
 
     bool compared;    /* with the live filter, so that the next two are known */
     uint64_t dropped; /* members of the live filter that the new one lacks */

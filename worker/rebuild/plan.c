@@ -8,6 +8,7 @@
 #include "rebuild/encoding_search.h"
 #include "rebuild/key_check.h"
 #include "store/live_bits.h"
+#include "store/monitor.h"
 
 bool bs_plan_is_lifted(const bs_plan *plan, bs_guard guard)
 {
@@ -41,7 +42,8 @@ static bool consult_storage(bs_plan *plan, bs_session *session, bs_error *err)
         bs_context_log(&session->context, BS_WARNING,
                        "INFO does not show when this Redis restarts or fails over, so adds that it "
                        "loses stay absent until the next scheduled rebuild");
-    return true;
+    return !session->spec->capture.monitor
+           || bs_monitor_read_limit(store, &plan->monitor_bytes, err);
 }
 
 static bs_shape shape_to_replace(const bs_live *live)
@@ -173,12 +175,14 @@ bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, boo
     return true;
 }
 
+/* A filter that is lost is replaced without the monitor. */
 static void judge_room(bs_plan *plan, const bs_session *session, const bs_nodes *nodes,
-                       uint64_t bytes)
+                       uint64_t bytes, bool lost)
 {
     bs_error why;
 
-    if (!bs_guard_memory(session->spec, bs_nodes_room(nodes, bytes / nodes->shards), &why))
+    if (!bs_guard_memory(session->spec, bs_nodes_room(nodes, bytes / nodes->shards),
+                         lost ? 0 : plan->monitor_bytes, &why))
         refuse(plan, session, BS_GUARD_MEMORY, &why);
 }
 
@@ -188,7 +192,7 @@ bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs
 
     if (!bs_nodes_read(session->store, plan->layout.shape.shards, &nodes, err))
         return false;
-    judge_room(plan, session, &nodes, bytes);
+    judge_room(plan, session, &nodes, bytes, session->view.live.state == BS_LIVE_MISSING);
     return true;
 }
 
@@ -251,7 +255,7 @@ bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, u
         refuse(plan, session, BS_GUARD_OVERWRITE, &why);
     /* A filter that the server builds has its memory by now. */
     if (!plan->server_builds)
-        judge_room(plan, session, &nodes, bytes);
+        judge_room(plan, session, &nodes, bytes, bs_contents_is_lost(contents));
     return true;
 }
 

@@ -10,9 +10,10 @@
 
 typedef struct {
     bs_layout layout;
-    uint64_t rows;      /* expected, or 0 if nothing depends on that */
-    bool server_builds; /* Redis takes no image, and gets each member during the scan */
-    bs_census live;     /* from just before the scan */
+    uint64_t rows;          /* expected, or 0 if nothing depends on that */
+    bool server_builds;     /* Redis takes no image, and gets each member during the scan */
+    uint64_t monitor_bytes; /* that Redis may spend on our monitor */
+    bs_census live;         /* from just before the scan */
     bs_contents contents;
     size_t refused;
     bs_refusal refusals[BS_GUARD_COUNT]; /* in the order of asking */

@@ -12,17 +12,17 @@ static bool try_swap(void *owner, bool *done, bs_error *err)
     bs_shadow *shadow = self->target->shadow;
     const bool can_miss = bs_capture_needs_settling(self->capture);
 
-    /* If this fails, it may have happened all the same. */
     bs_session_set_unsettled(session, can_miss);
-    if (!bs_capture_swap(self->capture, shadow, err))
-        return false;
-    bs_session_set_unsettled(session, can_miss && shadow->swapped > 0);
+
+    const bool ok = bs_capture_swap(self->capture, err);
+    bs_session_set_unsettled(session, can_miss && (shadow->swapped > 0 || shadow->swap_failed));
     *done = shadow->swapped == shadow->layout.shape.shards;
-    return true;
+    return ok;
 }
 
 bool bs_publish_swap(bs_target *target, bs_capture *capture, bool lost, bs_error *err)
 {
+    capture->shadow = target->shadow;
     return bs_session_mark(target->session, bs_capture_needs_settling(capture), err)
            && bs_capture_fence(capture, lost, try_swap, &(swapper){target, capture}, err);
 }

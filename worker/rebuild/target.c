@@ -8,6 +8,11 @@ static bool make_shadow(bs_target *target, bs_error *err)
 
     target->shadow = bs_shadow_new(session->lease, &target->layout, &session->view,
                                    session->spec->upload_rate, err);
+    /* A monitor may be a frozen worker's, which must not hold up a repair for long. */
+    if (target->shadow && session->spec->meets_monitors)
+        target->shadow->pace.give_way_ms = session->view.live.state == BS_LIVE_WHOLE
+                                               ? session->spec->capture.max_wait_ms
+                                               : session->spec->lease_ms;
     return target->shadow != NULL;
 }
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "store/monitor.h"
+
 enum { REPLICA_TIMEOUT_MS = 10000 };
 
 static void give_up_on_replicas(bs_pace *pace, uint32_t shard, uint32_t answering, bool refused)
@@ -53,6 +55,30 @@ static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
             break;
         }
         if (!bs_wait_tick(pace->store->waiter, NULL, err))
+            return false;
+    }
+    return true;
+}
+
+bool bs_pace_give_way(bs_pace *pace, uint32_t shard, bs_error *err)
+{
+    bs_waiter *waiter = pace->store->waiter;
+    const int64_t end_ms = bs_clock_ms() + pace->give_way_ms;
+    bool open = pace->give_way_ms > 0 && !pace->heedless;
+
+    while (open) {
+        const bool known = bs_monitor_is_open(pace->store, shard, &open, err);
+
+        if (!known && err->kind != BS_ERR_FAILED)
+            return false;
+        if (!known || (open && bs_clock_ms() > end_ms)) {
+            bs_context_log(waiter->context, BS_WARNING,
+                           "uploading although a monitor may be open, which stalls Redis: %s",
+                           known ? "one has not closed in time" : err->cause);
+            pace->heedless = true;
+            break;
+        }
+        if (open && !bs_wait_sleep(waiter, BS_TICK_MS, err))
             return false;
     }
     return true;

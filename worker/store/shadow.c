@@ -62,8 +62,8 @@ static bool upload_shard(bs_shadow *shadow, uint32_t shard, bs_bytes image, bs_e
             in_window += chunk.size;
         if (in_window < WINDOW_BYTES && at + chunk.size < image.size)
             continue;
-        if (!bs_lease_run(shadow->lease, err)
-            || !bs_pace_wait(&shadow->pace, shard, in_window, err))
+        if (!bs_lease_run(shadow->lease, err) || !bs_pace_wait(&shadow->pace, shard, in_window, err)
+            || (at + chunk.size < image.size && !bs_pace_give_way(&shadow->pace, shard, err)))
             return false;
         in_window = 0;
     }
@@ -75,7 +75,8 @@ bool bs_shadow_upload(bs_shadow *shadow, const bs_image *image, uint64_t members
     for (uint32_t shard = 0; shard < shadow->layout.shape.shards; shard++) {
         const bs_bytes bytes = bs_image_shard(image, shard);
 
-        if (!storage_of(shadow)->create(shadow, shard, bytes, members, err)
+        if (!bs_pace_give_way(&shadow->pace, shard, err)
+            || !storage_of(shadow)->create(shadow, shard, bytes, members, err)
             || !upload_shard(shadow, shard, bytes, err))
             return false;
     }
@@ -93,7 +94,8 @@ static bool send_unsent(bs_shadow *shadow, bs_error *err)
     bs_member_list *unsent = &shadow->unsent;
     uint64_t added = 0;
     const bool ok =
-        bs_shadow_insert(shadow, bs_member_list_items(unsent), unsent->count, &added, err)
+        bs_pace_give_way(&shadow->pace, 0, err)
+        && bs_shadow_insert(shadow, bs_member_list_items(unsent), unsent->count, &added, err)
         && bs_pace_wait(&shadow->pace, 0, unsent->bytes.size, err);
 
     bs_member_list_clear(unsent);
@@ -172,6 +174,7 @@ bool bs_shadow_swap(bs_shadow *shadow, bs_swap_script *script, void *owner, bs_e
 {
     const uint32_t shards = shadow->layout.shape.shards;
     const bs_redis *redis = shadow->lease->store->redis;
+    size_t reply = shadow->lease->queued;
 
     for (uint32_t shard = 0; shard < shards; shard++) {
         if (shadow->shards[shard].swapped)
@@ -181,9 +184,10 @@ bool bs_shadow_swap(bs_shadow *shadow, bs_swap_script *script, void *owner, bs_e
         else
             storage_of(shadow)->swap(shadow, shard);
     }
-    if (!bs_lease_run(shadow->lease, err))
+    shadow->swap_failed = !bs_lease_run(shadow->lease, err);
+    if (shadow->swap_failed)
         return false;
-    for (uint32_t shard = 0, reply = 0; shard < shards; shard++) {
+    for (uint32_t shard = 0; shard < shards; shard++) {
         if (shadow->shards[shard].swapped)
             continue;
         shadow->shards[shard].swapped = bs_reply_int(bs_redis_reply(redis, reply++)) != 0;
@@ -209,10 +213,18 @@ bs_redis *bs_shadow_queue_create(bs_shadow *shadow, uint32_t shard, const char *
 bs_redis *bs_shadow_queue_swap(bs_shadow *shadow, uint32_t shard, const char *script,
                                bs_key_role fourth_key, bs_key_role fifth_key)
 {
-    bs_redis *redis = bs_lease_step(shadow->lease, shard, script,
-                                    BS_KEYS(BS_KEY_SHADOW, BS_KEY_LIVE, fourth_key, fifth_key));
+    bs_buffer gated = {0};
 
-    bs_redis_int(redis, shadow->shards[shard].deadline_ms);
+    bs_buffer_printf(&gated, "%s\n%s", shadow->gate ? shadow->gate : bs_lua_deadline, script);
+    shadow->lease->store->out_of_memory |= gated.failed;
+
+    bs_redis *redis = bs_lease_step(shadow->lease, shard, bs_buffer_text(&gated),
+                                    BS_KEYS(BS_KEY_SHADOW, BS_KEY_LIVE, fourth_key, fifth_key));
+    bs_buffer_free(&gated);
+    if (shadow->gate)
+        bs_redis_text(redis, shadow->gate_argument);
+    else
+        bs_redis_int(redis, shadow->shards[shard].deadline_ms);
     bs_redis_int(redis, (int64_t)shadow->shards[shard].length);
     return redis;
 }

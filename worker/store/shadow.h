@@ -15,7 +15,11 @@ struct bs_shadow {
     bs_published published; /* what the swap is to record, where the storage needs that */
     bs_pace pace;
     bs_member_list unsent;
+    /* In place of the deadline: Lua that defines swap_check.lua's is_late, and its argument. */
+    const char *gate;
+    char gate_argument[160];
     uint32_t swapped; /* shards */
+    bool swap_failed; /* it may have happened all the same */
     struct {
         bool sent_whole; /* as it was created, so no chunk needs writing */
         bool swapped;
@@ -59,7 +63,8 @@ bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t cou
 /* Queues one shard's swap, in place of the storage's own. */
 typedef void bs_swap_script(void *owner, bs_shadow *shadow, uint32_t shard);
 /* Tries to swap the shards that are not swapped yet, each atomically. A shard stays as it was if
- * the deadline has passed, or if the script says "not yet". `script` may be NULL. */
+ * it is late, or if the script says "not yet". `script` may be NULL. Writes that are queued go
+ * first, and no swap follows one that fails. */
 bool bs_shadow_swap(bs_shadow *shadow, bs_swap_script *script, void *owner, bs_error *err);
 
 /* For storages. Each queues a script, and returns the handle for its further arguments. */

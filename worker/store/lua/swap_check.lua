@@ -1,9 +1,9 @@
 -- The start of every swap. A script does not roll back, so a swap checks all before it writes.
 -- KEYS: the lease, the shadow, the live key.
--- ARGV: token, step, deadline, the shadow's least length or 0.
+-- ARGV: token, step, the argument of is_late, the shadow's least length or 0. The worker puts a gate
+-- before the script, which defines is_late: deadline.lua or tally_gate.lua.
 -- Returns 1 swapped, 0 not yet.
 -- include: step.lua
--- include: deadline.lua
 if repeated then
   return redis.call('HGET', KEYS[1], 'swapped') == ARGV[2] and 1 or 0
 end
