@@ -105,16 +105,20 @@ test-faults: test-build
 
 MATRIX_TESTS ?= tests/integration
 
-# $(call test_on,REDIS PROGRAM,ITS VERSION,POSTGRESQL'S VERSION)
+# The tests' clusters, Sentinels and ACLs need Redis 7.
+OLDEST_REDIS_TESTS = tests/integration -k 'monitor and not (cluster or slot or sentinel or acl)'
+
+# $(call test_on,REDIS PROGRAM,ITS VERSION,POSTGRESQL'S VERSION,TESTS)
 test_on = redis=$$(packaging/install-conda $(1)-$(2) $(1)=$(2))/$(1) \
 	&& postgres=$$(packaging/install-conda postgresql-$(3) postgresql=$(3)) \
 	&& "$$redis" --version && "$$postgres/postgres" --version \
 	&& BLOOMSWAP_TEST_REDIS_SERVER=$$redis BLOOMSWAP_TEST_PG_BIN=$$postgres \
-	$(PYTEST) $(MATRIX_TESTS) $(PYTEST_ARGS)
+	$(PYTEST) $(4) $(PYTEST_ARGS)
 
 test-matrix: test-build
-	$(call test_on,redis-server,8,14)
-	$(call test_on,valkey-server,9,18)
+	$(call test_on,redis-server,6.2,14,$(OLDEST_REDIS_TESTS))
+	$(call test_on,redis-server,8,14,$(MATRIX_TESTS))
+	$(call test_on,valkey-server,9,18,$(MATRIX_TESTS))
 
 KVROCKS_TESTS = $(addprefix tests/integration/,rebuild capture filter follow \
 	format/test_formats.py format/test_bare_strings.py store/test_lost_keys.py)

@@ -7,13 +7,13 @@ from typing import Any
 
 import pytest
 
-from faults.kinds import KINDS, draw_plan
+from faults.kinds import KINDS, ROUNDS, draw_plan
 from faults.servers import Servers
 from support.postgres import Postgres
 from support.redis_server import RedisServer
 
 SEED = int(os.environ.get("BLOOMSWAP_TEST_SEED") or 1)
-COUNT = int(os.environ.get("BLOOMSWAP_TEST_FAULTS") or 3 * len(KINDS))
+COUNT = int(os.environ.get("BLOOMSWAP_TEST_FAULTS") or ROUNDS * len(KINDS))
 
 
 @pytest.fixture(scope="session")

@@ -161,7 +161,7 @@ def freeze_for_failover(trial: Trial, primary: RedisServer, replica: RedisServer
     phase = trial.plan.phase
     lagging = trial.rng.random() < 0.5
     # An upload would wait for the replica.
-    misses_steps = lagging and STOPS.index(phase) > STOPS.index("catch_up")
+    misses_steps = lagging and phase not in STOPS[: STOPS.index("swap")]
     if misses_steps:
         trial.freeze("catch_up", phase)
     else:
@@ -267,6 +267,8 @@ KINDS = {
 # Native comes up more often: its writers, which start no program, are many times faster.
 SETUPS = [(format, capture) for format in FORMATS for capture in ("trigger", "column")]
 SETUPS += [("native", "journal")] * 4 + [("native", "trigger")] * 2
+# The last of so many rounds is under `monitor`, and strikes mostly while that is open.
+ROUNDS = 4
 
 
 def draw_plan(seed: int, number: int) -> Plan:
@@ -275,4 +277,8 @@ def draw_plan(seed: int, number: int) -> Plan:
     name, kind = list(KINDS.items())[number % len(KINDS)]
     format, capture = rng.choice(SETUPS)
     site, phase = rng.choice(kind.sites), rng.choice(kind.phases)
+    if number // len(KINDS) % ROUNDS == ROUNDS - 1:
+        format, capture = rng.choice([name for name in FORMATS if name != "native"]), "monitor"
+        if "swap_script" in kind.phases:
+            phase = rng.choice(["monitoring", "monitoring", "swap_script", phase])
     return Plan(name, site, format, capture, phase, seed=f"{seed}/{number}/trial")

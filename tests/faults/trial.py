@@ -34,6 +34,8 @@ CAPTURES: dict[str, dict[str, Any]] = {
     "journal": {"capture": "journal", "grace": "50ms"},
     "trigger": {"capture": "trigger", "max_pause": "10s"},
     "column": {"capture": {"column": "updated_at", "overlap": "10m"}},
+    # The next upload waits for a frozen worker's monitor.
+    "monitor": {"capture": "trigger", "monitor": True, "grace": "50ms", "max_wait": "5s"},
 }
 
 DELETED = list(range(1, 21))
@@ -107,12 +109,12 @@ class Trial(ExitStack):
         """Publishes the filter with `settings`, runs the block, and judges the outcome."""
         self._settings |= settings
         self._publish()
-        journal = self.plan.capture == "journal"
+        sees_adds = self.plan.capture in ("journal", "monitor")
         self.traffic = HardyTraffic(
             self.db,
             self._connect,
             first_member=KEPT[-1] + 1,
-            writers=list(Order) if journal else [Order.ADD_AFTER_COMMIT, Order.ADD_BEFORE_COMMIT],
+            writers=[order for order in Order if sees_adds or order != Order.ADD_BEFORE_INSERT],
             readers=1,
             pause=0.004 if self.plan.format == "native" else 0.02,
             grace=0.05,
@@ -211,7 +213,7 @@ class Trial(ExitStack):
         self.worker.configure({NAME: self._settings})
         self.worker.config.rename(self.worker.directory / "application.yaml")
         self.configure()
-        if self.plan.capture == "trigger":
+        if self._settings["capture"] == "trigger":
             self.worker.run("install").expect(0)
         self.worker.rebuild(NAME)
         self._keys = self._lifetimes()

@@ -46,6 +46,16 @@ def test_reader_of_a_replica_never_finds_the_key_missing(db, worker, redis_serve
     assert set(readings) == {1}
 
 
+def test_monitor_is_refused(db, worker, redis):
+    subject = Subject("redisbloom", db, worker, redis)
+    subject.publish(10, capture="reread", monitor=True)
+    subject.delete(10, 10)
+
+    for command in (["check"], ["run", "--rebuild", "users"]):
+        assert "Redis or Valkey" in worker.run(*command).expect(1).stderr
+    assert subject.answers(1, 10) == {"maybe"}
+
+
 @pytest.mark.parametrize("event", ["restart", "failover"])
 def test_lost_adds_are_repaired_when_every_server_is_pid_1(db, worker, event):
     in_a_container = hiding("nothing", process_id="1", tcp_port="6666")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.any_order import AnyOrder
 from support.java import JavaError
 from support.traffic import Order, Traffic
 
@@ -86,6 +87,23 @@ def test_the_same_writers_lose_members_without_capture(start, db, worker):
     tally, _ = rebuild_under_writers(application, db, worker, rebuilds=200, writes=0)
 
     assert tally.false_negatives
+
+
+@pytest.fixture
+def monitored(start, db, worker):
+    application = start(rows=1000, capacity=500_000)
+    return AnyOrder(db, worker, lambda: application, format="redisson", codec="kryo5")
+
+
+@pytest.mark.parametrize(
+    ("rebuilds", "writes"), [(10, 1000), pytest.param(200, 100_000, marks=pytest.mark.slow)]
+)
+def test_monitor_loses_nothing_in_any_order(monitored, rebuilds, writes):
+    monitored.loses_nothing(rebuilds, writes)
+
+
+def test_the_same_writers_lose_members_without_the_count(monitored):
+    monitored.loses_members_without_the_count()
 
 
 def test_the_wrong_codec_is_refused_and_the_right_one_named(start, worker, redis):

@@ -11,6 +11,10 @@ bool __wrap_bs_shadow_swap(bs_shadow *shadow, bs_swap_script *script, void *owne
     if (!tried)
         hook_stop_at("swap_script");
     tried = true;
+    if (hook_is_off("count"))
+        shadow->gate = NULL;
+    if (hook_is_off("short_round_trip"))
+        bs_sleep_ms(1);
     if (!__real_bs_shadow_swap(shadow, script, owner, err))
         return false;
     /* A trigger's fence is still up, and nothing has been put back yet. */

@@ -13,9 +13,12 @@ from enum import Enum
 from typing import Protocol
 
 import psycopg2
+from psycopg2.extensions import connection
 
 from support.postgres import Database
 from support.wait import wait_for
+
+OVERLAP = 0.05  # seconds, and longer than a fence waits by default
 
 
 class Order(Enum):
@@ -67,6 +70,7 @@ class Traffic:
         insert: str = "INSERT INTO members VALUES (%s)",
         first_member: int = 1,
         writers: Sequence[Order] = tuple(Order),
+        overlapping: Sequence[Order] = (),
         readers: int = 2,
         pause: float = 0.002,
         grace: float = math.inf,
@@ -77,6 +81,7 @@ class Traffic:
 
         Pass the filter's `grace`, in seconds. A loaded machine can stall a writer for longer
         than that between its add and its INSERT, and nobody asks for such a member.
+        `overlapping` are two or more further writers, of whom one always has a transaction open.
         `url` is another way to the database, such as a pooler.
         """
         self.tally = Tally()
@@ -91,7 +96,10 @@ class Traffic:
         self._lock = threading.Lock()
         self._stop = threading.Event()
         self._errors: list[BaseException] = []
+        self._relay = threading.Condition()
+        self._newest_open: object = None
         jobs = [(self._write, order) for order in writers] + [(self._read,)] * readers
+        jobs += [(self._write, order, True) for order in overlapping]
         self._threads = [
             threading.Thread(target=self._run, args=(random.Random(f"{seed}/{index}"), *job))
             for index, job in enumerate(jobs)
@@ -110,11 +118,23 @@ class Traffic:
         with closing(self._connect()) as application:
             self._ask(application, members, self.tally.seen_absent)
 
-    def _write(self, application: Application, rng: random.Random, order: Order) -> None:
+    def _commit_after_another_began(self, session: connection) -> None:
+        with self._relay:
+            self._newest_open = session
+            self._relay.notify_all()
+            while self._newest_open is session and not self._stop.is_set():
+                self._relay.wait(OVERLAP)
+        self._stop.wait(OVERLAP)
+        session.commit()
+
+    def _write(
+        self, application: Application, rng: random.Random, order: Order, overlaps: bool = False
+    ) -> None:
+        commit = self._commit_after_another_began if overlaps else connection.commit
         with closing(psycopg2.connect(self._url, application_name="traffic")) as session:
             steps = {
                 "insert": lambda member: session.cursor().execute(self._insert, [member]),
-                "commit": lambda _: session.commit(),
+                "commit": lambda _: commit(session),
                 "add": application.add,
             }
             while not self._stop.is_set():
@@ -145,7 +165,7 @@ class Traffic:
             self.tally.unavailable += answers.count(None)
             absent.update(m for m, answer in zip(members, answers, strict=True) if answer is False)
 
-    def _run(self, rng: random.Random, job: Callable[..., None], *arguments: Order) -> None:
+    def _run(self, rng: random.Random, job: Callable[..., None], *arguments: object) -> None:
         try:
             with closing(self._connect()) as application:
                 job(application, rng, *arguments)

@@ -80,6 +80,30 @@ static void follow_needs_a_trigger_and_plain_bits(void **state)
             "follow: off");
 }
 
+static void monitor_needs_a_foreign_format_and_a_capture_that_sees_rows(void **state)
+{
+    (void)state;
+    assert_true(first(WITH("format: bitmap, capture: reread, monitor: true"))->capture.monitor);
+    assert_false(first("defaults: {monitor: true}\n" WITH("format: native"))->capture.monitor);
+    refused(WITH("monitor: true"), 3, "does not apply to format native", "journal");
+    refused(WITH("format: bitmap, capture: none, monitor: true"), 3, "capture: none", "trigger");
+    refused(WITH("format: bitmap, capture: trigger, follow: 2s, monitor: true"), 3, "follow",
+            "monitor: false");
+}
+
+static void only_filters_on_a_monitored_server_give_way(void **state)
+{
+    const bs_spec *specs =
+        load(SERVERS "filters:\n"
+                     "  a: {query: q}\n"
+                     "  b: {query: q, format: bitmap, capture: reread, monitor: true}\n"
+                     "  c: {query: q, redis: redis://other}\n")
+            ->filters;
+
+    (void)state;
+    assert_true(specs[0].meets_monitors && specs[1].meets_monitors && !specs[2].meets_monitors);
+}
+
 static void only_native_filters_reserve_shard_keys(void **state)
 {
     (void)state;
@@ -98,6 +122,8 @@ int main(void)
         cmocka_unit_test(another_formats_setting_is_an_error_on_the_filter),
         cmocka_unit_test(another_formats_setting_is_ignored_in_defaults),
         cmocka_unit_test(follow_needs_a_trigger_and_plain_bits),
+        cmocka_unit_test(monitor_needs_a_foreign_format_and_a_capture_that_sees_rows),
+        cmocka_unit_test(only_filters_on_a_monitored_server_give_way),
         cmocka_unit_test(only_native_filters_reserve_shard_keys),
     };
 

@@ -14,10 +14,10 @@ bool bs_monitor_read_limit(bs_store *store, uint64_t *bytes, bs_error *err);
 /* Monitors the key's node, if it has that limit. Sets up `watch`, which it borrows. */
 bs_monitor *bs_monitor_open(bs_store *store, bs_watch *watch, bs_error *err);
 /* Accepts NULL. */
-void bs_monitor_close(bs_monitor *monitor);
+void bs_monitor_close(bs_monitor *self);
 
 /* Gives the watch the lines that have come, and waits for those up to this step of the lease. */
-bool bs_monitor_read(bs_monitor *monitor, int64_t step, bs_error *err);
+bool bs_monitor_read(bs_monitor *self, int64_t step, bs_error *err);
 
 /* Whether any worker monitors a shard's node, or is about to. */
 bool bs_monitor_is_open(bs_store *store, uint32_t shard, bool *open, bs_error *err);

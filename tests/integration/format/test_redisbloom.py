@@ -9,7 +9,9 @@ import socket
 from itertools import takewhile
 
 import pytest
+from redis import Redis
 
+from support.any_order import AnyOrder
 from support.formats import Subject
 from support.redis_server import RedisServer
 from support.sample import names
@@ -104,12 +106,14 @@ def test_chunks_cover_the_filter_even_where_it_is_all_zero(chunks_sent):
 
 
 @pytest.mark.skipif(not MODULE, reason="not run: BLOOMSWAP_TEST_REDISBLOOM names no redisbloom.so")
-class TestRealModule(EveryModule):
+class WithRealModule:
     @pytest.fixture(scope="class")
     def shared_redis_server(self):
         with RedisServer({"loadmodule": MODULE}) as server:
             yield server
 
+
+class TestRealModule(WithRealModule, EveryModule):
     @staticmethod
     def bits(redis, key):
         iterator, parts = 1, []
@@ -159,3 +163,51 @@ class TestRealModule(EveryModule):
             redis.execute_command("ACL", "SETUSER", "default", "+@all")
 
         assert 0.00002 < report["error_rate"] < 0.0001
+
+
+class ModuleApplication:
+    """Adds by each of the three commands in turn."""
+
+    ADDS = ("BF.ADD members", "BF.MADD members", "BF.INSERT members NOCREATE ITEMS")
+
+    def __init__(self, url):
+        self._redis = Redis.from_url(url)
+
+    def add(self, member):
+        self._redis.execute_command(self.ADDS[member % 3], member)
+
+    def contains(self, members):
+        return list(map(bool, self._redis.execute_command("BF.MEXISTS members", *members)))
+
+    def close(self):
+        self._redis.close()
+
+
+class TestMonitor(WithRealModule):
+    @pytest.fixture
+    def application(self, db, worker, redis_server):
+        db.execute("CREATE TABLE members AS SELECT generate_series(1, 10)::bigint AS id")
+        size = {"format": "redisbloom", "capacity": 500_000, "error_rate": 1e-4}
+        return AnyOrder(db, worker, lambda: ModuleApplication(redis_server.url), **size)
+
+    @pytest.mark.parametrize(
+        ("rebuilds", "writes"), [(5, 500), pytest.param(200, 100_000, marks=pytest.mark.slow)]
+    )
+    def test_no_false_negative_in_any_order(self, application, rebuilds, writes):
+        application.loses_nothing(rebuilds, writes)
+
+    def test_the_same_traffic_sees_false_negatives_without_the_count(self, application):
+        application.loses_members_without_the_count()
+
+    def test_members_of_any_bytes_are_carried_over(self, db, worker, redis):
+        Subject("redisbloom", db, worker, redis).publish(10, capture="reread", monitor=True)
+        members = [b"", b"ITEMS", b'" "', b"\\x41", bytes(range(256)) * 1_000]
+        members += [bytes([byte]) for byte in range(256) if byte != ord("A")]
+        rebuild = worker.frozen_at("monitoring", "users")
+
+        redis.execute_command("BF.MADD", "users", *members[::2])
+        redis.execute_command("BF.INSERT", "users", "CAPACITY", 99, "items", *members[1::2])
+
+        rebuild.finish().expect(0)
+        answers = redis.execute_command("BF.MEXISTS", "users", *members, "A", "CAPACITY", 99)
+        assert answers == [1] * len(members) + [0, 0, 0]

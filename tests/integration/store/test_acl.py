@@ -87,6 +87,20 @@ def test_documented_acl_is_enough_and_all_of_it_is_used(db, worker, format_name,
     assert used - UNLISTED == {rule[1:] for rule in rules if rule.startswith("+")}
 
 
+def test_documented_acl_is_enough_for_the_monitor(db, worker):
+    extra = documented_rules("monitor: true")
+    with RedisServer() as server:
+        grant(server, rules_for("bitmap", "none") + extra)
+        worker.redis = as_worker(server.url)
+
+        subject = Subject("bitmap", db, worker, server.client)
+        use_every_command(subject, worker, "trigger", monitor=True)
+
+        used = {name.removeprefix("cmdstat_") for name in server.client.info("commandstats")}
+        assert denied(server) == set()
+    assert used >= {rule[1:] for rule in extra if rule.startswith("+")}
+
+
 def test_documented_acl_is_enough_on_a_cluster(db, worker):
     with Cluster() as cluster:
         for node in cluster.nodes:
