@@ -160,7 +160,8 @@ def test_monitor_finds_the_primary_and_database_behind_sentinel(db, worker):
 def test_two_monitors_on_one_server_keep_to_their_own_keys(ids, worker, redis):
     settings = SETTINGS | {"capture": "reread", "monitor": True}
     worker.configure({"ids": settings, "other": settings})
-    worker.run("run").expect(0)
+    for name in ("ids", "other"):
+        worker.rebuild(name)
     other = worker.start_rebuild("other", stop_at=["swap", "monitoring"]).wait_stopped("swap")
     first = worker.frozen_at("monitoring", "ids")
     other.resume().wait_stopped("monitoring")

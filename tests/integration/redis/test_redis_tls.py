@@ -6,6 +6,7 @@ import ssl
 import pytest
 
 from support.certificates import Authority
+from support.ids import Ids
 from support.native import Answer, Client
 from support.redis_server import RedisServer
 from support.sample import names
@@ -196,3 +197,14 @@ def test_authorities_are_read_once_and_again_after_a_failure(
         trusted.unlink()
         server.client.client_kill_filter(_type="normal")
         assert client.contains("user1") == Answer.MAYBE
+
+
+def test_monitor_connects_as_the_worker_does(server, authority, db, worker):
+    worker.redis = {"url": url(server), "tls": {"ca_file": str(authority.certificate)}}
+    ids = Ids(db, worker, server.client, capture="reread", monitor=True).create().publish()
+    rebuild = worker.frozen_at("monitoring", "ids")
+
+    ids.add(11)
+
+    rebuild.finish().expect(0)
+    assert ids.absent([11]) == []
