@@ -216,8 +216,7 @@ static bool check_capture(const filter *f)
         return bs_reject(
             f->loader, line_of(f, "monitor"),
             "set capture to trigger, to reread or to {column: NAME}, or monitor: false",
-            "monitor sees only the last second's adds, and capture: %s none of the "
-            "earlier ones",
+            "monitor watches only the swap, and with capture: %s the earlier adds would be lost",
             kind->name);
     return true;
 }

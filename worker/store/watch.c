@@ -7,8 +7,6 @@
 #include "base/hex.h"
 #include "native/layout.h"
 
-enum { LONGEST_COMMAND = 32 };
-
 /* With the key first, these add nothing to it. A script's commands get lines of their own. */
 static const char HARMLESS[] =
     "getbit bitfield_ro bitcount bitpos get getex getrange strlen mget exists type dump touch "
@@ -166,6 +164,16 @@ static bool read_command(bs_watch *watch, bs_bytes command, arguments *rest, bs_
     return true;
 }
 
+/* How much of a command's name is fit to print. */
+static int printable(bs_bytes command)
+{
+    size_t size = 0;
+
+    while (size < command.size && command.data[size] > ' ' && command.data[size] <= '~')
+        size++;
+    return (int)size;
+}
+
 const char *bs_watch_commands(const bs_watch *watch)
 {
     return watch->has_bits ? "setbit bitfield" : "bf.add bf.madd bf.insert";
@@ -189,5 +197,5 @@ bool bs_watch_read(bs_watch *watch, uint8_t *line, size_t size, bs_error *err)
         return understood;
     return bs_fail(err, BS_ERR_FAILED, "let the application only add to this key and read it",
                    "a client ran %.*s on the key, in a way that cannot be repeated as an add",
-                   (int)bs_min(command.size, LONGEST_COMMAND), (const char *)command.data);
+                   printable(command), (const char *)command.data);
 }
