@@ -131,9 +131,9 @@ static bool give_up(bs_capture *capture, int64_t waited_ms, bs_error *err)
 
     return bs_capture_diagnose(capture, err)
            && bs_fail(err, BS_ERR_TIMEOUT,
-                      may_go_unfenced ? "shorten the write transactions, raise `max_pause` or "
-                                        "`max_wait`, or set `max_pause: 0s`, which holds no writer "
-                                        "and puts their members back just after the swap"
+                      may_go_unfenced ? "shorten the write transactions, or raise `max_pause` or "
+                                        "`max_wait`; to hold no writer, set `monitor: true`, or "
+                                        "`max_pause: 0s`, which heals members just after the swap"
                                       : "shorten the write transactions, or raise `max_pause` or "
                                         "`max_wait`",
                       "found no moment to swap in %.1f s: %s", (double)waited_ms / 1000,

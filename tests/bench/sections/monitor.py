@@ -1,4 +1,4 @@
-"""What `monitor: true` costs, and how many adds it can take. The filter is a bitmap under `trigger`.
+"""What `monitor: true` costs, and how many adds it can take, on a bitmap under `trigger`.
 
 Open: the writers and the watcher are those of the capture section's absence cases, and `grace` has
 its default.

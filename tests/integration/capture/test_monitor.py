@@ -12,6 +12,8 @@ from support.ids import BY_COLUMN, SETTINGS, Ids
 from support.overlap import OverlappingWriters
 from support.sentinel import SentinelGroup
 
+pytestmark = pytest.mark.needs_redis
+
 CAPTURES = {"trigger": "trigger", "column": BY_COLUMN, "reread": "reread"}
 
 

@@ -11,6 +11,8 @@ from support.proxy import Proxy
 from support.redis_server import RedisServer
 from support.sentinel import SentinelGroup
 
+pytestmark = pytest.mark.needs_redis
+
 # Soon after it opens, and when only the swap's script can still notice anything.
 STOPS = ["monitoring", "swap_script"]
 IMPATIENT = {"timeout": "2s"}

@@ -6,6 +6,8 @@ from support.ids import SETTINGS, Ids
 from support.redis_server import RedisServer
 from support.wait import wait_for
 
+pytestmark = pytest.mark.needs_redis
+
 MB = 1 << 20
 USUAL_LIMIT = 32 * MB
 

@@ -5,6 +5,8 @@ import pytest
 from support.any_order import AnyOrder
 from support.ids import BY_COLUMN, COLUMNS, BitmapApplication
 
+pytestmark = pytest.mark.needs_redis
+
 
 @pytest.fixture
 def start(db, worker, redis_server):

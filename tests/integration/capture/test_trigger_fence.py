@@ -163,7 +163,7 @@ def test_overlapping_long_transactions_are_not_stalled(ids, db, worker):
     report = rebuild.wait().expect(1).report
 
     assert "overlap: 2 were open at once, for over 1" in report["error"]
-    assert "`max_pause: 0s`" in report["remedy"]
+    assert "`monitor: true`, or `max_pause: 0s`" in report["remedy"]
     assert not ids.swapped
     assert worker.run("--json", "run").report["outcome"] == "not_due"
 
