@@ -48,6 +48,7 @@ def test_dropped_monitor(db, worker, redis, stop):
 
 @pytest.mark.parametrize("stop", STOPS)
 def test_reset_statistics_even_if_the_count_comes_back(db, worker, redis, stop):
+    redis.config_resetstat()  # to repeat the adds of earlier tests would overflow the monitor
     ids = publish(db, worker, redis)
     rebuild = worker.frozen_at(stop, "ids")
     calls = redis.info("commandstats")["cmdstat_setbit"]["calls"]
