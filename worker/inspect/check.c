@@ -82,13 +82,11 @@ static bool check_server_build(const bs_plan *plan, bs_store *store, bs_error *e
         return true;
 
     const char *name = store->storage->server_build->size_limit;
-    bs_redis_command(store->redis, store->key, "CONFIG");
-    bs_redis_text(store->redis, "GET");
-    bs_redis_text(store->redis, name);
-    if (!bs_store_send(store, err))
+    const bs_reply *value;
+    if (!bs_store_read_config(store, name, &value, err))
         return false;
 
-    const uint64_t limit = (uint64_t)bs_reply_int(bs_reply_at(bs_redis_reply(store->redis, 0), 1));
+    const uint64_t limit = (uint64_t)bs_reply_int(value);
     const uint64_t bytes = bs_layout_shard_bytes(&plan->layout);
     return limit == 0 || bytes <= limit
            || bs_fail(err, BS_ERR_FAILED, "raise that limit, or make the filter smaller",

@@ -20,15 +20,12 @@ struct bs_monitor {
 
 bool bs_monitor_read_limit(bs_store *store, uint64_t *bytes, bs_error *err)
 {
-    bs_redis_command(store->redis, store->key, "CONFIG");
-    bs_redis_text(store->redis, "GET");
-    bs_redis_text(store->redis, "client-output-buffer-limit");
-    if (!bs_store_send(store, err))
+    const bs_reply *limits;
+
+    if (!bs_store_read_config(store, "client-output-buffer-limit", &limits, err))
         return false;
 
-    /* Managed servers deny CONFIG. */
-    const char *limit =
-        strstr(bs_reply_text(bs_reply_at(bs_redis_reply(store->redis, 0), 1)), "pubsub ");
+    const char *limit = strstr(bs_reply_text(limits), "pubsub ");
     *bytes = limit ? strtoull(limit + strlen("pubsub "), NULL, 10) : USUAL_LIMIT_BYTES;
     return *bytes > 0
            || bs_fail(err, BS_ERR_FAILED,

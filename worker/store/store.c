@@ -145,6 +145,17 @@ bool bs_store_run(bs_store *store, bs_error *err)
     return finish_pipeline(store, err) && bs_redis_run(store->redis, err);
 }
 
+bool bs_store_read_config(bs_store *store, const char *name, const bs_reply **value, bs_error *err)
+{
+    bs_redis_command(store->redis, store->key, "CONFIG");
+    bs_redis_text(store->redis, "GET");
+    bs_redis_text(store->redis, name);
+    if (!bs_store_send(store, err))
+        return false;
+    *value = bs_reply_at(bs_redis_reply(store->redis, 0), 1);
+    return true;
+}
+
 /* A script needs the right to read and to write each key that it names, whatever it does. */
 static bool check_key(bs_store *store, uint32_t shard, bs_key_role role, bs_error *err)
 {

@@ -68,6 +68,10 @@ void bs_store_real(bs_store *store, double argument);
 bool bs_store_send(bs_store *store, bs_error *err);
 bool bs_store_run(bs_store *store, bs_error *err);
 
+/* CONFIG GET on the key's node. The value lasts as a reply does, and reads as "" or 0 if the server
+ * denies CONFIG, as managed ones do. */
+bool bs_store_read_config(bs_store *store, const char *name, const bs_reply **value, bs_error *err);
+
 /* Fails unless the Redis user may read and write the keys of this many shards. Writes nothing. */
 bool bs_store_check_keys(bs_store *store, uint32_t shards, bs_error *err);
 /* Deletes each key that has been named so far, as far as Redis allows. */
