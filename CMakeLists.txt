@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(bloomswap VERSION 0.1.0 LANGUAGES C)
+file(STRINGS VERSION version)
+project(bloomswap VERSION ${version} LANGUAGES C)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
 
 option(BLOOMSWAP_TESTS "Build the tests" OFF)
 option(BLOOMSWAP_WERROR "Treat warnings as errors" OFF)

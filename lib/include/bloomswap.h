@@ -94,7 +94,7 @@ BLOOMSWAP_API bloomswap_status bloomswap_add_many(bloomswap *filter,
  * or member. */
 BLOOMSWAP_API const char *bloomswap_error(const bloomswap *filter);
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.3.0". */
 BLOOMSWAP_API const char *bloomswap_version(void);
 
 #ifdef __cplusplus

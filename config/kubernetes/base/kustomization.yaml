@@ -8,7 +8,7 @@ resources:
 images:
   - name: bloomswap
     newName: bloomswap  # where you pushed the image of the Dockerfile
-    newTag: 0.1.0
+    newTag: 0.3.0
 # The ConfigMap's name ends in a hash of the file, so a change to it restarts the Deployment.
 configMapGenerator:
   - name: bloomswap
