@@ -15,7 +15,10 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE BS_VERSION="${PROJECT_VERSION}")
+math(EXPR version_number
+  "(${PROJECT_VERSION_MAJOR} * 1000 + ${PROJECT_VERSION_MINOR}) * 1000 + ${PROJECT_VERSION_PATCH}")
+add_compile_definitions(_GNU_SOURCE BS_VERSION="${PROJECT_VERSION}"
+  BS_VERSION_NUMBER=${version_number})
 # Sizing must round as Java's does, so multiplications and additions are never fused.
 add_compile_options(-ffp-contract=off
   -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from redis import Redis
 
+from support.cron import Cron
 from support.kvrocks import Kvrocks
 from support.native import Client
 from support.postgres import Database, Postgres
@@ -91,6 +92,11 @@ def redis(redis_server: RedisServer) -> Redis:
 def worker(tmp_path: Path, db: Database, redis_server: RedisServer) -> Iterator[Worker]:
     with Worker(tmp_path, db.url, redis_server.url) as worker:
         yield worker
+
+
+@pytest.fixture
+def cron(worker: Worker, redis: Redis) -> Cron:
+    return Cron(worker, redis)
 
 
 @pytest.fixture

@@ -41,11 +41,13 @@ class Followed:
                 row serial PRIMARY KEY, id bigint, active bool NOT NULL DEFAULT true, note text)""")
 
     def configure(self, format: str = "bitmap", **settings: Any) -> None:
-        """Also defines `fresh`: the same set under another key, for rebuilds on demand."""
+        """Also writes fresh.yaml: the same set under another key, for rebuilds on demand."""
         self.format = format
         ours = SETTINGS | {"format": format} | FORMATS[format] | settings
         fresh = ours | {"capture": "none", "follow": "off", "schedule": "none"}
-        self._worker.configure({"members": ours, "fresh": fresh | {"allow": ["shrink", "empty"]}})
+        self._worker.configure({"fresh": fresh | {"allow": ["shrink", "empty"]}})
+        self._worker.config.rename(self._worker.directory / "fresh.yaml")
+        self._worker.configure({"members": ours})
 
     def start(self, format: str = "bitmap", **settings: Any) -> Process:
         """Installs the trigger, and returns once the daemon follows."""
@@ -90,6 +92,6 @@ class Followed:
         return [(self._redis.get(name) or b"").rstrip(b"\0") for name in shard_keys(key, shards)]
 
     def wait_until_equal_to_a_rebuild(self) -> None:
-        self._worker.rebuild("fresh")
+        self._worker.rebuild("fresh", "--config", "fresh.yaml")
         fresh = self.bits("fresh")
         wait_for(lambda: self.bits("members") == fresh, "the live filter to equal a fresh one")

@@ -57,6 +57,23 @@ class Subject(Users):
             for offset in (1, 7_001, 9_002):
                 self.redis.setbit("users", offset, 1)
 
+    def flush(self) -> None:
+        """FLUSHALL, after which the application starts again and makes its filter anew, empty."""
+        config = self.redis.hgetall("{users}:config")
+        length = 0 if self.format == "redisbloom" else self.redis.strlen("users")
+        self.redis.flushall()
+        if config:
+            self.redis.hset("{users}:config", mapping=config)
+        if self.format == "redisbloom":
+            self.redis.execute_command("BF.RESERVE", "users", 1e-9, 100)
+        elif self.format != "native":
+            # Its first adds make the string about this long, and `bloomswap add` makes no key.
+            self.redis.setrange("users", length - 1, b"\0")
+
+    def sign_up(self, first: int, last: int) -> None:
+        self.insert(first, last)
+        self._worker.add("users", self.members(first, last))
+
     def sized(self, capacity: int, error_rate: float = 0.01) -> dict[str, Any]:
         """Settings for a filter of this size, as far as the format has one."""
         if self.format == "gozero":

@@ -209,6 +209,13 @@ class Database:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def flush_statistics(self) -> None:
+        """Makes PostgreSQL count what the main session has written, which ending it does."""
+        pid = self._main.get_backend_pid()
+        self.reconnect()
+        gone = "SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = %s)"
+        wait_for(lambda: self.value(gone, [pid]), "the session to end")
+
     def blocked_by(self, blocker: connection) -> list[int]:
         """The pids of the backends that wait for one of `blocker`'s locks."""
         query = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"

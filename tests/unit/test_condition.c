@@ -19,7 +19,7 @@ static bs_facts facts;
 static int up_to_date(void **state)
 {
     (void)state;
-    spec = *first(FILTER("schedule: '@hourly'"));
+    spec = *first(FILTER("schedule: '@hourly'\n    recheck: off"));
     view = (bs_redis_view){.state = {.generation = 3,
                                      .started_ms = 10 * HOUR + 50 * MINUTE,
                                      .finished_ms = 10 * HOUR + 55 * MINUTE,
@@ -70,7 +70,8 @@ static void assert_health(const char *health)
 static void fail_now(int64_t failures)
 {
     history->failures = failures;
-    history->failed_ms = facts.now_ms;
+    history->failed_version_ms = history->failed_ms = facts.now_ms;
+    history->failed_version = BS_VERSION_NUMBER;
     history->failed_settings = bs_settings_digest(&spec);
     history->failed_short = judge().is_short;
     strcpy(history->remedy, "mend it");
@@ -109,18 +110,27 @@ static void rebuild_that_began_on_the_dot_is_not_repeated(void **state)
     assert_waits("up to date", 12 * HOUR);
 }
 
-static void new_or_changed_filter_is_due_only_if_it_has_a_schedule(void **state)
+static void changed_filter_is_due_only_if_it_has_a_schedule(void **state)
 {
-    const bs_schedule *schedule = spec.schedule;
-
     (void)state;
     spec.capacity++;
     assert_due("its settings changed");
     spec.schedule = NULL;
     assert_waits("on demand only", 0);
-    view = (bs_redis_view){0};
+}
+
+static void filter_with_no_record_is_due_without_a_schedule_until_it_is_added_to(void **state)
+{
+    (void)state;
+    spec.schedule = NULL;
+    *history = (bs_state){0};
+    assert_due("never built");
+    assert_health("unchecked");
+    history->settings = bs_settings_digest(&spec);
+    history->recheck.checked_ms = facts.now_ms;
     assert_waits("on demand only", 0);
-    spec.schedule = schedule;
+    assert_health("ok");
+    view.live.state = BS_LIVE_MISSING;
     assert_due("never built");
 }
 
@@ -152,12 +162,12 @@ static void smaller_filter_of_a_rebuild_at_work_is_no_damage(void **state)
     assert_health("missing");
 }
 
-static void restart_and_lost_state_make_any_built_filter_due(void **state)
+static void restart_and_unfinished_resize_make_any_built_filter_due(void **state)
 {
     (void)state;
     spec.schedule = NULL;
-    view.forgotten = true;
-    assert_due("Redis lost the filter's state");
+    view.live.mixed = true;
+    assert_due("a resize was left unfinished");
     history->nodes.servers++;
     assert_due("Redis restarted or failed over");
     assert_health("missing");
@@ -226,6 +236,18 @@ static void changed_settings_end_the_backoff(void **state)
     spec.capacity++;
     assert_due("its settings changed");
     spec.schedule = NULL;
+    assert_due("the last try failed");
+}
+
+static void failure_of_an_older_version_does_not_hold_this_one_back(void **state)
+{
+    (void)state;
+    fail_now(9);
+    history->failed_version--;
+    assert_due("the last try failed");
+    history->failed_version += 2;
+    assert_waits(AFTER_FAILURE, facts.now_ms + 15 * MINUTE);
+    history->failed_ms++; /* by a version that records none */
     assert_due("the last try failed");
 }
 
@@ -301,22 +323,76 @@ static void follower_has_two_intervals_and_ten_seconds_to_make_progress(void **s
     assert_health("stalled");
 }
 
-static void recheck_comes_once_its_time_has_passed_unless_a_rebuild_is_due(void **state)
+static void assert_recheck_at(int64_t ms)
+{
+    const bs_condition condition = judge();
+
+    assert_int_equal(condition.recheck_ms, ms);
+    assert_int_equal(condition.work == BS_WORK_RECHECK, ms > 0 && ms <= facts.now_ms);
+}
+
+static void recheck_recurs_unless_a_rebuild_is_due_or_a_follower_is_at_work(void **state)
 {
     (void)state;
-    assert_int_equal(judge().work, BS_WORK_NONE);
-    history->horizon = 700;
-    assert_int_equal(judge().work, BS_WORK_RECHECK);
-    facts.now_ms--;
-    assert_waits("up to date", 11 * HOUR);
-    assert_int_equal(judge().recheck_ms, facts.now_ms + 1);
+    spec.recheck_ms = MINUTE;
+    assert_recheck_at(history->started_ms + 54 * SECOND);
+    history->recheck.checked_ms = facts.now_ms;
+    assert_recheck_at(facts.now_ms + 54 * SECOND);
+    facts.now_ms += 54 * SECOND;
+    assert_recheck_at(facts.now_ms);
+    facts.followed = true;
+    assert_recheck_at(0);
+    facts.followed = false;
     facts.now_ms = 11 * HOUR;
     assert_due("scheduled");
-    spec.schedule = NULL;
-    spec.recheck_ms = 0;
-    assert_waits("on demand only", 0);
-    spec.recheck_ms = spec.follow_ms = SECOND;
-    assert_waits("on demand only", 0);
+    assert_true(judge().recheck_is_due);
+}
+
+static void rechecks_of_one_server_take_a_fiftieth_of_the_time(void **state)
+{
+    (void)state;
+    spec.recheck_ms = MINUTE;
+    history->recheck = (bs_recheck_state){.checked_ms = facts.now_ms, .cost_us = 2000000};
+    assert_recheck_at(facts.now_ms + 100 * SECOND);
+    spec.filters_on_server = 30;
+    assert_recheck_at(facts.now_ms + 3000 * SECOND);
+}
+
+static void rechecks_go_on_after_a_failure_but_only_under_the_settings_on_record(void **state)
+{
+    (void)state;
+    spec.recheck_ms = MINUTE;
+    fail_now(9);
+    assert_recheck_at(history->started_ms + 54 * SECOND);
+    assert_health("failed");
+    spec.source.where = "edited";
+    fail_now(9);
+    assert_recheck_at(0);
+}
+
+static void recheck_that_is_owed_comes_at_once_and_a_failed_one_within_a_minute(void **state)
+{
+    (void)state;
+    assert_recheck_at(0);
+    history->recheck.owed = 1;
+    assert_recheck_at(facts.now_ms);
+    history->recheck.failed_ms = facts.now_ms;
+    assert_recheck_at(facts.now_ms + MINUTE);
+    spec.recheck_ms = 6 * HOUR;
+    assert_recheck_at(facts.now_ms + MINUTE);
+    assert_health("ok");
+}
+
+static void recheck_that_is_long_overdue_makes_it_unchecked(void **state)
+{
+    (void)state;
+    spec.recheck_ms = MINUTE;
+    facts.now_ms = history->started_ms + 2 * 54 * SECOND + 5 * MINUTE;
+    assert_health("ok");
+    facts.now_ms++;
+    assert_health("unchecked");
+    facts.leased = true;
+    assert_health("ok");
 }
 
 #define CASE(name) cmocka_unit_test_setup(name, up_to_date)
@@ -327,21 +403,27 @@ int main(void)
         CASE(due_from_the_scheduled_millisecond_on),
         CASE(time_that_passed_during_a_rebuild_still_counts),
         CASE(rebuild_that_began_on_the_dot_is_not_repeated),
-        CASE(new_or_changed_filter_is_due_only_if_it_has_a_schedule),
+        CASE(changed_filter_is_due_only_if_it_has_a_schedule),
+        CASE(filter_with_no_record_is_due_without_a_schedule_until_it_is_added_to),
         CASE(damaged_filter_is_due_without_a_schedule_but_a_grown_one_is_not),
         CASE(smaller_filter_of_a_rebuild_at_work_is_no_damage),
-        CASE(restart_and_lost_state_make_any_built_filter_due),
+        CASE(restart_and_unfinished_resize_make_any_built_filter_due),
         CASE(unsettled_mark_is_a_followers_own_affair),
         CASE(times_in_the_future_are_distrusted),
         CASE(failure_makes_it_due_after_a_backoff_that_doubles_to_15_minutes),
         CASE(filter_that_may_lack_members_waits_less),
         CASE(changed_settings_end_the_backoff),
+        CASE(failure_of_an_older_version_does_not_hold_this_one_back),
         CASE(failure_under_other_settings_is_nothing_to_those_of_the_live_filter),
         CASE(overfull_filter_is_due_only_if_a_rebuild_would_mend_it),
         CASE(rebuilds_that_mend_nothing_back_off_until_one_lasts),
         CASE(schedule_is_kept_however_many_repeats_there_were),
         CASE(follower_has_two_intervals_and_ten_seconds_to_make_progress),
-        CASE(recheck_comes_once_its_time_has_passed_unless_a_rebuild_is_due),
+        CASE(recheck_recurs_unless_a_rebuild_is_due_or_a_follower_is_at_work),
+        CASE(rechecks_of_one_server_take_a_fiftieth_of_the_time),
+        CASE(rechecks_go_on_after_a_failure_but_only_under_the_settings_on_record),
+        CASE(recheck_that_is_owed_comes_at_once_and_a_failed_one_within_a_minute),
+        CASE(recheck_that_is_long_overdue_makes_it_unchecked),
     };
 
     return cmocka_run_group_tests(tests, NULL, unload);

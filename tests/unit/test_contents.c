@@ -91,9 +91,53 @@ static void lost_shard_explains_it_even_with_the_state_gone(void **state)
 static void what_the_recheck_restored_was_never_added(void **state)
 {
     (void)state;
-    view.state.restored = 30 * PERCENT;
+    view.state.recheck.restored = 30 * PERCENT;
     assert_string_equal(judge(130, 30, 30), "");
     assert_string_equal(judge(160, 30, 0), "encoding");
+}
+
+static void rows_that_were_added_in_our_spelling_refute_another(void **state)
+{
+    (void)state;
+    contents.confirmed = 3 * PERCENT;
+    assert_string_equal(judge(106, 6, 6), "encoding");
+    contents.confirmed++;
+    assert_string_equal(judge(106, 6, 6), "");
+}
+
+static void rows_that_enter_by_the_clock_are_no_sign_of_a_spelling(void **state)
+{
+    (void)state;
+    contents.reads_clock = true;
+    assert_string_equal(judge(110, 10, 10), "");
+    edit_the_selection();
+    assert_string_equal(judge(110, 10, 10), "encoding");
+}
+
+static void ten_rows_in_another_spelling_refuse_at_any_share(void **state)
+{
+    (void)state;
+    contents.misspelling = (bs_misspelling){"`member: lower(...)`", 9};
+    assert_string_equal(judge(100, 0, 0), "");
+    contents.misspelling.score = 10;
+    contents.confirmed = ROWS;
+    assert_string_equal(judge(100, 0, 0), "encoding");
+}
+
+static void retry_waits_for_rows_that_still_climb(void **state)
+{
+    (void)state;
+    strcpy(view.state.guard, "shrink");
+    view.state.failed_settings = view.state.settings;
+    view.state.refused_rows = 10 * PERCENT;
+    assert_string_equal(judge(100, 45, 0), "shrink");
+    assert_string_equal(judge(100, 6, 0), "shrink");
+    assert_string_equal(judge(100, 5, 0), "");
+    contents.attended = true;
+    assert_string_equal(judge(100, 45, 0), "");
+    contents.attended = false;
+    view.state.refused_rows = 55 * PERCENT - 100;
+    assert_string_equal(judge(100, 45, 0), "");
 }
 
 static void edit_that_drops_over_a_twentieth_needs_a_person(void **state)
@@ -138,6 +182,10 @@ int main(void)
         CASE(lost_adds_explain_what_is_gained),
         CASE(lost_shard_explains_it_even_with_the_state_gone),
         CASE(what_the_recheck_restored_was_never_added),
+        CASE(rows_that_were_added_in_our_spelling_refute_another),
+        CASE(rows_that_enter_by_the_clock_are_no_sign_of_a_spelling),
+        CASE(ten_rows_in_another_spelling_refuse_at_any_share),
+        CASE(retry_waits_for_rows_that_still_climb),
         CASE(edit_that_drops_over_a_twentieth_needs_a_person),
         CASE(without_a_record_the_rows_are_held_against_the_live_count),
         CASE(lost_filter_takes_any_replacement_unless_its_clients_can_tell),

@@ -91,7 +91,7 @@ static void refusal_carries_its_guard_cause_and_remedy(void **state)
         .error = {BS_ERR_REFUSED, "fewer \xff", "allow it"},
     };
 
-    assert_line(&report, "refused by guard shrink; the live filter is unchanged");
+    assert_line(&report, "refused by guard shrink; no member was dropped");
     assert_json_ends(&report,
                      "\"guard\":\"shrink\",\"error\":\"fewer \\uFFFD\",\"remedy\":\"allow it\"}\n");
 }

@@ -4,6 +4,7 @@
 
 #include "adopt/yaml_writer.h"
 #include "capture/trigger/install.h"
+#include "filter/guard.h"
 #include "output/output.h"
 #include "runtime/label.h"
 
@@ -162,6 +163,26 @@ static bool write_capture(bs_proposal *proposal, const bs_stranger *filter, cons
     return ok;
 }
 
+/* A managed service may hide its maxmemory, and the guard then refuses all but a small filter. */
+static bool write_allowance(bs_buffer *out, const bs_stranger *filter, bs_error *err)
+{
+    bs_nodes nodes;
+    bs_error why;
+
+    if (!bs_nodes_read(filter->session->store, 1, &nodes, err))
+        return false;
+
+    const bs_room room = bs_nodes_room(&nodes, filter->census.live.bytes);
+    if (room.unknown && !bs_guard_memory(&filter->spec, room, 0, false, &why)) {
+        bs_yaml_write_comment(out,
+                              "This Redis does not show its maxmemory. Make sure that it has %s "
+                              "to spare, for the new filter beside the live one.",
+                              bs_label_bytes(room.needed).text);
+        bs_yaml_write_text(out, "allow", "memory");
+    }
+    return true;
+}
+
 static void end_filter(bs_proposal *proposal)
 {
     bs_buffer_printf(&proposal->filters, "    schedule: \"0 3 * * *\"\n");
@@ -183,7 +204,7 @@ bool bs_propose_adoption(bs_proposal *proposal, const bs_stranger *filter, const
         && !write_capture(proposal, filter, match, catalog, err))
         return false;
     end_filter(proposal);
-    return true;
+    return write_allowance(out, filter, err);
 }
 
 void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_bytes key)
@@ -224,6 +245,8 @@ void bs_explain_no_match(const bs_stranger *filter, const bs_matches *matches,
 
     if (filter->census.members == 0)
         bs_buffer_printf(&text, "the filter is empty, so it cannot show what it is made of");
+    else if (filter->census.live.resembles_text)
+        bs_buffer_printf(&text, "%s holds a string of text, or a bitmap of other ids", key.text);
     else
         describe_search(filter, catalog, &text);
     bs_log(BS_WARNING, key.text, "no clear match: %s", bs_buffer_text(&text));

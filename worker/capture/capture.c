@@ -43,8 +43,6 @@ bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, cons
     const bs_add_capture *adds = bs_capture_spec_adds(capture->spec);
     const bs_row_capture *rows = capture->spec->kind->rows;
 
-    if (!adds && !rows)
-        return true;
     (void)snprintf(capture->idle, sizeof capture->idle, "%s", idle);
     if ((adds && !adds->begin(capture, lease, overwrite, err))
         || (rows && rows->begin && !rows->begin(capture, err))
@@ -140,6 +138,11 @@ static bool give_up(bs_capture *capture, int64_t waited_ms, bs_error *err)
                       capture->blocker);
 }
 
+static bool use_the_wait(const bs_capture *capture, bs_error *err)
+{
+    return !capture->while_waiting || capture->while_waiting(capture->waiting_owner, err);
+}
+
 bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void *owner,
                       bs_error *err)
 {
@@ -159,8 +162,8 @@ bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void
         if (waited_ms > capture->spec->max_wait_ms)
             return give_up(capture, waited_ms, err);
         bs_context_log(capture->waiter->context, BS_DEBUG, "no swap yet: %s", capture->blocker);
-        if (!bs_wait_sleep(capture->waiter, bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms),
-                           err))
+        if (!bs_wait_sleep(capture->waiter, bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms), err)
+            || !use_the_wait(capture, err))
             return false;
     }
     return false;
@@ -173,13 +176,18 @@ bool bs_capture_swap(bs_capture *capture, bs_error *err)
     return adds ? adds->swap(capture, err) : bs_shadow_swap(capture->shadow, NULL, NULL, err);
 }
 
-static bool keep_up(void *owner, bs_error *err)
+bool bs_capture_wait(bs_capture *capture, bs_error *err)
 {
-    bs_capture *capture = owner;
-
     if (capture->sink.owner && !bs_capture_drain(capture, err))
         return false;
-    return bs_wait_sleep(capture->waiter, POLL_MS, err);
+    /* From the first try at the swap on, a wait may be one that keeps a monitor open. */
+    return bs_wait_sleep(capture->waiter, POLL_MS, err)
+           && (capture->shadow || use_the_wait(capture, err));
+}
+
+static bool keep_up(void *capture, bs_error *err)
+{
+    return bs_capture_wait(capture, err);
 }
 
 static bs_pg *watching_connection(const bs_capture *capture)
@@ -216,7 +224,7 @@ static bool await_readers(bs_capture *capture, bs_error *err)
 static bool await_rows(bs_capture *capture, int64_t grace_ends_ms, bs_error *err)
 {
     while (bs_clock_ms() < grace_ends_ms)
-        if (!keep_up(capture, err))
+        if (!bs_capture_wait(capture, err))
             return false;
     return await_readers(capture, err) && bs_capture_await_writers(capture, NULL, err);
 }

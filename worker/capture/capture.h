@@ -19,7 +19,7 @@ typedef struct {
     void *owner;
 } bs_capture_sink;
 
-/* Only the sides write to it, but for `overflow` and `shadow`. */
+/* Only the sides write to it, but for `overflow`, `shadow` and `while_waiting`. */
 struct bs_capture {
     const bs_capture_spec *spec;
     bs_source *source;
@@ -27,6 +27,9 @@ struct bs_capture {
     bs_capture_sink sink; /* empty until it is attached */
     /* Only during a scan: its filter, for the adds that are too many to hold until then. */
     bs_capture_sink overflow;
+    /* Optional: called often while it waits before the swap. It may use the source. */
+    bs_meanwhile *while_waiting;
+    void *waiting_owner;
     bs_shadow *shadow;    /* from the first try at the swap on */
     int64_t scan_from_ms; /* a scan that starts sooner may miss rows; 0 if none can */
     void *adds, *rows;    /* each side's own state; its `end` is called if there is one */
@@ -39,7 +42,7 @@ struct bs_capture {
     uint64_t monitor_tries; /* at the swap */
     char blocker[192];      /* why the last try at a fence came to nothing */
 
-    bs_source_mark began, read; /* before the scan, and before the last reread; 0 with no capture */
+    bs_source_mark began, read; /* before the scan, and before the last reread */
     char idle[BS_IDLE_TEXT];    /* the open transactions that are no longer waited for */
 };
 
@@ -92,6 +95,8 @@ bool bs_capture_settle(bs_capture *capture, bs_error *err);
 
 /* For the sides. */
 
+/* One short step of a wait. */
+bool bs_capture_wait(bs_capture *capture, bs_error *err);
 /* Waits for the write transactions that are open now, or those of them that hold the advisory lock
  * `lock_key` unless that is NULL. Drains meanwhile, once it is attached. */
 bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_error *err);

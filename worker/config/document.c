@@ -5,6 +5,7 @@
 #include "config/servers.h"
 #include "config/value.h"
 #include "output/suggest.h"
+#include "postgres/dsn.h"
 #include "schedule/zone.h"
 
 enum { DEFAULT_CONCURRENCY = 8 };
@@ -97,6 +98,25 @@ static void mark_monitored_servers(bs_spec *specs, size_t count)
     }
 }
 
+static bool count_filters_on_servers(bs_loader *loader, bs_spec *specs, size_t count)
+{
+    uint64_t *servers = bs_loader_alloc(loader, count, sizeof *servers);
+
+    for (size_t i = 0; servers && i < count; i++)
+        servers[i] = specs[i].source.postgres && specs[i].recheck_ms > 0
+                         ? bs_postgres_dsn_digest(specs[i].source.postgres, false) | 1
+                         : 0;
+    for (size_t i = 0; servers && i < count; i++) {
+        if (i > 0 && servers[i] == servers[i - 1]) {
+            specs[i].filters_on_server = specs[i - 1].filters_on_server;
+            continue;
+        }
+        for (size_t other = 0; other < count; other++)
+            specs[i].filters_on_server += servers[other] == servers[i];
+    }
+    return servers != NULL;
+}
+
 static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *doc)
 {
     static const char remedy[] = "under filters:, write each filter's name and a colon, and indent "
@@ -121,7 +141,8 @@ static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *
         if (!bs_filter_read(loader, &doc->defaults, entry, &specs[doc->config.count++]))
             return false;
     mark_monitored_servers(specs, filters->count);
-    return bs_key_conflicts_check(loader, filters, specs);
+    return count_filters_on_servers(loader, specs, filters->count)
+           && bs_key_conflicts_check(loader, filters, specs);
 }
 
 static bool list_unset(bs_loader *loader, bs_config *config)

@@ -283,6 +283,9 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yam
         spec->key = bs_text(spec->name);
     spec->redis_settings = bs_connection_settings(&spec->redis);
     spec->source.captured = spec->capture.kind->adds || spec->capture.kind->rows;
+    /* `capture: none` is the user's word that the set stands still. */
+    if (!spec->source.captured)
+        spec->recheck_ms = 0;
     spec->capture.filter = spec->name;
     spec->capture.removals = spec->follow_ms > 0;
     spec->capture.stall_ms = spec->lease_ms;

@@ -25,10 +25,9 @@ static void show(const bs_job *job, const bs_report *report)
 {
     const char *name = job->spec->name;
     const bs_outcome outcome = report->outcome;
-    /* A failure that is being waited out has been told already. */
-    const bool idle = outcome == BS_OUTCOME_NOT_DUE
-                      || (outcome == BS_OUTCOME_BUSY && job->status == BS_EXIT_OK)
-                      || (outcome == BS_OUTCOME_RECHECKED && report->restored == 0);
+    const bool no_rebuild = outcome == BS_OUTCOME_NOT_DUE || outcome == BS_OUTCOME_RECHECKED;
+    const bool idle = (no_rebuild || outcome == BS_OUTCOME_BUSY) && job->status == BS_EXIT_OK
+                      && report->restored == 0;
     bs_buffer text = {0};
 
     if (job->options->json) {
@@ -37,7 +36,8 @@ static void show(const bs_job *job, const bs_report *report)
         bs_report_describe(report, &text);
         bs_output_result(name, &text);
     }
-    if (job->status != BS_EXIT_OK && !idle)
+    /* A failure that is being waited out has been told already, and cron must not mail it again. */
+    if (job->status != BS_EXIT_OK && !no_rebuild)
         bs_log_error(name, &report->error);
 }
 
@@ -94,7 +94,7 @@ static bs_status_query query(void *jobs, size_t index)
     bs_job *job = ((bs_job **)jobs)[index];
     const bool daemon = job->options->daemon;
 
-    return (bs_status_query){job->spec, daemon ? &job->transcript : NULL, &job->memory,
+    return (bs_status_query){job->spec, daemon ? &job->transcript : NULL, &job->last_shape,
                              would_follow(job)};
 }
 
@@ -103,8 +103,8 @@ static void take(void *jobs, size_t index, const bs_status *status)
     bs_job *job = ((bs_job **)jobs)[index];
     const bs_condition *condition = &status->found.condition;
 
-    if (!condition->troubles[BS_TROUBLE_UNREADABLE])
-        job->memory = status->state;
+    bs_last_shape_update(&job->last_shape, &status->state);
+    job->only_recheck = condition->work == BS_WORK_RECHECK;
     if (condition->work == BS_WORK_NONE) {
         const bs_report report = bs_report_of_look(condition);
 
@@ -113,7 +113,7 @@ static void take(void *jobs, size_t index, const bs_status *status)
     }
     job->result = BS_JOB_DUE;
     job->claim.repairs = condition->is_short;
-    job->claim.must_stay = condition->only_to_follow;
+    job->claim.must_stay = condition->only_to_follow && !job->only_recheck;
 }
 
 void bs_jobs_look(bs_job *const *jobs, size_t count, const atomic_bool *stop)
@@ -167,6 +167,7 @@ void bs_job_work(bs_job *job, bool may_park)
 {
     const bs_rebuild_options options = {
         .forced = job->forced,
+        .only_recheck = job->only_recheck && !job->forced,
         .dry_run = job->options->dry_run,
         .to_follow = would_follow(job),
         .may_park = may_park,
@@ -174,7 +175,7 @@ void bs_job_work(bs_job *job, bool may_park)
         .allow = job->options->allow,
         .stop = &job->stop,
         .observer = {.progress = on_progress, .log = on_log, .owner = job},
-        .memory = &job->memory,
+        .last_shape = &job->last_shape,
     };
     bs_report report;
 

@@ -40,7 +40,8 @@ typedef struct {
 
     /* Only job.c uses the rest. */
     bs_polling polling;
-    bs_state memory;
+    bs_last_shape last_shape;
+    bool only_recheck; /* is due, as the last look found */
     bs_transcript transcript;
     bool told_of_no_room;
     const char *phase; /* the last one logged, or NULL */

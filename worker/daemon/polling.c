@@ -55,8 +55,9 @@ static bool repeats(const bs_polling *polling, const bs_report *report, int64_t 
 
 bool bs_polling_should_log(bs_polling *polling, const bs_report *report, int64_t now_ms)
 {
-    if (repeats(polling, report, now_ms)
-        || (report->outcome == BS_OUTCOME_RECHECKED && report->restored == 0))
+    if (report->outcome == BS_OUTCOME_RECHECKED)
+        return report->restored > 0;
+    if (repeats(polling, report, now_ms))
         return false;
     polling->shown = *report;
     polling->shown_ms = now_ms;

@@ -1,7 +1,10 @@
 #include "filter/condition.h"
 
 #include <inttypes.h>
+#include <math.h>
 
+#include "filter/contents.h"
+#include "filter/digest.h"
 #include "runtime/label.h"
 
 enum {
@@ -14,6 +17,8 @@ enum {
     CLOCK_SKEW_MS = 5 * MINUTE,
     FOLLOW_WITHIN_MS = 10 * SECOND,
     FREE_REPEATS = 5,
+    /* Rechecks keep a server busy for at most one part in so many of the time. */
+    RECHECK_SHARE = 50,
 };
 
 /* Each is a multiple of the target error rate. A rebuild that left the filter over the second would
@@ -29,9 +34,20 @@ static bool is_in_future(const bs_facts *facts, int64_t ms)
     return ms > facts->now_ms + CLOCK_SKEW_MS;
 }
 
+static int64_t later(int64_t one, int64_t other)
+{
+    return one > other ? one : other;
+}
+
 static bool has_new_settings(const bs_facts *facts)
 {
     return facts->view->state.settings != facts->settings;
+}
+
+/* Whether the live filter is known to hold these members, so that they may be added to it. */
+static bool is_on_record(const bs_facts *facts)
+{
+    return !has_new_settings(facts) || bs_state_is_of(&facts->view->state, facts->spec);
 }
 
 /* Why a filter that we built may have lost members in Redis, or NULL. */
@@ -92,7 +108,9 @@ static bool has_failed(const bs_facts *facts, bs_error *why)
         bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
                      "the last swap never settled, so members may be missing");
     else
-        return false;
+        return state->recheck.misspelling.score > 0 && is_on_record(facts)
+               && !(facts->spec->allow & 1U << BS_GUARD_ENCODING)
+               && !bs_misspelling_judge(&state->recheck.misspelling, INFINITY, facts->spec, why);
     return true;
 }
 
@@ -115,9 +133,55 @@ static bool is_stalled(const bs_facts *facts, bs_error *why)
         why, BS_ERR_FAILED,
         facts->followed ? "see the daemon's log, which says what holds it up"
                         : "`follow` needs `bloomswap run --daemon`: start it, or see its log",
-        "%s for %s, so deleted members linger",
+        "%s for %s, so deleted members linger, and rows that the application does not add %s",
         facts->followed ? "the follower has made no progress" : "nothing has followed the filter",
-        bs_label_seconds((double)idle_ms / SECOND).text);
+        bs_label_seconds((double)idle_ms / SECOND).text,
+        facts->followed ? "may read as absent" : "read as absent until a recheck");
+    return true;
+}
+
+int64_t bs_last_recheck_ms(const bs_state *state)
+{
+    return later(state->recheck.checked_ms, later(state->started_ms, state->followed_ms));
+}
+
+/* Each filter takes an equal part of its server's share, which needs no state beyond its own. */
+static int64_t rest_after_recheck_ms(const bs_spec *spec, const bs_state *state)
+{
+    return RECHECK_SHARE * state->recheck.cost_us * later(spec->filters_on_server, 1) / 1000;
+}
+
+int64_t bs_recheck_interval_ms(const bs_spec *spec, const bs_state *state)
+{
+    /* A tenth early, or a run that cron starts a moment sooner than the last would pass it over. */
+    return later(spec->recheck_ms - spec->recheck_ms / 10, rest_after_recheck_ms(spec, state));
+}
+
+static bool is_unchecked(const bs_facts *facts, bs_error *why)
+{
+    static const char RUN[] = "check that cron or the daemon is running bloomswap";
+    const bs_spec *spec = facts->spec;
+    const bs_state *state = &facts->view->state;
+    const int64_t age_ms = facts->now_ms - bs_last_recheck_ms(state);
+    const int64_t allowed_ms = 2 * bs_recheck_interval_ms(spec, state) + START_WITHIN_MS
+                               + (facts->leased ? spec->timeout_ms : 0);
+
+    if (facts->view->live.state != BS_LIVE_WHOLE || facts->followed)
+        return false;
+    if (bs_last_recheck_ms(state) == 0)
+        return !bs_fail(why, BS_ERR_FAILED, RUN,
+                        "there is a live filter and no record of it, so rows may be absent");
+    if (spec->recheck_ms == 0 || age_ms <= allowed_ms)
+        return false;
+    bs_error_set(why, BS_ERR_FAILED, RUN,
+                 "rows and filter were last compared %" PRId64
+                 " minutes ago, so rows may be absent",
+                 age_ms / MINUTE);
+    if (!is_on_record(facts))
+        bs_error_remedy(why, "its settings have changed, so use `bloomswap run --rebuild %s`",
+                        spec->name);
+    else if (state->recheck.failed_ms > 0)
+        bs_error_remedy(why, "mend what made the last recheck fail: %s", state->recheck.error);
     return true;
 }
 
@@ -170,6 +234,7 @@ static void find_troubles(const bs_facts *facts, bs_condition *condition)
     troubles[BS_TROUBLE_OVERDUE] = is_overdue(facts, condition->scheduled_ms, why);
     troubles[BS_TROUBLE_OVERFULL] =
         !bs_error_rate_is_tolerable(facts->spec, facts->error_rate, facts->target_error_rate, why);
+    troubles[BS_TROUBLE_UNCHECKED] = is_unchecked(facts, why);
     troubles[BS_TROUBLE_STALLED] = is_stalled(facts, why);
     troubles[BS_TROUBLE_FAILED] = has_failed(facts, why);
     troubles[BS_TROUBLE_MISSING] = is_missing(facts, why);
@@ -190,15 +255,16 @@ static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *
 
     if (state->unsettled && !facts->followed)
         return "the last swap never settled";
-    if (scheduled && state->generation == 0)
+    /* Nothing tells a new filter from one that was flushed together with its state. */
+    if (state->generation == 0
+        && (scheduled || has_new_settings(facts) || facts->view->live.state != BS_LIVE_WHOLE))
         return "never built";
     if (scheduled && has_new_settings(facts))
         return "its settings changed";
     if (loss)
         return loss;
-    /* The mark of an unsettled swap may have gone with it. */
-    if (facts->view->forgotten)
-        return "Redis lost the filter's state";
+    if (facts->view->live.mixed && !facts->leased)
+        return "a resize was left unfinished";
     if (scheduled && is_in_future(facts, state->started_ms))
         return "the last rebuild is dated in the future";
     if (is_on_schedule(facts, condition))
@@ -221,13 +287,16 @@ static int64_t longest_backoff_ms(const bs_state *state, const bs_condition *con
                                                                               : LONGEST_BACKOFF_MS;
 }
 
-/* Changed settings may be the cure, and a new loss cannot wait: each gets a try at once. */
+/* Changed settings or a newer worker may be the cure, and a new loss cannot wait: each gets a try
+ * at once. */
 static int64_t retry_at_ms(const bs_facts *facts, const bs_condition *condition)
 {
     const bs_state *state = &facts->view->state;
+    const bool is_newer =
+        state->failed_version_ms != state->failed_ms || state->failed_version < BS_VERSION_NUMBER;
 
-    if (!failed_with_these_settings(facts) || (condition->is_short && !state->failed_short)
-        || is_in_future(facts, state->failed_ms))
+    if (!failed_with_these_settings(facts) || is_newer
+        || (condition->is_short && !state->failed_short) || is_in_future(facts, state->failed_ms))
         return 0;
     return state->failed_ms
            + bs_doubled_ms((uint64_t)state->failures - 1, FIRST_BACKOFF_MS,
@@ -255,7 +324,7 @@ static void plan_rebuild(const bs_facts *facts, bs_condition *condition)
 {
     const int64_t retry_ms = retry_at_ms(facts, condition);
     const int64_t repeat_ms = repeat_at_ms(facts, condition);
-    const int64_t at_ms = retry_ms > repeat_ms ? retry_ms : repeat_ms;
+    const int64_t at_ms = later(retry_ms, repeat_ms);
 
     condition->waiting = at_ms > facts->now_ms;
     if (!condition->waiting) {
@@ -267,18 +336,34 @@ static void plan_rebuild(const bs_facts *facts, bs_condition *condition)
                                           : "backing off, as rebuilds keep being called for";
 }
 
-static void plan_recheck(const bs_facts *facts, bs_condition *condition)
+/* 0 for never. */
+static int64_t recheck_at_ms(const bs_facts *facts)
 {
     const bs_spec *spec = facts->spec;
     const bs_state *state = &facts->view->state;
+    const bs_recheck_state *recheck = &state->recheck;
+    const int64_t last_ms = later(bs_last_recheck_ms(state), recheck->failed_ms);
+    const int64_t interval_ms = bs_recheck_interval_ms(spec, state);
+    /* Filling a filter that was lost takes the very room that a rebuild was refused for. */
+    const bool has_no_room = facts->view->live.bytes < (uint64_t)state->bytes / 2
+                             && strcmp(state->guard, bs_guard_names[BS_GUARD_MEMORY]) == 0;
 
-    if (state->horizon == 0 || spec->recheck_ms == 0 || spec->follow_ms > 0
-        || has_new_settings(facts))
-        return;
-    condition->recheck_ms = is_in_future(facts, state->finished_ms)
-                                ? facts->now_ms
-                                : state->finished_ms + spec->recheck_ms;
-    if (condition->recheck_ms <= facts->now_ms)
+    if ((spec->recheck_ms == 0 && !recheck->owed) || facts->followed || !is_on_record(facts)
+        || has_no_room || !bs_live_takes_adds(&facts->view->live, spec->format))
+        return 0;
+    if (is_in_future(facts, last_ms) || (recheck->owed && recheck->failed_ms == 0))
+        return facts->now_ms;
+    if (recheck->failed_ms > 0 && (spec->recheck_ms == 0 || spec->recheck_ms > MINUTE))
+        return last_ms + later(MINUTE, rest_after_recheck_ms(spec, state));
+    return last_ms + interval_ms;
+}
+
+/* A rebuild that would only start a follower may wait for room without end, so it comes second. */
+static void plan_recheck(const bs_facts *facts, bs_condition *condition)
+{
+    condition->recheck_ms = recheck_at_ms(facts);
+    condition->recheck_is_due = condition->recheck_ms > 0 && condition->recheck_ms <= facts->now_ms;
+    if (condition->recheck_is_due && (condition->work == BS_WORK_NONE || condition->only_to_follow))
         condition->work = BS_WORK_RECHECK;
 }
 
@@ -298,18 +383,18 @@ bs_condition bs_condition_judge(const bs_facts *facts)
     condition.only_to_follow = condition.reason == TO_FOLLOW && state->generation > 0;
     if (condition.reason) {
         plan_rebuild(facts, &condition);
-        return condition;
+    } else {
+        condition.reason = schedule ? "up to date" : "on demand only";
+        condition.due_ms = condition.scheduled_ms;
     }
-    condition.reason = schedule ? "up to date" : "on demand only";
-    condition.due_ms = condition.scheduled_ms;
     plan_recheck(facts, &condition);
     return condition;
 }
 
 const char *bs_condition_health(const bs_condition *condition)
 {
-    static const char *const names[] = {"unreadable", "missing",  "failed",
-                                        "stalled",    "overfull", "overdue"};
+    static const char *const names[] = {"unreadable", "missing",  "failed", "stalled",
+                                        "unchecked",  "overfull", "overdue"};
 
     for (size_t i = 0; i < BS_TROUBLE_COUNT; i++)
         if (condition->troubles[i])

@@ -12,6 +12,7 @@ typedef enum {
     BS_TROUBLE_MISSING,
     BS_TROUBLE_FAILED,
     BS_TROUBLE_STALLED,
+    BS_TROUBLE_UNCHECKED,
     BS_TROUBLE_OVERFULL,
     BS_TROUBLE_OVERDUE,
     BS_TROUBLE_COUNT,
@@ -24,7 +25,7 @@ typedef struct {
     const bs_spec *spec;
     int64_t settings; /* its digest */
     const bs_redis_view *view;
-    bool leased, followed; /* a worker holds the lease; it follows the filter */
+    bool leased, followed; /* a worker rebuilds or follows the filter; it follows it */
     /* The live filter's error rate now, as the last rebuild left it, and as it is sized for. NAN
      * where that is unknown. */
     double error_rate, rebuilt_error_rate, target_error_rate;
@@ -36,7 +37,8 @@ typedef struct {
     bs_work work;
     const char *reason;   /* static text: why a rebuild is due, or why not */
     int64_t due_ms;       /* if none is: when one will be, or 0 for never */
-    int64_t recheck_ms;   /* when the last rebuild is to be rechecked, or 0 */
+    int64_t recheck_ms;   /* when the next recheck is due, or 0 for never */
+    bool recheck_is_due;  /* even if `work` is a rebuild, which would make it needless */
     int64_t scheduled_ms; /* the first scheduled time since the last success began, or 0 */
     bool waiting;         /* a rebuild is called for, and a back-off holds it */
     bool only_to_follow;  /* but for that, the live filter needs no rebuild */
@@ -57,5 +59,10 @@ bool bs_error_rate_is_tolerable(const bs_spec *spec, double rate, double target,
 
 /* Since when a filter with `follow` has had no change applied that it needed. */
 int64_t bs_followed_ms(const bs_state *state);
+
+/* When rows and filter were last compared, by a recheck, a rebuild or a follower; or 0. */
+int64_t bs_last_recheck_ms(const bs_state *state);
+/* The time from one recheck to the next. */
+int64_t bs_recheck_interval_ms(const bs_spec *spec, const bs_state *state);
 
 #endif

@@ -7,6 +7,8 @@
 
 /* A share of a filter that neither chance nor an ordinary day's oddities explain. */
 static const double NOTABLE = 0.05;
+/* So few members prove nothing, and their loss is no sign of a mistake. */
+static const double FEW = 10;
 
 bool bs_contents_is_blind(double chance, double telling)
 {
@@ -20,14 +22,11 @@ bool bs_contents_is_familiar(const bs_contents *contents)
     const bs_state *state = &contents->view->state;
 
     /* A column's type can change under unchanged settings. */
-    return state->generation > 0
-           && (state->selection == bs_selection_digest(spec)
-               || state->settings == bs_settings_digest(spec))
+    return state->generation > 0 && bs_state_is_of(state, spec)
            && (!spec->format->typed || strcmp(state->type, bs_type_names[contents->type]) == 0);
 }
 
-/* Whether the live filter holds all that we last published, and all that has been added since. */
-static bool is_intact(const bs_contents *contents)
+bool bs_contents_is_intact(const bs_contents *contents)
 {
     const bs_redis_view *view = contents->view;
 
@@ -44,41 +43,87 @@ static bool fails_safe(const bs_contents *contents)
 bool bs_contents_is_lost(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
+    const bs_redis_view *view = contents->view;
+    /* Redisson's clients fail without their config hash, whatever the string holds. */
+    const bool unusable = view->live.bare && bs_storage_of(contents->spec->format)->name_config;
 
-    return !fails_safe(contents) && !is_intact(contents)
-           && found->live <= NOTABLE * fmax((double)contents->view->state.rows, found->members);
+    return !fails_safe(contents) && !bs_contents_is_intact(contents)
+           && found->live
+                  <= (unusable ? 0.5 : NOTABLE) * fmax((double)view->state.rows, found->members);
 }
 
-bool bs_contents_is_in_doubt(const bs_contents *contents)
+bool bs_contents_may_be_lost(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
 
-    return found->live > 0 && found->gained > NOTABLE * found->members;
+    /* One of about the right size is more likely the application's, in another spelling. Where
+     * rows are short-lived, the adds since a flush can far outnumber them. */
+    return contents->view->state.generation == 0 && found->gained > found->members / 2
+           && (found->live < 0.75 * found->members || found->live > 2 * found->members)
+           && bs_contents_foretell(contents, &(bs_error){0});
+}
+
+/* A native filter that has lost a shard cannot be compared, so the last success stands in for it.
+ */
+static bool drops_few(const bs_contents *contents)
+{
+    const bool comparable = !fails_safe(contents) || bs_contents_is_intact(contents);
+
+    return round(contents->found.dropped) <= FEW
+           && (comparable || (double)contents->view->state.rows - (double)contents->rows <= FEW);
+}
+
+/* Only the source's ids tell a bitmap that spells a word from the word. */
+static bool judge_text(const bs_contents *contents, bs_error *err)
+{
+    const bs_comparison *found = &contents->found;
+    bs_live text = contents->view->live;
+
+    if (!text.resembles_text
+        || (found->dropped <= found->live / 2
+            && (found->gained <= found->members / 2 || found->live <= 2)))
+        return true;
+    bs_live_mark_foreign(&text, contents->spec->key, "string of text");
+    return bs_guard_overwrite(contents->spec, &text, err);
 }
 
 static bool judge_empty(const bs_contents *contents, bs_error *err)
 {
-    if (contents->rows > 0 || contents->found.live == 0 || bs_contents_is_lost(contents))
+    if (contents->rows > 0 || round(contents->found.live) <= FEW || bs_contents_is_lost(contents))
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "check the source and the database that `postgres` names",
                  "the source is empty, and the live filter is not");
     return bs_guard_refuse(BS_GUARD_EMPTY, contents->spec, err);
 }
 
+/* The rows that the live filter lacks, or lacked until a recheck added them. */
+static double count_absent(const bs_contents *contents)
+{
+    const bs_state *state = &contents->view->state;
+
+    return contents->found.gained
+           + (bs_state_is_of(state, contents->spec) ? (double)state->recheck.restored : 0);
+}
+
 /* An application that spells members in another way adds them, we drop those, and we gain the same
- * rows in our spelling. This is the least of the three, and no ordinary day makes them all large.
- */
+ * rows in our spelling. This is the least of the three. */
 static double count_respelt(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
     const bs_state *state = &contents->view->state;
+    const double replaced = fmin(found->dropped, count_absent(contents));
 
-    if (!is_intact(contents) || !bs_contents_is_familiar(contents))
-        return fmin(found->dropped, found->gained);
+    if (!bs_contents_is_intact(contents) || !bs_contents_is_familiar(contents))
+        return replaced;
+    return fmin(replaced,
+                found->live - (double)(state->rows - state->overcount + state->recheck.restored));
+}
 
-    /* What the recheck restored, the live filter lacked, and the application never added. */
-    const double added = found->live - (double)(state->rows - state->overcount + state->restored);
-    return fmin(fmin(found->dropped, found->gained + (double)state->restored), added);
+/* Whether the application has been seen to add too many rows in our spelling for it to have
+ * another. A day with an import, sign-ups and deletes is told from a misspelling only by this. */
+static bool is_spelling_confirmed(const bs_contents *contents)
+{
+    return (double)contents->confirmed > fmax(FEW, count_respelt(contents) / 2);
 }
 
 /* A filter that has lost members gains them back, and drops whatever came and went since. That
@@ -91,64 +136,126 @@ static bool is_a_repair(const bs_contents *contents)
         fails_safe(contents) && view->state.generation == 0 && view->live.state == BS_LIVE_PARTIAL;
 
     return bs_contents_is_lost(contents) || lost_a_shard
-           || (bs_contents_is_familiar(contents) && !is_intact(contents)
+           || (bs_contents_is_familiar(contents) && !bs_contents_is_intact(contents)
                && strcmp(view->state.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
+}
+
+static bool seems_respelt(const bs_contents *contents)
+{
+    const double members = contents->found.members;
+    const double respelt = round(count_respelt(contents));
+    /* A few members prove nothing, unless they are nearly all that there are. */
+    const bool many = (respelt > FEW && respelt > NOTABLE * members)
+                      || (respelt >= 3 && respelt >= 0.8 * members);
+
+    return many && !is_a_repair(contents) && !is_spelling_confirmed(contents)
+           && !(contents->reads_clock && bs_contents_is_familiar(contents));
+}
+
+bool bs_contents_is_in_doubt(const bs_contents *contents)
+{
+    const bs_comparison *found = &contents->found;
+
+    if (found->live == 0 || found->blind || bs_contents_is_lost(contents))
+        return false;
+    return round(fmin(found->dropped, found->gained)) > 0 || seems_respelt(contents)
+           || (found->sampled && !bs_contents_is_familiar(contents));
+}
+
+bool bs_misspelling_judge(const bs_misspelling *misspelling, double members, const bs_spec *spec,
+                          bs_error *err)
+{
+    if (members == 0 || misspelling->score < fmin(FEW, members / 2))
+        return true;
+    bs_error_set(err, BS_ERR_REFUSED, "",
+                 "the application hashes other bytes than these settings give: the live filter "
+                 "holds the absent rows with %s",
+                 misspelling->settings);
+    bs_error_remedy(err, "set %s", misspelling->settings);
+    return bs_guard_refuse(BS_GUARD_ENCODING, spec, err);
 }
 
 bool bs_contents_foretell(const bs_contents *contents, bs_error *err)
 {
-    if (*contents->matching) {
-        bs_error_set(err, BS_ERR_REFUSED, "",
-                     "the application hashes other bytes than these settings give: the live filter "
-                     "holds the rows with %s",
-                     contents->matching);
-        bs_error_remedy(err, "set %s", contents->matching);
-    } else if (contents->found.blind && !bs_contents_is_familiar(contents)) {
-        bs_error_set(err, BS_ERR_REFUSED, "compare the settings with the application's code",
-                     "the live filter is so full that it finds %s of non-members, so it cannot "
-                     "show whether these settings hash what the application does",
-                     bs_label_percent(contents->found.chance).text);
-    } else {
+    const bs_comparison *found = &contents->found;
+
+    if (!bs_misspelling_judge(&contents->misspelling, found->members, contents->spec, err))
+        return false;
+    if (!found->blind || bs_contents_is_familiar(contents))
         return true;
-    }
+    bs_error_set(err, BS_ERR_REFUSED, "compare the settings with the application's code",
+                 "the live filter is so full that it finds %s of non-members, so it cannot "
+                 "show whether these settings hash what the application does",
+                 bs_label_percent(found->chance).text);
     return bs_guard_refuse(BS_GUARD_ENCODING, contents->spec, err);
 }
 
 static bool judge_encoding(const bs_contents *contents, bs_error *err)
 {
     const bs_comparison *found = &contents->found;
-    const double respelt = round(count_respelt(contents));
-    /* A few members prove nothing, unless they are nearly all that there are. */
-    const bool many = (respelt > 10 && respelt > NOTABLE * found->members)
-                      || (respelt >= 3 && respelt >= 0.8 * found->members);
 
+    if (bs_contents_is_lost(contents))
+        return true;
     if (!bs_contents_foretell(contents, err))
         return false;
-    if (!many || is_a_repair(contents))
+    if (!seems_respelt(contents))
         return true;
     bs_error_set(err, BS_ERR_REFUSED,
                  "check that `member`, `key` and the format's settings give exactly what the "
                  "application adds, in case and spacing too",
-                 "the new filter would drop %s of the live filter's %s members and gain %s others, "
-                 "so the application seems to spell its members in another way",
+                 "the new filter would drop %s of the live filter's %s members, while %s rows were "
+                 "absent from it, so the application seems to spell its members in another way",
                  bs_label_estimate(found->dropped).text, bs_label_estimate(found->live).text,
-                 bs_label_estimate(found->gained).text);
+                 bs_label_estimate(count_absent(contents)).text);
     return bs_guard_refuse(BS_GUARD_ENCODING, contents->spec, err);
+}
+
+/* The rows that there were. A filter that was never built tells that only by its own count, until
+ * the application's adds confirm that it is the filter of these rows. */
+static bool knows_last_rows(const bs_contents *contents)
+{
+    return contents->view->state.generation > 0 || is_spelling_confirmed(contents);
+}
+
+static double count_last_rows(const bs_contents *contents)
+{
+    return knows_last_rows(contents) ? (double)contents->view->state.rows
+                                     : round(contents->found.live);
+}
+
+/* A table that is being loaded again passes `max_shrink` long before it is whole. */
+static bool is_being_reloaded(const bs_contents *contents, bs_error *err)
+{
+    const bs_state *state = &contents->view->state;
+    const double before = count_last_rows(contents), rows = (double)contents->rows;
+    const bool had_shrunk = strcmp(state->guard, bs_guard_names[BS_GUARD_SHRINK]) == 0
+                            || strcmp(state->guard, bs_guard_names[BS_GUARD_EMPTY]) == 0;
+
+    /* Ordinary sign-ups make the rows climb a little too. */
+    if (contents->attended || !had_shrunk
+        || state->failed_settings != bs_settings_digest(contents->spec)
+        || rows >= (1 - NOTABLE) * before || rows - (double)state->refused_rows <= before / 200)
+        return false;
+    bs_error_set(err, BS_ERR_REFUSED, "let the load of the source finish",
+                 "the source has climbed from %s rows to %s since the last try, and had %s before "
+                 "it shrank",
+                 bs_label_count((uint64_t)state->refused_rows).text,
+                 bs_label_count(contents->rows).text, bs_label_estimate(before).text);
+    return true;
 }
 
 static bool has_shrunk(const bs_contents *contents, bs_error *err)
 {
     const bs_comparison *found = &contents->found;
-    const bs_state *state = &contents->view->state;
     const double most = contents->spec->max_shrink;
-    const double before = state->generation > 0 ? (double)state->rows : round(found->live);
+    const double before = count_last_rows(contents);
     /* Rows that the live filter no longer holds cannot be lost with it. */
     const bool drops = round(found->dropped) > most / 2 * found->live
-                       || (fails_safe(contents) && !is_intact(contents));
+                       || (fails_safe(contents) && !bs_contents_is_intact(contents));
 
     if (!drops || before - (double)contents->rows <= most * before)
         return false;
-    if (state->generation > 0)
+    if (knows_last_rows(contents))
         bs_error_set(err, BS_ERR_REFUSED, "check that the source is whole",
                      "the source shrank from %s rows to %s, by more than `max_shrink` (%g%%)",
                      bs_label_estimate(before).text, bs_label_count(contents->rows).text,
@@ -168,10 +275,10 @@ static bool judge_shrink(const bs_contents *contents, bs_error *err)
     const bs_comparison *found = &contents->found;
 
     /* Whoever allows an empty filter has allowed it to shrink to that. */
-    if (bs_contents_is_lost(contents)
+    if (bs_contents_is_lost(contents) || drops_few(contents)
         || (contents->rows == 0 && contents->lifted & 1U << BS_GUARD_EMPTY))
         return true;
-    if (has_shrunk(contents, err))
+    if (has_shrunk(contents, err) || is_being_reloaded(contents, err))
         return bs_guard_refuse(BS_GUARD_SHRINK, contents->spec, err);
     if (contents->attended || contents->view->state.generation == 0
         || bs_contents_is_familiar(contents) || round(found->dropped) <= NOTABLE * found->live)
@@ -191,6 +298,8 @@ size_t bs_contents_judge(const bs_contents *contents, bs_refusal refusals[BS_CON
 {
     size_t refused = 0;
 
+    if (!judge_text(contents, &refusals[refused].error))
+        refusals[refused++].guard = BS_GUARD_OVERWRITE;
     if (!judge_empty(contents, &refusals[refused].error))
         refusals[refused++].guard = BS_GUARD_EMPTY;
     if (!judge_encoding(contents, &refusals[refused].error))

@@ -16,6 +16,7 @@ typedef struct {
     double bias;          /* by how many the new filter's fill or counter overstates `members` */
     double chance;        /* the share of non-members that the live filter finds */
     bool blind;           /* that is so many that it would find any rows at all */
+    bool sampled;         /* so a few absent rows may have gone unseen */
 } bs_comparison;
 
 typedef struct {
@@ -23,14 +24,17 @@ typedef struct {
     const bs_redis_view *view; /* from before the scan */
     bool restarted;            /* Redis has, between the last success and the end of the scan */
     bs_type type;              /* of the new filter's members */
+    bool reads_clock;          /* the source does, so its rows can become members with no add */
     uint64_t rows;
     bs_comparison found;
     bool attended; /* a person asked for this rebuild */
     bs_guard_set lifted;
-    char matching[96]; /* other settings under which the live filter holds the rows, or "" */
+    /* As the rechecks have them, together with any look at the rows that came since. */
+    bs_misspelling misspelling;
+    int64_t confirmed;
 } bs_contents;
 
-enum { BS_CONTENT_GUARDS = 3 };
+enum { BS_CONTENT_GUARDS = 4 };
 
 /* `telling` is how many of the tests made of a live filter should fail if the rows were not in it.
  */
@@ -38,14 +42,24 @@ bool bs_contents_is_blind(double chance, double telling);
 
 /* Whether the live filter was last built from these members, spelt in this way. */
 bool bs_contents_is_familiar(const bs_contents *contents);
+/* Whether the live filter holds all that we last published, and all that has been added since. */
+bool bs_contents_is_intact(const bs_contents *contents);
 /* Whether applications now read nearly every member as absent, so that any filter is better. */
 bool bs_contents_is_lost(const bs_contents *contents);
-/* Whether it is worth searching for `matching`. */
+/* Whether the live filter looks like one that was flushed, and then made anew by the application's
+ * adds. That may also be a mistake in the config, so it is a reason only to add the rows. */
+bool bs_contents_may_be_lost(const bs_contents *contents);
+/* Whether the absent rows themselves must be looked at before `encoding` is asked. */
 bool bs_contents_is_in_doubt(const bs_contents *contents);
 
 /* Returns the number of refusals. */
 size_t bs_contents_judge(const bs_contents *contents, bs_refusal refusals[BS_CONTENT_GUARDS]);
-/* The part of that which `matching` and `found.blind` decide without a scan. False refuses. */
+/* The part of that which `misspelling`, `found.members` and `found.blind` decide, and which so
+ * needs no scan. False refuses. */
 bool bs_contents_foretell(const bs_contents *contents, bs_error *err);
+
+/* Refuses, as `encoding`, if the evidence is enough for a set of this many members. */
+bool bs_misspelling_judge(const bs_misspelling *misspelling, double members, const bs_spec *spec,
+                          bs_error *err);
 
 #endif

@@ -48,3 +48,9 @@ int64_t bs_selection_digest(const bs_spec *spec)
 {
     return digest_with(spec, "");
 }
+
+bool bs_state_is_of(const bs_state *state, const bs_spec *spec)
+{
+    return state->settings == bs_settings_digest(spec)
+           || state->selection == bs_selection_digest(spec);
+}

@@ -24,9 +24,14 @@ bool bs_guard_overwrite(const bs_spec *spec, const bs_live *live, bs_error *err)
     return bs_guard_refuse(BS_GUARD_OVERWRITE, spec, err);
 }
 
-bool bs_guard_memory(const bs_spec *spec, bs_room room, uint64_t monitor_bytes, bs_error *err)
+bool bs_guard_memory(const bs_spec *spec, bs_room room, uint64_t monitor_bytes, bool repairs,
+                     bs_error *err)
 {
-    if (room.needed + monitor_bytes <= room.available)
+    /* A managed service's smallest size has room for this. */
+    enum { HARMLESS_BYTES = 8 << 20 };
+
+    if (room.unknown ? repairs || room.needed + monitor_bytes <= HARMLESS_BYTES
+                     : room.needed + monitor_bytes <= room.available)
         return true;
     if (room.unknown)
         bs_error_set(

@@ -16,8 +16,10 @@ bool bs_guard_refuse(bs_guard guard, const bs_spec *spec, bs_error *err);
 
 /* Each returns false to refuse. */
 bool bs_guard_overwrite(const bs_spec *spec, const bs_live *live, bs_error *err);
-/* `monitor_bytes`: what Redis may spend on a monitor beside the new filter. */
-bool bs_guard_memory(const bs_spec *spec, bs_room room, uint64_t monitor_bytes, bs_error *err);
+/* `monitor_bytes`: what Redis may spend on a monitor beside the new filter. `repairs`: the live
+ * filter is lost, which is worse than what might happen under a limit that Redis hides. */
+bool bs_guard_memory(const bs_spec *spec, bs_room room, uint64_t monitor_bytes, bool repairs,
+                     bs_error *err);
 /* The part of `overwrite` that minds a new filter of this size slowing the application's adds. */
 bool bs_guard_retype(const bs_spec *spec, const bs_live *live, uint64_t bytes, bs_error *err);
 /* `fits`: the live string's length is one that the planned filter could have. */

@@ -44,7 +44,8 @@ typedef struct {
 
     const bs_schedule *schedule; /* NULL: on demand only */
     int64_t follow_ms;           /* 0: rebuilds only */
-    int64_t recheck_ms;          /* after each rebuild; 0: never */
+    int64_t recheck_ms;          /* the shortest time between two rechecks; 0: never */
+    int64_t filters_on_server;   /* those in the config that recheck on its PostgreSQL server */
     int64_t timeout_ms;
     int64_t lease_ms;     /* how long a dead worker's claim and helper keys last */
     uint64_t upload_rate; /* bytes a second; 0: no limit */

@@ -116,9 +116,15 @@ static bool check_condition(follower *self, bs_error *err)
 
     if (!bs_redis_view_read(session->store, ours->shards, &now, err))
         return false;
-    now.state = session->view.state;
-    if (live->bits != 0 && (live->bits != ours->bits || live->hashes != ours->hashes))
+
+    /* An older state has come back together with an older filter, as from a backup. */
+    const bool went_back = now.state.generation > 0
+                           && (now.state.generation != session->view.state.generation
+                               || now.state.followed_ms != session->view.state.followed_ms);
+    if (went_back
+        || (live->bits != 0 && (live->bits != ours->bits || live->hashes != ours->hashes)))
         now.live.state = BS_LIVE_PARTIAL;
+    now.state = session->view.state;
     if (!bs_assess_followed(session, &now, &found, err))
         return false;
     if (condition->is_short) {
@@ -184,6 +190,19 @@ static bool follow_one_interval(follower *self, bs_error *err)
            && rest_until(self, end_ms, err);
 }
 
+/* Spares the next recheck all the rows that have changed since the rebuild. */
+static bool leave_mark(follower *self, bs_error *err)
+{
+    bs_session *session = self->session;
+    bs_source_mark mark;
+
+    if (!bs_source_take_mark(self->capture->source, &mark, err)
+        || !self->rows->drain_to_now(self->capture, err))
+        return false;
+    bs_recheck_start_from(session, &self->target->layout, mark, &session->view.state.recheck);
+    return bs_session_save(session, err);
+}
+
 static bool follow(follower *self, bs_error *err)
 {
     if (!look_around(self, err))
@@ -193,7 +212,8 @@ static bool follow(follower *self, bs_error *err)
             return false;
     if (self->session->unsettled && !bs_publish_settle(self->target, self->capture, err))
         return false;
-    return record(self, err) && bs_session_mark(self->session, false, err);
+    return record(self, err) && bs_session_mark(self->session, false, err)
+           && (bs_context_is_stopping(&self->session->context) || leave_mark(self, err));
 }
 
 void bs_follow(bs_rebuild *rebuild)

@@ -45,4 +45,7 @@ extern const char *const bs_type_names[];
 extern const char *const bs_strategy_names[];
 extern const char *const bs_funnel_names[];
 
+/* BS_TYPE_UNSET for an unknown name. */
+bs_type bs_type_find(const char *name);
+
 #endif

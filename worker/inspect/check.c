@@ -7,6 +7,7 @@
 #include "inspect/rehearsal.h"
 #include "rebuild/admission.h"
 #include "rebuild/key_check.h"
+#include "rebuild/recheck.h"
 #include "runtime/label.h"
 
 typedef struct {
@@ -94,6 +95,18 @@ static bool check_server_build(const bs_plan *plan, bs_store *store, bs_error *e
                       bs_label_bytes(bytes).text, name, bs_label_bytes(limit).text);
 }
 
+static bool foretell_encoding(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
+{
+    bool can;
+
+    if (!bs_plan_can_foretell(plan, session, &can, err)
+        || (can && !bs_recheck_foretell(session, source, plan, err)))
+        return false;
+    if (can)
+        bs_plan_foretell(plan, session);
+    return true;
+}
+
 static void check_guards(const checker *self, bs_source *source)
 {
     bs_session *session = self->session;
@@ -102,8 +115,9 @@ static void check_guards(const checker *self, bs_source *source)
     const bool planned =
         bs_plan_make(&plan, session, source, 0, &err)
         && check_server_build(&plan, session->store, &err)
-        && bs_plan_foretell(&plan, session, source, &err)
-        && bs_plan_judge_memory(&plan, session, bs_planned_bytes(&plan, &session->view.live), &err);
+        && foretell_encoding(&plan, session, source, &err)
+        && bs_plan_judge_memory(&plan, session, bs_planned_bytes(&plan, &session->view.live), false,
+                                &err);
 
     for (size_t i = 0; i < plan.refused; i++)
         (void)report(self, "guards", false, &plan.refusals[i].error);

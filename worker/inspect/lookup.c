@@ -30,9 +30,9 @@ static bool resolve_type(bs_lookup *lookup, const bs_state *state, bs_type *type
 {
     const bs_spec *spec = lookup->session->spec;
 
-    for (*type = BS_TYPE_STRING; bs_type_names[*type]; ++*type)
-        if (strcmp(bs_type_names[*type], state->type) == 0)
-            return true;
+    *type = bs_type_find(state->type);
+    if (*type != BS_TYPE_UNSET)
+        return true;
     if (lookup->column_type == BS_TYPE_UNSET) {
         bs_source *source = bs_source_open(&spec->source, false, NULL, err);
 

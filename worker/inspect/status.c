@@ -29,7 +29,7 @@ static void read_one(void *owner, size_t index)
 
     *status = (bs_status){.spec = query->spec, .read_ms = bs_clock_wall_ms()};
     if (session) {
-        session->store->memory = query->memory;
+        session->store->last_shape = query->last_shape;
         bs_transcript_attach(self->transcripts[index], session->store);
     }
     if (session && bs_assess(session, query->to_follow, &status->found, &err)) {

@@ -16,9 +16,9 @@ typedef struct {
 
 typedef struct {
     const bs_spec *spec;
-    bs_transcript *transcript; /* kept from one read to the next, to speed it up; or NULL */
-    const bs_state *memory;    /* as in bs_store; or NULL */
-    bool to_follow;            /* the asker would stay and follow the filter */
+    bs_transcript *transcript;       /* kept from one read to the next, to speed it up; or NULL */
+    const bs_last_shape *last_shape; /* as in bs_store; or NULL */
+    bool to_follow;                  /* the asker would stay and follow the filter */
 } bs_status_query;
 
 typedef struct {

@@ -28,8 +28,8 @@ bs_exit bs_exit_of_report(const bs_report *report, bool asked_for)
 {
     switch (report->outcome) {
     case BS_OUTCOME_REBUILT:
-    case BS_OUTCOME_RECHECKED:
         return BS_EXIT_OK;
+    case BS_OUTCOME_RECHECKED:
     case BS_OUTCOME_NOT_DUE:
         return report->error.kind == BS_ERR_NONE ? BS_EXIT_OK : bs_exit_of_error(&report->error);
     case BS_OUTCOME_BUSY:

@@ -73,6 +73,24 @@ static void describe_reason(const bs_report *report, bs_buffer *out)
         bs_buffer_printf(out, " (%s)", report->reason);
 }
 
+static void describe_wait(const bs_report *report, bs_buffer *out)
+{
+    bs_buffer_printf(out, "not due");
+    if (report->next_due_ms > 0)
+        bs_buffer_printf(out, " until %s", bs_label_time(report->next_due_ms).text);
+    describe_reason(report, out);
+    if (report->error.kind != BS_ERR_NONE)
+        bs_buffer_printf(out, "; %s", report->error.cause);
+}
+
+static void describe_restored(const bs_report *report, bs_buffer *out)
+{
+    if (report->restored > 0) {
+        describe_count(out, "; ", report->restored, "absent row");
+        bs_buffer_printf(out, " restored");
+    }
+}
+
 void bs_report_describe(const bs_report *report, bs_buffer *out)
 {
     switch (report->outcome) {
@@ -82,10 +100,7 @@ void bs_report_describe(const bs_report *report, bs_buffer *out)
         describe_reason(report, out);
         break;
     case BS_OUTCOME_NOT_DUE:
-        bs_buffer_printf(out, "not due");
-        if (report->next_due_ms > 0)
-            bs_buffer_printf(out, " until %s", bs_label_time(report->next_due_ms).text);
-        describe_reason(report, out);
+        describe_wait(report, out);
         break;
     case BS_OUTCOME_BUSY:
         bs_buffer_printf(out, "busy with another worker");
@@ -93,11 +108,13 @@ void bs_report_describe(const bs_report *report, bs_buffer *out)
     case BS_OUTCOME_REFUSED:
         bs_buffer_printf(out, "refused");
         describe_guards(report->refusals, out);
-        bs_buffer_printf(out, "; the live filter is unchanged");
+        bs_buffer_printf(out, "; no member was dropped");
+        describe_restored(report, out);
         break;
     case BS_OUTCOME_FAILED:
         bs_buffer_printf(out, "failed after %s", bs_label_seconds(report->seconds).text);
         describe_monitor(report, out);
+        describe_restored(report, out);
         break;
     case BS_OUTCOME_DRY_RUN:
         describe_dry_run(report, out);
@@ -106,6 +123,10 @@ void bs_report_describe(const bs_report *report, bs_buffer *out)
         bs_buffer_printf(out, "rechecked in %s", bs_label_seconds(report->seconds).text);
         describe_count(out, ": ", report->rows, "row");
         bs_buffer_printf(out, " read again, %s restored", bs_label_count(report->restored).text);
+        if (report->error.kind != BS_ERR_NONE) {
+            bs_buffer_printf(out, "; a rebuild is ");
+            describe_wait(report, out);
+        }
         break;
     }
 }
@@ -157,8 +178,6 @@ static void set_details(json_t *object, const bs_report *report)
         json_object_set_new(object, "guards", guard_list(report->refusals));
         break;
     case BS_OUTCOME_RECHECKED:
-        set_count(object, "restored", report->restored);
-        break;
     case BS_OUTCOME_NOT_DUE:
         json_object_set_new(object, "next_due", bs_text_json_time(report->next_due_ms));
         break;
@@ -189,6 +208,8 @@ json_t *bs_report_json(const bs_report *report, const char *filter)
         set_count(object, "dropped", report->dropped);
         set_count(object, "gained", report->gained);
     }
+    if (report->restored > 0 || report->outcome == BS_OUTCOME_RECHECKED)
+        set_count(object, "restored", report->restored);
     set_details(object, report);
     if (report->monitor_ms > 0) {
         set_real(object, "monitor_ms", report->monitor_ms);

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "postgres/pg_internal.h"
 
-enum { ROLLBACK_MS = 2000 };
+enum { ROLLBACK_MS = 2000, QUICK_US = 20000 };
 /* A COPY of fewer may be a catch-up, where every millisecond counts. */
 enum { MANY_ROWS = 100000 };
 
@@ -243,6 +243,17 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
 bool bs_pg_run(bs_pg *pg, const char *template, bs_values values, bs_error *err)
 {
     return bs_pg_run_slow(pg, 0, template, values, err);
+}
+
+bool bs_pg_run_locking(bs_pg *pg, const char *template, bs_values values, bs_error *err)
+{
+    const int64_t waiting_from_us = bs_clock_us() + QUICK_US;
+    const bool ok = bs_pg_run_slow(pg, BS_PG_NO_LIMIT, template, values, err);
+    const int64_t waited_us = bs_clock_us() - waiting_from_us;
+
+    if (pg->waiter && waited_us > 0)
+        pg->waiter->idle_us += waited_us;
+    return ok;
 }
 
 bool bs_pg_run_on_path(bs_pg *pg, const char *template, bs_values values, bs_error *err)

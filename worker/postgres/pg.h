@@ -48,6 +48,9 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
                     bs_error *err);
 /* For `extra_ms`: only the waiter ends the wait. */
 #define BS_PG_NO_LIMIT (INT64_MAX / 2)
+/* For a quick statement that may first wait for a table's lock, for as long as the waiter allows.
+ */
+bool bs_pg_run_locking(bs_pg *pg, const char *template, bs_values values, bs_error *err);
 
 /* Starts statements, and does not wait for them. */
 bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err);

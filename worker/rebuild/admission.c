@@ -22,13 +22,20 @@ static bool turn_away(bs_admission *self, bs_error *err)
                    "there is no room for this rebuild yet");
 }
 
-bool bs_admit_bytes(bs_admission *self, uint64_t bytes, bs_error *err)
+static bool admit_bytes(bs_admission *self, uint64_t bytes, bs_error *err)
 {
     const uint64_t locks = bs_source_selection(self->source)->relations;
     const bs_cost cost = {
         {bytes + REBUILD_BYTES, self->connections, locks > OWN_LOCKS ? locks : 0}};
 
+    self->bytes = bytes;
     return !self->claim || bs_claim_raise(self->claim, cost) || turn_away(self, err);
+}
+
+bool bs_admit_copy(bs_admission *self, uint64_t bytes, bool *fits, bs_error *err)
+{
+    *fits = !self->claim || self->bytes + bytes + REBUILD_BYTES <= bs_claim_most_bytes(self->claim);
+    return !*fits || admit_bytes(self, self->bytes + bytes, err);
 }
 
 bool bs_admit_source(bs_admission *self, bs_error *err)
@@ -49,8 +56,8 @@ bool bs_admit_source(bs_admission *self, bs_error *err)
             of_capture
             + bs_source_limit_connections(self->source, limit - bs_min(limit, of_capture));
     }
-    return bs_admit_bytes(self, 0, err) && bs_source_probe(self->source, err)
-           && bs_admit_bytes(self, 0, err);
+    return admit_bytes(self, 0, err) && bs_source_probe(self->source, err)
+           && admit_bytes(self, 0, err);
 }
 
 uint64_t bs_planned_bytes(const bs_plan *plan, const bs_live *live)
@@ -93,7 +100,7 @@ bool bs_admit_plan(bs_admission *self, const bs_plan *plan, bs_error *err)
         if (!self->to_follow && self->claim->must_stay)
             return turn_away(self, err);
     }
-    return bs_admit_bytes(self, self->to_follow ? bytes + counters : bytes, err);
+    return admit_bytes(self, self->to_follow ? bytes + counters : bytes, err);
 }
 
 bool bs_admission_may_follow(const bs_claim *claim, bs_error *err)

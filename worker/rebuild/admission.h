@@ -13,14 +13,15 @@ typedef struct {
     bool to_follow; /* cleared if the budget can hold no further follower */
     bool foretells; /* for the workers that may be running, so their connections count as free */
     bs_source *source;
-    uint64_t connections;
+    uint64_t connections, bytes;
     bool turned_away;
 } bs_admission;
 
 /* Measures the server, claims the connections and the locks, and only then probes the source. */
 bool bs_admit_source(bs_admission *self, bs_error *err);
-/* Claims the memory for a filter of this size. */
-bool bs_admit_bytes(bs_admission *self, uint64_t bytes, bs_error *err);
+/* Claims the memory for a copy of the live filter, beside all that it has. Leaves `fits` false if
+ * the worker could never hold both. */
+bool bs_admit_copy(bs_admission *self, uint64_t bytes, bool *fits, bs_error *err);
 /* Claims the memory for the planned filter, and what its follower will keep. Fails for good if
  * the filter could not fit even alone. */
 bool bs_admit_plan(bs_admission *self, const bs_plan *plan, bs_error *err);

@@ -65,7 +65,7 @@ static bool judge(bs_session *session, const bs_redis_view *view, const bs_holde
         .spec = session->spec,
         .settings = bs_settings_digest(session->spec),
         .view = view,
-        .leased = holder->name[0] || holder->follows,
+        .leased = (holder->name[0] && !holder->rechecks) || holder->follows,
         .followed = holder->follows,
         /* A BF.* filter that fills up gets another sub-filter, so it stays as we left it. */
         .error_rate = whole && isnan(found->error_rate) ? rebuilt_error_rate : found->error_rate,

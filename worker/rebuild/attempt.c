@@ -12,7 +12,6 @@ static bs_report report_figures(const bs_rebuild *rebuild)
     const bs_target *target = rebuild->target;
     bs_report report = {
         .reason = rebuild->condition.reason,
-        .rows = rebuild->recheck.rows,
         .restored = rebuild->recheck.restored,
         .compared = rebuild->compared,
         .dropped = (uint64_t)llround(rebuild->plan.contents.found.dropped),
@@ -46,8 +45,8 @@ bs_report bs_report_of_look(const bs_condition *condition)
                         .next_due_ms = condition->due_ms,
                         .recheck_ms = condition->recheck_ms};
 
-    if (unread
-        || (condition->waiting && (condition->is_short || condition->troubles[BS_TROUBLE_FAILED])))
+    if (unread || (condition->waiting && condition->is_short)
+        || condition->troubles[BS_TROUBLE_FAILED] || condition->troubles[BS_TROUBLE_UNCHECKED])
         report.error = condition->error;
     return report;
 }
@@ -57,12 +56,7 @@ static void report_success(const bs_rebuild *rebuild, bs_report *report)
     const bs_plan *plan = &rebuild->plan;
     const bs_condition *condition = &rebuild->condition;
 
-    if (condition->work == BS_WORK_RECHECK) {
-        report->reason = NULL;
-        report->outcome = BS_OUTCOME_RECHECKED;
-        return;
-    }
-    if (condition->work == BS_WORK_NONE) {
+    if (!rebuild->published && !rebuild->options.dry_run) {
         *report = bs_report_of_look(condition);
         return;
     }
@@ -92,7 +86,7 @@ static bool start(const bs_spec *spec, const bs_rebuild_options *options, bs_reb
     *rebuild = (bs_rebuild){.options = *options,
                             .session = bs_session_new(spec, options->observer, options->stop, err)};
     if (rebuild->session)
-        rebuild->session->store->memory = options->memory;
+        rebuild->session->store->last_shape = options->last_shape;
     return rebuild->session != NULL;
 }
 
@@ -110,10 +104,10 @@ static bs_report conclude(bs_rebuild *rebuild, bool ok, const bs_error *err)
         bs_session_record_failure(session, &report.error,
                                   report.refusals ? bs_guard_names[rebuild->plan.refusals[0].guard]
                                                   : NULL,
-                                  rebuild->condition.is_short);
-    if (ok && session)
-        *rebuild->options.memory = session->view.state;
-    if (!ok || !rebuild->target || !rebuild->admission.to_follow)
+                                  report.rows, rebuild->condition.is_short);
+    if (session && rebuild->published)
+        bs_last_shape_update(rebuild->options.last_shape, &session->view.state);
+    if (!rebuild->published || !rebuild->admission.to_follow)
         bs_rebuild_close(rebuild);
     report.seconds = (double)(bs_clock_ms() - started_ms) / 1000;
     return report;
@@ -154,13 +148,65 @@ static void repair(const bs_spec *spec, bs_rebuild_options options, bs_report *r
     }
 }
 
+/* Returns false if the budget has turned it away. */
+static bool recheck(const bs_spec *spec, const bs_rebuild_options *options, bs_report *report)
+{
+    bs_error err = {0};
+    bs_session *session = bs_session_new(spec, options->observer, options->stop, &err);
+    bs_admission admission = {.claim = options->claim, .session = session};
+    bs_assessment found;
+    bs_recheck result = {0};
+
+    /* Asked under the lease, since another worker may just have done the job. */
+    bool ok = session && bs_session_take_lease_to_recheck(session, &err)
+              && bs_assess(session, false, &found, &err);
+    const bool is_due = ok && found.condition.recheck_is_due;
+
+    if (is_due)
+        ok = bs_recheck_run(session, &admission, &result, &err);
+    if (ok && is_due && (result.restored > 0 || found.condition.error.kind != BS_ERR_NONE))
+        ok = bs_assess(session, false, &found, &err);
+    if (ok) {
+        *report = bs_report_of_look(&found.condition);
+        report->outcome = is_due ? BS_OUTCOME_RECHECKED : BS_OUTCOME_NOT_DUE;
+    } else {
+        *report = (bs_report){.outcome = BS_OUTCOME_BUSY, .error = err};
+    }
+    if (!ok && err.kind != BS_ERR_BUSY) {
+        report->outcome = BS_OUTCOME_FAILED;
+        bs_error_prefix(&report->error, "recheck");
+    }
+    report->rows = result.rows;
+    report->restored = result.restored;
+    report->seconds = session ? (double)(bs_clock_ms() - session->context.started_ms) / 1000 : 0;
+    bs_session_free(session);
+    return !admission.turned_away;
+}
+
+/* Whatever stops a swap, the rows that the live filter lacks are still added. */
+static void recheck_after_failure(const bs_spec *spec, const bs_rebuild_options *options,
+                                  bs_report *report)
+{
+    const bs_error_kind kind = report->error.kind;
+    bs_report after;
+
+    if (kind == BS_ERR_BUSY || kind == BS_ERR_CANCELLED || kind == BS_ERR_CONNECTION)
+        return;
+    (void)recheck(spec, options, &after);
+    report->restored += after.restored;
+}
+
 bool bs_attempt_rebuild(const bs_spec *spec, const bs_rebuild_options *options, bs_rebuild *rebuild,
                         bs_report *report)
 {
+    if (options->only_recheck && !rebuild->parked)
+        return recheck(spec, options, report);
+
     bs_error err = {0};
     const bool ok = (rebuild->parked || start(spec, options, rebuild, &err))
                     && (options->dry_run ? bs_rebuild_dry_run : bs_rebuild_run)(rebuild, &err);
     const bool turned_away = rebuild->admission.turned_away;
+    const bool wants_recheck = rebuild->compared || rebuild->condition.recheck_is_due;
     bs_rebuild_options again = rebuild->options;
 
     if (rebuild->parked)
@@ -169,5 +215,9 @@ bool bs_attempt_rebuild(const bs_spec *spec, const bs_rebuild_options *options, 
     *report = conclude(rebuild, ok, &err);
     if (report->unsettled)
         repair(spec, again, report, rebuild);
+    if (report->outcome == BS_OUTCOME_NOT_DUE && wants_recheck)
+        return recheck(spec, options, report);
+    if (!ok && report->outcome != BS_OUTCOME_REBUILT && !options->dry_run)
+        recheck_after_failure(spec, options, report);
     return !turned_away;
 }

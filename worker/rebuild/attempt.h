@@ -1,5 +1,5 @@
-/* A rebuild as its callers see it: tried, tried again at once if its swap did not settle, and
- * summed up in a report. */
+/* The work that is due on a filter, as its callers see it. A rebuild is tried again at once if its
+ * swap did not settle. If there is no swap, a recheck follows. One report sums it all up. */
 #ifndef BS_REBUILD_ATTEMPT_H
 #define BS_REBUILD_ATTEMPT_H
 
@@ -20,11 +20,12 @@ extern const char *const bs_outcome_names[];
 
 typedef struct {
     bs_outcome outcome;
-    /* For busy, refused and failed. For a dry run, the first refusal. For not_due, the failure or
-     * the loss that a back-off leaves unmended, if there is one. */
+    /* For busy, refused and failed. For a dry run, the first refusal. For not_due and
+     * rechecked, the failure, the loss or the doubt that is left unmended, if there is one. */
     bs_error error;
     const char *reason;  /* static text: why it was due, or why not */
-    int64_t next_due_ms; /* for not_due: when that ends, since the epoch; 0 for never */
+    int64_t next_due_ms; /* for not_due and rechecked: when a rebuild is due, since the epoch; 0 for
+                            never */
     int64_t recheck_ms;  /* for not_due: when the recheck is, or 0 */
     bool unsettled;      /* for failed: the filter was swapped, and may lack recent members */
     double seconds;
@@ -32,7 +33,7 @@ typedef struct {
     uint64_t rows;          /* members scanned */
     uint64_t nulls;         /* rows skipped */
     uint64_t caught_up;     /* members that capture added */
-    uint64_t restored;      /* members that the recheck added */
+    uint64_t restored;      /* members that rechecks added */
     double pause_ms;        /* the longest that writers were held */
     double monitor_ms;      /* how long the monitor was open; 0 if never */
     uint64_t monitor_tries; /* at the swap */

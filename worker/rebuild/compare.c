@@ -61,6 +61,7 @@ static bool compare_bits(const bs_target *target, const bs_census *before, const
         bs_windows_members(&windows, overlap.live - overlap.both, windows.bits - built);
 
     found->dropped = live_alone - added_meanwhile;
+    found->sampled = !windows.whole;
     if (target->layout.format->exact) {
         /* The windows end with the live string, and the new one may be longer. */
         found->gained = found->members - (double)overlap.both;
@@ -94,6 +95,7 @@ static bool compare_sample(bs_target *target, const bs_layout *live, bs_comparis
 
     const double telling = (1 - found->chance) * (double)asked;
     found->blind = bs_contents_is_blind(found->chance, telling);
+    found->sampled = asked < target->rows;
     found->gained = found->members * (double)missed / fmax(telling, 1);
     found->dropped = found->live - found->members + fmin(found->gained, found->members);
     return true;

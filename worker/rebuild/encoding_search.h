@@ -4,7 +4,6 @@
 #define BS_REBUILD_ENCODING_SEARCH_H
 
 #include "rebuild/census.h"
-#include "source/source.h"
 #include "store/member_list.h"
 
 enum { BS_SEARCH_ROWS = 1000 };
@@ -29,20 +28,5 @@ typedef struct {
 bool bs_encoding_search_vary(const bs_spec *spec, const bs_live *live, bs_encoding from,
                              bs_finder finder, bs_member_list *rows, bs_finding *best,
                              bs_error *err);
-
-typedef struct {
-    size_t rows;
-    size_t found; /* of them, as the settings spell them */
-    double chance;
-    bool blind;
-    bool matches;   /* as bs_is_a_match has it */
-    bool has_other; /* if not, whether that holds for another encoding */
-    bs_encoding other;
-} bs_encoding_search;
-
-/* `live` is the live filter's census. The rows are whichever come first, so their absence proves
- * nothing. */
-bool bs_encoding_search_run(bs_session *session, bs_source *source, const bs_census *live,
-                            bs_encoding_search *search, bs_error *err);
 
 #endif

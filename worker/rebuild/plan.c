@@ -4,7 +4,6 @@
 
 #include "filter/digest.h"
 #include "filter/sizing.h"
-#include "format/probe.h"
 #include "rebuild/encoding_search.h"
 #include "rebuild/key_check.h"
 #include "store/live_bits.h"
@@ -149,6 +148,11 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
         .contents = {.spec = spec, .view = &session->view, .lifted = spec->allow | allow},
     };
     plan->contents.type = plan->layout.encoding.type;
+    plan->contents.reads_clock = bs_source_selection(source)->reads_clock;
+    if (bs_state_is_of(&session->view.state, spec)) {
+        plan->contents.misspelling = session->view.state.recheck.misspelling;
+        plan->contents.confirmed = session->view.state.recheck.confirmed;
+    }
     return consult_storage(plan, session, err) && choose_shape(plan, session, source, err)
            && check_size(plan, session->store, err) && judge_takeover(plan, session, err);
 }
@@ -175,24 +179,18 @@ bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, boo
     return true;
 }
 
-/* A filter that is lost is replaced without the monitor. */
-static void judge_room(bs_plan *plan, const bs_session *session, const bs_nodes *nodes,
-                       uint64_t bytes, bool lost)
-{
-    bs_error why;
-
-    if (!bs_guard_memory(session->spec, bs_nodes_room(nodes, bytes / nodes->shards),
-                         lost ? 0 : plan->monitor_bytes, &why))
-        refuse(plan, session, BS_GUARD_MEMORY, &why);
-}
-
-bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err)
+bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bool repairs,
+                          bs_error *err)
 {
     bs_nodes nodes;
+    bs_error why;
 
     if (!bs_nodes_read(session->store, plan->layout.shape.shards, &nodes, err))
         return false;
-    judge_room(plan, session, &nodes, bytes, session->view.live.state == BS_LIVE_MISSING);
+    /* A filter that is lost is replaced without the monitor. */
+    if (!bs_guard_memory(session->spec, bs_nodes_room(&nodes, bytes / nodes.shards),
+                         repairs ? 0 : plan->monitor_bytes, repairs, &why))
+        refuse(plan, session, BS_GUARD_MEMORY, &why);
     return true;
 }
 
@@ -201,19 +199,6 @@ bool bs_plan_count_live(bs_plan *plan, bs_session *session, bs_error *err)
     plan->live = (bs_census){.error_rate = -1};
     return session->view.live.state == BS_LIVE_FOREIGN
            || bs_census_take(session, &plan->layout, false, &plan->live, err);
-}
-
-static bool search_encodings(bs_plan *plan, bs_session *session, bs_source *source,
-                             bs_encoding_search *search, bs_error *err)
-{
-    bs_contents *contents = &plan->contents;
-
-    if (!bs_encoding_search_run(session, source, &plan->live, search, err))
-        return false;
-    if (search->has_other)
-        bs_encoding_describe(plan->layout.format, search->other, contents->matching,
-                             sizeof contents->matching);
-    return true;
 }
 
 static void warn_if_unproven(const bs_plan *plan, const bs_session *session)
@@ -228,63 +213,66 @@ static void warn_if_unproven(const bs_plan *plan, const bs_session *session)
                        plan->live.members == 0 ? "empty" : "incomplete");
 }
 
-bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, uint64_t bytes,
-                        bs_error *err)
+bool bs_plan_note_restart(bs_plan *plan, bs_session *session, bs_error *err)
 {
-    bs_contents *contents = &plan->contents;
-    bs_refusal refusals[BS_CONTENT_GUARDS];
-    bs_encoding_search search;
     bs_nodes nodes;
-    bs_error why;
 
-    /* Lifting the guard also spares a slow source the search. */
-    if (plan->layout.format->typed && bs_contents_is_in_doubt(contents)
-        && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
-        && !search_encodings(plan, session, source, &search, err))
-        return false;
     if (!bs_nodes_read(session->store, plan->layout.shape.shards, &nodes, err))
         return false;
-    contents->restarted = bs_nodes_have_changed(&nodes, session->view.state.nodes);
+    plan->contents.restarted = bs_nodes_have_changed(&nodes, session->view.state.nodes);
+    return true;
+}
+
+bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err)
+{
+    const bs_contents *contents = &plan->contents;
+    const bool lost = bs_contents_is_lost(contents);
+    /* A native filter is never `lost`, since its clients can tell that it is damaged. */
+    const bool is_unavailable = session->store->storage->checks_shape
+                                && session->view.state.generation > 0
+                                && bs_redis_view_is_damaged(&session->view);
+    bs_refusal refusals[BS_CONTENT_GUARDS];
+    bs_error why;
 
     const size_t refused = bs_contents_judge(contents, refusals);
     for (size_t i = 0; i < refused; i++)
         refuse(plan, session, refusals[i].guard, &refusals[i].error);
-    if (bs_contents_is_lost(contents))
+    if (lost)
         warn_if_unproven(plan, session);
     else if (!bs_guard_retype(session->spec, &plan->live.live, bytes, &why))
         refuse(plan, session, BS_GUARD_OVERWRITE, &why);
     /* A filter that the server builds has its memory by now. */
-    if (!plan->server_builds)
-        judge_room(plan, session, &nodes, bytes, bs_contents_is_lost(contents));
-    return true;
+    return plan->server_builds
+           || bs_plan_judge_memory(plan, session, bytes, lost || is_unavailable, err);
 }
 
-bool bs_plan_foretell(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
+bool bs_plan_can_foretell(bs_plan *plan, bs_session *session, bool *can, bs_error *err)
 {
-    const bs_live_state state = session->view.live.state;
-    bs_encoding_search search;
-    bs_error why;
-
+    *can = false;
     if (bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
-        || (state != BS_LIVE_WHOLE && !plan->layout.format->fixed_shape))
+        || (session->view.live.state != BS_LIVE_WHOLE && !plan->layout.format->fixed_shape))
         return true;
     if (!bs_plan_count_live(plan, session, err))
         return false;
-    if (plan->live.members == 0) {
+    *can = plan->live.members > 0;
+    if (!*can)
         warn_if_unproven(plan, session);
-        return true;
-    }
-    if (!search_encodings(plan, session, source, &search, err))
-        return false;
-    plan->contents.found = (bs_comparison){.chance = search.chance, .blind = search.blind};
+    return true;
+}
+
+void bs_plan_foretell(bs_plan *plan, const bs_session *session)
+{
+    const bs_comparison *found = &plan->contents.found;
+    const size_t rows = (size_t)found->members, present = rows - (size_t)found->gained;
+    bs_error why;
+
     if (!bs_contents_foretell(&plan->contents, &why))
         refuse(plan, session, BS_GUARD_ENCODING, &why);
-    else if (!search.matches && !search.blind)
+    else if (!bs_is_a_match(present, rows, found->chance) && !found->blind)
         bs_context_log(&session->context, BS_WARNING,
                        "the live filter holds only %zu of the source's first %zu rows; "
                        "`bloomswap run --dry-run` shows whether it is merely incomplete",
-                       search.found, search.rows);
-    return true;
+                       present, rows);
 }
 
 bool bs_plan_is_accepted(const bs_plan *plan, bs_error *err)

@@ -35,13 +35,18 @@ bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, boo
 /* Sets `live`. */
 bool bs_plan_count_live(bs_plan *plan, bs_session *session, bs_error *err);
 
-/* Asks the guard `memory` about a shadow of this size. */
-bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err);
-/* Asks the guards that needed the scan, once `contents` has what it found. */
-bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, bs_source *source, uint64_t bytes,
-                        bs_error *err);
-/* In place of that, says what a few rows show of the guard `encoding`. */
-bool bs_plan_foretell(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err);
+/* Asks the guard `memory` about a shadow of this size. `repairs`: the live filter is lost. */
+bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bool repairs,
+                          bs_error *err);
+/* Completes `contents`, once it has what the scan found. */
+bool bs_plan_note_restart(bs_plan *plan, bs_session *session, bs_error *err);
+/* Then asks the guards that needed the scan. */
+bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t bytes, bs_error *err);
+
+/* For `check`, which has no scan: whether a few rows could show anything of the guard `encoding`,
+ * and what they do show once `contents` has it. */
+bool bs_plan_can_foretell(bs_plan *plan, bs_session *session, bool *can, bs_error *err);
+void bs_plan_foretell(bs_plan *plan, const bs_session *session);
 
 bool bs_plan_is_lifted(const bs_plan *plan, bs_guard guard);
 /* Fails with the first refusal, if there is one. */

@@ -3,12 +3,16 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "filter/digest.h"
 #include "rebuild/compare.h"
 #include "rebuild/publish.h"
 #include "rebuild/scan.h"
+#include "runtime/label.h"
 
 /* Past this size, the scan could keep other parked rebuilds waiting. */
 enum { MOST_PARKED_BYTES = 256 << 10 };
+/* Under `follow`, a rebuild that waits rests this many times as long as its last recheck took. */
+enum { FOLLOWING_REST = 4 };
 
 static bool ask_if_due(bs_rebuild *self, bs_error *err)
 {
@@ -39,8 +43,6 @@ static bool open_source(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
 
-    if (self->source)
-        return true;
     /* Following needs the scan's snapshot, and only a primary's tells what was open. */
     self->source =
         bs_source_connect(&session->spec->source, self->options.to_follow, &session->waiter, err);
@@ -49,43 +51,85 @@ static bool open_source(bs_rebuild *self, bs_error *err)
     return self->source && bs_admit_source(&self->admission, err);
 }
 
-static bool recheck(bs_rebuild *self, bs_error *err)
-{
-    if (!bs_session_enter(self->session, "recheck", err) || !open_source(self, err)
-        || !bs_admit_bytes(&self->admission, self->session->view.live.bytes, err)
-        || !bs_recheck_run(self->session, self->source, &self->recheck, err))
-        return false;
-    if (self->recheck.obstacle) {
-        self->condition.work = BS_WORK_REBUILD;
-        self->condition.reason = self->recheck.obstacle;
-    }
-    return true;
-}
-
 static bool make_plan(bs_rebuild *self, bs_error *err)
 {
     return bs_session_enter(self->session, "plan", err) && open_source(self, err)
            && bs_plan_make(&self->plan, self->session, self->source, self->options.allow, err);
 }
 
+/* Before the scan, only the counts can tell. */
+static bool seems_lost(bs_rebuild *self)
+{
+    bs_plan *plan = &self->plan;
+    bs_session *session = self->session;
+    uint64_t rows = (uint64_t)session->view.state.rows;
+    bs_error ignored;
+
+    if (session->view.live.state != BS_LIVE_WHOLE)
+        return true;
+    return !bs_contents_is_intact(&plan->contents) && bs_plan_count_live(plan, session, &ignored)
+           && (rows > 0 || bs_source_estimate(self->source, &rows, &ignored))
+           && plan->live.members < (double)rows / 2;
+}
+
+/* A lost filter cannot wait for someone to mend its trigger, and `reread` needs only SELECT. */
 static bool open_capture(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
 
-    if (bs_session_enter(session, "capture", err))
-        self->capture =
-            bs_capture_open(&session->spec->capture, self->source, &session->waiter, err);
+    if (!bs_session_enter(session, "capture", err))
+        return false;
+    self->capture = bs_capture_open(&session->spec->capture, self->source, &session->waiter, err);
+    if (self->capture || err->kind != BS_ERR_FAILED || !seems_lost(self))
+        return self->capture != NULL;
+    bs_context_log(&session->context, BS_WARNING,
+                   "the filter is missing, so it is built as under `capture: reread`, but later "
+                   "rebuilds will fail: %s; %s",
+                   err->cause, err->remedy);
+    self->fallback = session->spec->capture;
+    self->fallback.kind = bs_capture_kind_find("reread");
+    self->fallback.removals = self->admission.to_follow = false;
+    self->capture = bs_capture_open(&self->fallback, self->source, &session->waiter, err);
     return self->capture != NULL;
+}
+
+/* A rebuild can wait minutes for an open transaction, and has the lease all that time. So it makes
+ * the rechecks itself, and they stand in for a follower too. Their failure is not the rebuild's. */
+static bool recheck_while_waiting(void *owner, bs_error *err)
+{
+    bs_rebuild *self = owner;
+    bs_session *session = self->session;
+    const bs_spec *spec = session->spec;
+    const bs_redis_view *view = &session->view;
+    const int64_t waited_ms = (session->waiter.idle_us - self->idle_at_recheck_us) / 1000;
+    const bool is_due =
+        spec->follow_ms > 0
+            ? waited_ms >= spec->follow_ms
+                  && waited_ms >= FOLLOWING_REST * view->state.recheck.cost_us / 1000
+            : spec->recheck_ms > 0 && waited_ms >= bs_recheck_interval_ms(spec, &view->state)
+                  && waited_ms > 2 * spec->capture.grace_ms;
+    bs_error failure;
+
+    if (!is_due || !bs_live_takes_adds(&view->live, spec->format)
+        || !bs_state_is_of(&view->state, spec))
+        return true;
+    if (!bs_recheck_run_beside(session, self->source, &self->recheck, &failure))
+        bs_context_log(&session->context, BS_DEBUG, "a recheck failed: %s", failure.cause);
+    self->idle_at_recheck_us = session->waiter.idle_us;
+    return bs_wait_tick(&session->waiter, NULL, err);
 }
 
 static bool begin_capture(bs_rebuild *self, bs_error *err)
 {
     bs_lease *lease = self->session->lease;
 
-    return bs_lease_widen(lease, self->plan.layout.shape.shards, err) && open_capture(self, err)
-           && bs_capture_begin(self->capture, lease,
-                               bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE),
-                               self->session->view.state.idle, err);
+    if (!bs_lease_widen(lease, self->plan.layout.shape.shards, err) || !open_capture(self, err))
+        return false;
+    self->capture->while_waiting = recheck_while_waiting;
+    self->capture->waiting_owner = self;
+    return bs_capture_begin(self->capture, lease,
+                            bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE),
+                            self->session->view.state.idle, err);
 }
 
 /* Nothing renews the lease meanwhile, so all of the rest must fit well within it. */
@@ -129,8 +173,51 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
     plan->contents.attended = self->options.forced;
     self->compared = bs_session_enter(self->session, "guards", err)
                      && bs_compare(self->target, &plan->live, &plan->contents.found, err);
-    return self->compared
-           && bs_plan_judge_scan(plan, self->session, self->source, self->target->bytes, err);
+    if (!self->compared || !bs_plan_note_restart(plan, self->session, err))
+        return false;
+
+    /* Lifting the guard also spares a slow source the second read. */
+    const bool needs_rows = bs_contents_is_in_doubt(&plan->contents)
+                            && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
+                            && bs_live_takes_adds(&plan->live.live, plan->layout.format);
+    return (!needs_rows || bs_recheck_preview(self->session, &self->admission, plan, err))
+           && bs_plan_judge_scan(plan, self->session, self->target->bytes, err);
+}
+
+/* Nobody has asked for a filter with no schedule and no record to lose any member. */
+static bool may_only_add(const bs_rebuild *self)
+{
+    const bs_spec *spec = self->session->spec;
+    const bs_redis_view *view = &self->session->view;
+    const bs_comparison *found = &self->plan.contents.found;
+
+    return !self->options.forced && !spec->schedule && spec->follow_ms == 0
+           && view->state.generation == 0 && !view->state.unsettled
+           && view->live.state == BS_LIVE_WHOLE && bs_live_takes_adds(&view->live, spec->format)
+           && found->gained <= found->members / 2;
+}
+
+/* There is to be no swap. Makes a recheck due at once, to add the rows that the live filter lacks,
+ * unless that may be the filter of other rows. */
+static bool leave_to_recheck(bs_rebuild *self, bs_error *err)
+{
+    const bs_plan *plan = &self->plan;
+    bs_session *session = self->session;
+    bs_state *state = &session->view.state;
+    const bs_guard guard = plan->refused > 0 ? plan->refusals[0].guard : BS_GUARD_COUNT;
+    const bool may_be_lost = bs_contents_may_be_lost(&plan->contents)
+                             && (guard == BS_GUARD_ENCODING || guard == BS_GUARD_SHRINK);
+
+    if (plan->refused > 0 && bs_state_is_of(state, session->spec)) {
+        state->recheck.owed |= llround(plan->contents.found.gained) > 0;
+    } else if (plan->refused == 0 || may_be_lost) {
+        *state =
+            (bs_state){.rows = (int64_t)self->target->rows,
+                       .settings = bs_settings_digest(session->spec),
+                       .recheck = {.owed = 1, .restored_total = state->recheck.restored_total}};
+        (void)snprintf(state->type, sizeof state->type, "%s", bs_type_names[plan->contents.type]);
+    }
+    return bs_session_save(session, err);
 }
 
 /* What was captured during the scan costs far less to add before the upload than after it. */
@@ -161,6 +248,7 @@ static bool record(const bs_rebuild *self, bs_error *err)
     const bs_target *target = self->target;
     const bs_layout *layout = &target->layout;
     const bs_comparison *found = &self->plan.contents.found;
+    const bs_recheck_state *last = &self->session->view.state.recheck;
     bs_state built = {
         .rows = (int64_t)target->rows,
         .bytes = (int64_t)target->bytes,
@@ -171,11 +259,13 @@ static bool record(const bs_rebuild *self, bs_error *err)
         .overcount = (int64_t)target->rows - llround(found->members) - (int64_t)target->caught_up,
         .bias = llround(found->bias),
         .repeats = self->condition.repeats,
-        .horizon = self->capture->began.horizon,
-        .catalog = self->capture->began.catalog,
-        .timeline = self->capture->began.timeline,
+        .recheck = {.cost_us = last->cost_us, .restored_total = last->restored_total},
     };
 
+    /* Evidence that is not yet a proof is kept, since a misspelling may touch one row a day. */
+    if (!bs_plan_is_lifted(&self->plan, BS_GUARD_ENCODING))
+        built.recheck.misspelling = self->plan.contents.misspelling;
+    bs_recheck_start_from(self->session, layout, self->capture->began, &built.recheck);
     /* A rebuild that only starts another follower is no progress. */
     if (built.repeats > 1)
         built.followed_ms = bs_followed_ms(&self->session->view.state);
@@ -197,15 +287,44 @@ static void measure_error_rate(bs_rebuild *self)
         self->error_rate = found;
 }
 
+/* Cron mails a warning, and nobody may know yet that members were absent. */
+static void warn_of_absent_rows(const bs_rebuild *self)
+{
+    const bs_context *context = &self->session->context;
+    const bs_contents *contents = &self->plan.contents;
+    const bs_redis_view *before = contents->view;
+    const bool repaired = self->condition.is_short || bs_contents_is_lost(contents)
+                          || before->live.state != BS_LIVE_WHOLE;
+
+    if (repaired && self->options.forced)
+        return;
+    if (repaired && before->state.generation == 0)
+        bs_context_log(context, BS_WARNING,
+                       "built the filter, which was missing; unless it is new, Redis had lost it");
+    else if (repaired)
+        bs_context_log(context, BS_WARNING, "repaired the filter, since %s",
+                       self->condition.reason);
+    else if (llround(contents->found.gained) > 0 && before->state.recheck.restored == 0
+             && bs_contents_is_familiar(contents))
+        bs_context_log(context, BS_WARNING,
+                       "the live filter lacked about %s of the rows; unless a server was restored, "
+                       "some code writes rows without adding them",
+                       bs_label_estimate(contents->found.gained).text);
+}
+
 static bool build(bs_rebuild *self, bs_error *err)
 {
-    const bool ok = scan(self, err) && ask_guards(self, err)
-                    && bs_plan_is_accepted(&self->plan, err) && upload(self, err)
-                    && publish(self, err) && record(self, err);
-
-    if (ok)
+    if (!scan(self, err) || !ask_guards(self, err))
+        return false;
+    if (self->plan.refused > 0 || may_only_add(self))
+        return leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err);
+    if (!upload(self, err) || !publish(self, err))
+        return false;
+    warn_of_absent_rows(self);
+    self->published = record(self, err);
+    if (self->published)
         measure_error_rate(self);
-    return ok;
+    return self->published;
 }
 
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
@@ -214,8 +333,6 @@ bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
         return unpark(self, err) && build(self, err);
     /* Asked under the lease, since another worker may just have done the job. */
     if (!take_lease(self, err) || !ask_if_due(self, err))
-        return false;
-    if (self->condition.work == BS_WORK_RECHECK && !recheck(self, err))
         return false;
     if (self->condition.work != BS_WORK_REBUILD)
         return true;

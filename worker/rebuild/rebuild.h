@@ -10,6 +10,7 @@
 
 typedef struct {
     bool forced;             /* rebuild whether due or not */
+    bool only_recheck;       /* a look has found that no rebuild is due */
     bool dry_run;            /* read and build; write nothing */
     bool to_follow;          /* the caller will go on to apply each change */
     bool may_park;           /* others wait for the caller's thread */
@@ -17,7 +18,7 @@ typedef struct {
     bs_guard_set allow;      /* beside the filter's own */
     const atomic_bool *stop; /* once true, the rebuild cleans up and returns */
     bs_observer observer;
-    bs_state *memory; /* where the caller keeps the state, in case Redis loses it */
+    bs_last_shape *last_shape; /* which the caller keeps, in case Redis loses the state */
 } bs_rebuild_options;
 
 /* Set the first two, and zero the rest. Each further part appears when its phase is reached. */
@@ -27,20 +28,23 @@ typedef struct {
     bs_condition condition; /* its `work` is what is being done */
     bs_admission admission; /* its `to_follow` is the one that counts */
     bs_source *source;
-    bs_recheck recheck;
+    bs_recheck recheck;         /* the sum of those that it made while it waited */
+    int64_t idle_at_recheck_us; /* the waiter's `idle_us` after the last of them */
     bs_plan plan;
+    bs_capture_spec fallback; /* in place of a capture that is broken */
     bs_capture *capture;
     bs_target *target;
     double error_rate; /* as measured, where the server has built the filter; else 0 */
-    bool compared;     /* the plan has what the swap would drop and gain */
+    bool published;
+    bool compared; /* the plan has what the swap would drop and gain */
     /* A small filter's wait for `grace` is most of its rebuild, and needs no thread or connection.
      * While parked, it is to be run again between these two times, or else closed. */
     bool parked;
     int64_t resume_from_ms, resume_by_ms;
 } bs_rebuild;
 
-/* Succeeds too if the filter turns out not to be due, or due only for its recheck, or if it parks.
- */
+/* Succeeds too if the filter turns out not to be due, if it is only to be added to, or if the
+ * rebuild parks. */
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err);
 /* Leaves every refusal in the plan. */
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err);

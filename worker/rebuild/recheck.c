@@ -1,106 +1,272 @@
 #include "rebuild/recheck.h"
 
-#include "filter/sizing.h"
-#include "rebuild/plan.h"
-#include "source/reread.h"
-#include "store/live_bits.h"
-#include "store/shadow.h"
+#include <math.h>
 
-/* Past so many rows, a copy of the filter costs Redis less than more lookups would. */
-enum { MOST_LOOKUPS = 100000 };
+#include "filter/digest.h"
+#include "rebuild/encoding_search.h"
+#include "rebuild/row_check.h"
+#include "runtime/label.h"
+#include "store/witness.h"
+
+/* PostgreSQL counts a session's writes up to 10 s after their commit. A session that commits in a
+ * loop is never idle, and its writes are not counted until it ends. */
+enum { COUNTERS_LAG_MS = 10 * 1000, TRUST_COUNTERS_MS = 60 * 60 * 1000 };
 
 typedef struct {
-    bs_session *session;
-    bs_recheck *result;
-    bs_shadow *live;
-    bs_image *copy; /* or NULL */
-} restorer;
+    bs_row_check check;
+    bs_source_mark since, now;
+    bool quiet; /* so nothing was read */
+} reading;
 
-/* Keeps only the members that the live filter lacks. */
-static bool keep_absent(const restorer *self, bs_bytes *members, size_t *count, bs_error *err)
+/* All 0, for a read of every row, unless the filter still holds all that came before the mark. */
+static bs_source_mark last_mark(const bs_session *session, const bs_census *live)
 {
-    bloomswap_answer answers[BS_HASH_BATCH];
-    size_t kept = 0;
+    const bs_redis_view *view = &session->view;
+    const bs_recheck_state *last = &view->state.recheck;
+    const bool same_members =
+        bs_state_is_of(&view->state, session->spec)
+        && strcmp(view->state.type, bs_type_names[live->layout.encoding.type]) == 0;
+    const bool restarted =
+        view->state.generation > 0 && bs_nodes_have_changed(&view->nodes, view->state.nodes);
 
-    if (!bs_live_contains(self->session->store, &self->live->layout, members, *count, answers, err))
+    /* A filter that holds fewer members than it did has been put back without its state. */
+    if (!same_members || restarted || bs_redis_view_is_damaged(view)
+        || llround(live->members) < last->members)
+        return (bs_source_mark){0};
+    return (bs_source_mark){.horizon = last->horizon,
+                            .catalog = last->catalog,
+                            .writes = last->writes,
+                            .updates = last->updates};
+}
+
+static bool read_rows(reading *self, bs_source *source, bs_error *err)
+{
+    bs_row_check *check = &self->check;
+    const bs_recheck_state *last = &check->session->view.state.recheck;
+    const int64_t unread_ms = bs_clock_wall_ms() - last->read_ms;
+    const bool trust_counters =
+        unread_ms > COUNTERS_LAG_MS && unread_ms < TRUST_COUNTERS_MS && !last->owed;
+
+    self->since = last_mark(check->session, check->live);
+    if (!bs_source_take_mark(source, &self->now, err))
         return false;
-    for (size_t i = 0; i < *count; i++)
-        if (answers[i] != BLOOMSWAP_MAYBE)
-            members[kept++] = members[i];
-    *count = kept;
-    return true;
-}
-
-/* Takes at most BS_HASH_BATCH. */
-static bool restore(restorer *self, const bs_bytes *members, size_t count, bs_error *err)
-{
-    const bs_layout *layout = &self->live->layout;
-    bs_hash hashes[BS_HASH_BATCH];
-    bs_bytes absent[BS_HASH_BATCH];
-    size_t kept;
-
-    if (!bs_image_sift(self->copy, members, count, absent, &kept, err)
-        || !keep_absent(self, absent, &kept, err))
-        return false;
-    if (!self->session->store->storage->has_bits)
-        return bs_shadow_insert(self->live, absent, kept, &self->result->restored, err);
-    self->result->restored += kept;
-    return layout->format->hash(&layout->encoding, absent, kept, hashes, err)
-           && bs_shadow_set_bits(self->live, hashes, kept, err);
-}
-
-static bool take_rows(void *owner, const bs_bytes *members, size_t count, bs_error *err)
-{
-    restorer *self = owner;
-    bs_session *session = self->session;
-
-    session->context.phase.done = self->result->rows += count;
-    if (!self->copy && self->result->rows > MOST_LOOKUPS && session->store->storage->has_bits) {
-        self->copy = bs_live_bits_copy(session->store, &self->live->layout, err);
-        if (!self->copy)
-            return false;
-    }
-    for (size_t done = 0; done < count; done += BS_HASH_BATCH)
-        if (!restore(self, members + done, bs_min(count - done, BS_HASH_BATCH), err))
-            return false;
-    return bs_wait_tick(&session->waiter, NULL, err);
-}
-
-static const char *find_obstacle(const bs_redis_view *view, const bs_layout *layout,
-                                 bs_source_mark now)
-{
-    const bs_state *state = &view->state;
-
-    if (now.timeline != state->timeline)
-        return "PostgreSQL failed over";
-    if (strcmp(state->type, bs_type_names[layout->encoding.type]) != 0)
-        return "its members' type changed";
-    return view->live.mixed ? "a resize was left unfinished" : NULL;
-}
-
-bool bs_recheck_run(bs_session *session, bs_source *source, bs_recheck *recheck, bs_error *err)
-{
-    const bs_spec *spec = session->spec;
-    bs_redis_view *view = &session->view;
-    const bs_source_mark since = {view->state.horizon, view->state.catalog, view->state.timeline};
-    bs_layout layout = bs_plan_shapeless_layout(spec, source);
-    restorer self = {.session = session, .result = recheck};
-    bs_source_mark now;
-
-    if (!bs_source_take_mark(source, &now, err))
-        return false;
-    *recheck = (bs_recheck){.obstacle = find_obstacle(view, &layout, now)};
-    if (recheck->obstacle)
+    /* A rebuild that asks has reason to think that rows are absent. */
+    self->quiet = check->restorer && bs_source_was_quiet(self->since, self->now, trust_counters);
+    if (self->quiet)
         return true;
-    if (bs_sizing_live(spec, &view->live, &layout, err)
-        && bs_lease_widen(session->lease, layout.shape.shards, err))
-        self.live = bs_shadow_of_live(session->lease, &layout, view, err);
 
-    const bool ok = self.live
-                    && bs_source_reread(source, since, now,
-                                        (bs_member_sink){.take = take_rows, .context = &self}, err)
-                    && bs_session_record_recheck(session, recheck->restored, err);
-    bs_image_free(self.copy);
-    bs_shadow_free(self.live);
+    /* The rows that came before a failure are still worth adding. */
+    const bool read =
+        bs_source_reread(source, self->since, self->now, bs_row_check_sink(check), err);
+    return bs_row_check_finish(check, read ? err : &(bs_error){0}) && read;
+}
+
+/* A lower bound on the new rows that the application has added just as we spell them. A row that is
+ * found may also be an old one that was updated, or one that an open transaction makes us read a
+ * second time. */
+static int64_t count_confirmed(const reading *self)
+{
+    const bs_row_check *check = &self->check;
+    const bs_state *state = &check->session->view.state;
+    const int64_t added = llround(check->live->members) - state->recheck.members;
+    int64_t found = (int64_t)(check->rows - check->absent);
+
+    if (self->since.horizon == 0 || self->since.horizon == self->now.horizon)
+        return 0;
+    /* If no row is absent from a filter that we built, none of its adds was misspelt. */
+    if (check->absent > 0 || state->generation == 0) {
+        if (!bs_source_changed_by_writes(self->since, self->now)
+            || self->now.updates < self->since.updates)
+            return 0;
+        found -= self->now.updates - self->since.updates;
+    }
+    return (int64_t)fmax(0, fmin((double)found, (double)added));
+}
+
+static void note_mark(bs_recheck_state *state, bs_source_mark mark, int64_t began_ms)
+{
+    state->horizon = mark.horizon;
+    state->catalog = mark.catalog;
+    state->writes = mark.writes;
+    state->updates = mark.updates;
+    state->read_ms = began_ms;
+}
+
+/* 0 if Redis does not answer, which only makes the next recheck less wary. */
+static int64_t count_members(bs_session *session, const bs_layout *layout)
+{
+    bs_census live;
+
+    return bs_census_take(session, layout, false, &live, &(bs_error){0}) ? llround(live.members)
+                                                                         : 0;
+}
+
+void bs_recheck_start_from(bs_session *session, const bs_layout *layout, bs_source_mark mark,
+                           bs_recheck_state *state)
+{
+    note_mark(state, mark, session->started_ms);
+    state->members = count_members(session, layout);
+}
+
+/* An application that clears the ids of a bitmap would in time clear all of its witnesses, and it
+ * would pass for one that was evicted. */
+static bool renew_witnesses(bs_row_check *check, bs_error *err)
+{
+    bs_session *session = check->session;
+    bs_published published = session->view.state.published;
+    double share;
+
+    if (!session->spec->format->exact || session->view.state.generation == 0
+        || bs_redis_view_is_damaged(&session->view))
+        return true;
+    if (!bs_witnesses_test(session->store, &published, &share, err)
+        || (share < 1 && !bs_row_check_copy_filter(check, err)))
+        return false;
+    if (!check->copy)
+        return true;
+    bs_witnesses_choose(bs_image_shard(check->copy, 0), &published);
+    return bs_state_write_published(session->lease, &published, err);
+}
+
+/* The filter holds its members in the type that it was built with, whatever the column has now. */
+static bool open_live(bs_row_check *check, bs_census *live, bs_error *err)
+{
+    bs_session *session = check->session;
+    bs_layout layout = {session->spec->format, session->spec->encoding, .shape.shards = 1};
+
+    layout.encoding.type = bs_type_find(session->view.state.type);
+    if (!bs_census_take(session, &layout, false, live, err))
+        return false;
+    if (!bs_live_takes_adds(&live->live, layout.format))
+        return bs_fail(err, BS_ERR_FAILED, "run bloomswap, which rebuilds it",
+                       "the live filter was lost or resized just before its recheck");
+    if (bs_lease_widen(session->lease, live->layout.shape.shards, err))
+        check->restorer = bs_shadow_of_live(session->lease, &live->layout, &session->view, err);
+    return check->restorer != NULL;
+}
+
+static void warn_of_findings(const bs_row_check *check)
+{
+    const bs_session *session = check->session;
+    const bs_recheck_state *before = &session->view.state.recheck;
+    bs_error why;
+
+    if (check->absent > 0 && before->restored == 0)
+        bs_context_log(&session->context, BS_WARNING,
+                       "added %s %s that the live filter lacked; unless a server was restored, "
+                       "some code writes rows without adding them",
+                       bs_label_count(check->absent).text, check->absent == 1 ? "row" : "rows");
+    if (check->misspelling.score != before->misspelling.score
+        && !bs_misspelling_judge(&check->misspelling, INFINITY, session->spec, &why))
+        bs_context_log(&session->context, BS_WARNING, "%s; %s", why.cause, why.remedy);
+}
+
+static void note_success(const reading *self, int64_t began_ms, bs_recheck_state *state)
+{
+    const bs_row_check *check = &self->check;
+
+    state->confirmed += count_confirmed(self);
+    state->members = check->absent > 0 ? count_members(check->session, &check->live->layout)
+                                       : llround(check->live->members);
+    if (!self->quiet)
+        note_mark(state, self->now, began_ms);
+    state->checked_ms = began_ms;
+    state->owed = state->failed_ms = 0;
+    state->error[0] = '\0';
+}
+
+/* A clock that stands still while the session sleeps or waits for a lock. */
+static int64_t busy_clock_us(const bs_session *session)
+{
+    return bs_clock_us() - session->waiter.idle_us;
+}
+
+static bool connect_source(bs_session *session, bs_admission *admission, bs_error *err)
+{
+    admission->source = bs_source_connect(&session->spec->source, false, &session->waiter, err);
+    /* A second connection would double the load that the clock shows. */
+    if (admission->source)
+        (void)bs_source_limit_connections(admission->source, 1);
+    return admission->source && bs_admit_source(admission, err);
+}
+
+/* Connects unless it is given a source. */
+static bool recheck(bs_session *session, bs_admission *admission, bs_source *source,
+                    bs_recheck *result, bs_error *err)
+{
+    const int64_t began_ms = source ? bs_clock_wall_ms() : session->started_ms;
+    const int64_t busy_from_us = busy_clock_us(session);
+    bs_recheck_state state = session->view.state.recheck;
+    bs_census live;
+    reading self = {.check = {session, &live, admission, .misspelling = state.misspelling}};
+    const bool ok = (source || connect_source(session, admission, err))
+                    && open_live(&self.check, &live, err)
+                    && read_rows(&self, source ? source : admission->source, err)
+                    && renew_witnesses(&self.check, err);
+
+    if (ok) {
+        note_success(&self, began_ms, &state);
+    } else if (err->kind != BS_ERR_BUSY && err->kind != BS_ERR_CANCELLED) {
+        state.failed_ms = began_ms;
+        memcpy(state.error, err->cause, sizeof state.error);
+    }
+    /* The wait for a server that does not answer is no work of that server's. */
+    if (ok || err->kind != BS_ERR_CONNECTION)
+        state.cost_us = busy_clock_us(session) - busy_from_us - self.check.restoring_us;
+    state.restored += (int64_t)self.check.absent;
+    state.restored_total += (int64_t)self.check.absent;
+    state.misspelling = self.check.misspelling;
+    warn_of_findings(&self.check);
+    result->rows += self.check.rows;
+    result->restored += self.check.absent;
+    bs_row_check_free(&self.check);
+    session->view.state.recheck = state;
+    return bs_session_save(session, ok ? err : &(bs_error){0}) && ok;
+}
+
+bool bs_recheck_run(bs_session *session, bs_admission *admission, bs_recheck *result, bs_error *err)
+{
+    const bool ok =
+        bs_session_enter(session, "recheck", err) && recheck(session, admission, NULL, result, err);
+
+    bs_source_close(admission->source);
+    admission->source = NULL;
+    return ok;
+}
+
+bool bs_recheck_run_beside(bs_session *session, bs_source *source, bs_recheck *result,
+                           bs_error *err)
+{
+    return recheck(session, NULL, source, result, err);
+}
+
+bool bs_recheck_preview(bs_session *session, bs_admission *admission, bs_plan *plan, bs_error *err)
+{
+    bs_contents *contents = &plan->contents;
+    reading self = {
+        .check = {session, &plan->live, admission, .misspelling = contents->misspelling}};
+    const bool ok = read_rows(&self, admission->source, err);
+
+    contents->misspelling = self.check.misspelling;
+    contents->confirmed += count_confirmed(&self);
+    bs_row_check_free(&self.check);
+    return ok;
+}
+
+bool bs_recheck_foretell(bs_session *session, bs_source *source, bs_plan *plan, bs_error *err)
+{
+    bs_contents *contents = &plan->contents;
+    bs_comparison *found = &contents->found;
+    bs_row_check check = {session, &plan->live, .misspelling = contents->misspelling};
+    const bool ok = bs_census_chance(session, &plan->live.layout, &found->chance, err)
+                    && bs_source_sample(source, BS_SEARCH_ROWS, bs_row_check_sink(&check), err)
+                    && bs_row_check_finish(&check, err);
+
+    contents->misspelling = check.misspelling;
+    found->members = (double)check.rows;
+    found->gained = (double)check.absent;
+    found->blind =
+        check.rows > 0 && bs_contents_is_blind(found->chance, (1 - found->chance) * found->members);
+    bs_row_check_free(&check);
     return ok;
 }

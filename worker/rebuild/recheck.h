@@ -1,18 +1,35 @@
-/* A while after a rebuild, reads the rows that have changed since it began, and adds those that the
- * live filter lacks: rows that came long after their add, and adds that went to a dying primary. */
+/* Keeps the live filter true between rebuilds. A recheck reads the rows that have changed since the
+ * last one, and adds those that the filter lacks. It needs only SELECT, and drops nothing.
+ *
+ * Each recheck stores a mark from before its read. That mark lies in Redis beside the filter, so if
+ * Redis goes back in time, the next recheck reads from the earlier mark. */
 #ifndef BS_REBUILD_RECHECK_H
 #define BS_REBUILD_RECHECK_H
 
-#include "rebuild/session.h"
-#include "source/source.h"
+#include "rebuild/admission.h"
+#include "source/reread.h"
 
 typedef struct {
-    uint64_t rows;        /* that were read */
-    uint64_t restored;    /* of those */
-    const char *obstacle; /* static text: why only a rebuild will do; or NULL, once it is done */
+    uint64_t rows;     /* that were read */
+    uint64_t restored; /* of those */
 } bs_recheck;
 
-/* The session has the lease, and a view of a whole filter. */
-bool bs_recheck_run(bs_session *session, bs_source *source, bs_recheck *recheck, bs_error *err);
+/* Both need the session's lease, and record how the recheck ended, even if it failed. The first
+ * connects to the source, and the second borrows that of a rebuild. */
+bool bs_recheck_run(bs_session *session, bs_admission *admission, bs_recheck *result,
+                    bs_error *err);
+bool bs_recheck_run_beside(bs_session *session, bs_source *source, bs_recheck *result,
+                           bs_error *err);
+
+/* Reads as a recheck would, but writes nothing, and adds what the rows show to the plan's contents.
+ */
+bool bs_recheck_preview(bs_session *session, bs_admission *admission, bs_plan *plan, bs_error *err);
+/* The same for the source's first few rows, for `check`. */
+bool bs_recheck_foretell(bs_session *session, bs_source *source, bs_plan *plan, bs_error *err);
+
+/* Notes in `state` that the live filter, which has this layout, holds every row from before the
+ * mark. Writes nothing. */
+void bs_recheck_start_from(bs_session *session, const bs_layout *layout, bs_source_mark mark,
+                           bs_recheck_state *state);
 
 #endif

@@ -7,7 +7,8 @@ static bool may_begin(bs_session *session, bs_plan *plan, bs_error *err)
 {
     if (!plan->server_builds)
         return true;
-    return bs_plan_judge_memory(plan, session, bs_layout_shard_bytes(&plan->layout), err)
+    return bs_plan_judge_memory(plan, session, bs_layout_shard_bytes(&plan->layout),
+                                session->view.live.state != BS_LIVE_WHOLE, err)
            && bs_plan_is_accepted(plan, err);
 }
 

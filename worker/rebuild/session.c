@@ -81,7 +81,7 @@ bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
     for (bool waiting = false;; waiting = true) {
         bool coming;
 
-        session->lease = bs_lease_take(session->store, session->spec->lease_ms, err);
+        session->lease = bs_lease_take(session->store, session->spec->lease_ms, false, err);
         if (session->lease || err->kind != BS_ERR_BUSY || !insist)
             return session->lease != NULL;
         if (!bs_lease_ask(session->store, &coming, err))
@@ -94,13 +94,20 @@ bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
     }
 }
 
+bool bs_session_take_lease_to_recheck(bs_session *session, bs_error *err)
+{
+    session->cleanup_ms = CLEANUP_MS;
+    session->lease = bs_lease_take(session->store, session->spec->lease_ms, true, err);
+    return session->lease != NULL;
+}
+
 bool bs_session_look(bs_session *session, uint32_t shards, bs_error *err)
 {
     return bs_redis_view_read(session->store, shards, &session->view, err);
 }
 
 /* Only a success clears the mark of an earlier worker. */
-static bool write_state(bs_session *session, bs_error *err)
+bool bs_session_save(bs_session *session, bs_error *err)
 {
     bs_state state = session->view.state;
 
@@ -113,7 +120,7 @@ bool bs_session_mark(bs_session *session, bool marked, bs_error *err)
     if (session->marked == marked)
         return true;
     session->marked = marked;
-    return marked ? bs_state_mark(session->lease, err) : write_state(session, err);
+    return marked ? bs_state_mark(session->lease, err) : bs_session_save(session, err);
 }
 
 /* Giving up on settling would lose members, so it gets all that its own waits can take. */
@@ -139,16 +146,7 @@ bool bs_session_record_success(bs_session *session, bs_state built, bs_error *er
     built.nodes = bs_nodes_digest_of(&session->view.nodes);
     session->view.state = built;
     session->marked = false;
-    return write_state(session, err);
-}
-
-bool bs_session_record_recheck(bs_session *session, uint64_t restored, bs_error *err)
-{
-    bs_state *state = &session->view.state;
-
-    state->restored = (int64_t)restored;
-    state->horizon = state->catalog = state->timeline = 0;
-    return write_state(session, err);
+    return bs_session_save(session, err);
 }
 
 bool bs_session_record_following(bs_session *session, uint64_t rows, bool progressed, bs_error *err)
@@ -161,11 +159,11 @@ bool bs_session_record_following(bs_session *session, uint64_t rows, bool progre
     else if (state->rows == (int64_t)rows)
         return true;
     state->rows = (int64_t)rows;
-    return write_state(session, err);
+    return bs_session_save(session, err);
 }
 
 void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
-                               bool was_short)
+                               uint64_t rows, bool was_short)
 {
     bs_state state;
     bs_error ignored;
@@ -181,11 +179,14 @@ void bs_session_record_failure(bs_session *session, const bs_error *failure, con
     state.failures++;
     state.failed_short = was_short || session->unsettled;
     state.refused = guard != NULL;
-    state.failed_ms = bs_clock_wall_ms();
+    state.failed_version_ms = state.failed_ms = bs_clock_wall_ms();
+    state.failed_version = BS_VERSION_NUMBER;
     state.failed_settings = bs_settings_digest(session->spec);
     memcpy(state.error, failure->cause, sizeof state.error);
     memcpy(state.remedy, failure->remedy, sizeof state.remedy);
-    if (guard)
+    if (guard) {
         (void)snprintf(state.guard, sizeof state.guard, "%s", guard);
+        state.refused_rows = (int64_t)rows;
+    }
     (void)bs_state_write(session->lease, &state, &ignored);
 }

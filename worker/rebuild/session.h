@@ -32,8 +32,10 @@ void bs_session_resume(bs_session *session);
 /* Marks the start of a phase, whose name is static text. Fails if the work should end. */
 bool bs_session_enter(bs_session *session, const char *phase, bs_error *err);
 
-/* With `insist`, asks a daemon that follows the filter to make way, and waits for that. */
+/* With `insist`, asks a daemon that follows the filter to make way, and waits for that,
+ * or for the end of a recheck. */
 bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err);
+bool bs_session_take_lease_to_recheck(bs_session *session, bs_error *err);
 
 /* Reads the view. `shards` is how many keys to look at if no filter is there to say. */
 bool bs_session_look(bs_session *session, uint32_t shards, bs_error *err);
@@ -48,13 +50,15 @@ void bs_session_set_unsettled(bs_session *session, bool unsettled);
 /* `built` has what the rebuild found, and the session adds the rest. Clears the mark too. A swap
  * that has happened is recorded even if the time is up. */
 bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err);
-bool bs_session_record_recheck(bs_session *session, uint64_t restored, bs_error *err);
+/* Writes the state as the view has it. */
+bool bs_session_save(bs_session *session, bs_error *err);
 /* For a follower. `progressed`: it has just applied changes, or found none to apply. */
 bool bs_session_record_following(bs_session *session, uint64_t rows, bool progressed,
                                  bs_error *err);
 /* As far as Redis allows. Takes the mark back if nothing came of it. `guard` is the one that
- * refused, or NULL. `was_short`: the live filter was, before this session. */
+ * refused a scan of so many `rows`, or NULL. `was_short`: the live filter was, before this session.
+ */
 void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
-                               bool was_short);
+                               uint64_t rows, bool was_short);
 
 #endif

@@ -42,10 +42,13 @@ bool bs_wait_sleep(bs_waiter *waiter, int64_t ms, bs_error *err)
 
     while (bs_wait_tick(waiter, NULL, err)) {
         const int64_t left_ms = end_ms - bs_clock_ms();
+        const int64_t asleep_us = bs_clock_us();
 
         if (left_ms <= 0)
             return true;
         bs_sleep_ms(left_ms < BS_TICK_MS ? left_ms : BS_TICK_MS);
+        if (waiter)
+            waiter->idle_us += bs_clock_us() - asleep_us;
     }
     return false;
 }

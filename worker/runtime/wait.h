@@ -21,6 +21,7 @@ typedef struct bs_keepalive {
 typedef struct {
     bs_context *context;
     bs_keepalive *keepalives;
+    int64_t idle_us; /* the time so far in which it slept or waited for a lock */
 } bs_waiter;
 
 /* Borrows the keep-alive until it is removed. Removing one that was never added does nothing. */

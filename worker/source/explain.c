@@ -84,6 +84,18 @@ bool bs_explain_mentions(const bs_pg *pg, const char *property, const char *part
     return found;
 }
 
+bool bs_explain_reads_clock(const bs_pg *pg)
+{
+    /* As EXPLAIN prints them. */
+    static const char *const CLOCKS[] = {"now()", "_timestamp()", "CURRENT_TIME", "CURRENT_DATE",
+                                         "LOCALTIME"};
+
+    for (size_t i = 0; i < BS_COUNT(CLOCKS); i++)
+        if (strstr(bs_pg_text(pg, 0, 0), CLOCKS[i]))
+            return true;
+    return false;
+}
+
 /* Whether every scan lies under the one-time filter of member_explain.sql. */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the plan, which jansson has bounded
 static bool is_gated(const json_t *node)

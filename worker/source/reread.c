@@ -7,10 +7,11 @@
 /* age() goes by 32 bits. */
 static const int64_t MOST_TRANSACTIONS = INT64_C(1) << 30;
 
-/* Leaves `catalog` alone unless a row by itself decides its member. */
-static bool digest_catalog(const bs_selection *selection, bs_pg *pg, int64_t *catalog,
+/* Leaves the mark alone unless a row by itself decides its member. */
+static bool describe_table(const bs_selection *selection, bs_pg *pg, bs_source_mark *mark,
                            bs_error *err)
 {
+    enum { CATALOG, WRITES, UPDATES };
     const bs_values values = BS_VALUES(BS_SELECTION_VALUES(selection));
     bs_query_plan plan;
 
@@ -30,37 +31,43 @@ static bool digest_catalog(const bs_selection *selection, bs_pg *pg, int64_t *ca
         return true;
     if (!bs_pg_run(pg, bs_sql_catalog, values, err))
         return false;
-    *catalog = bs_pg_int(pg, 0, 0);
-    return true;
-}
-
-static bool read_mark(const bs_selection *selection, bs_pg *pg, bs_source_mark *mark, bs_error *err)
-{
-    if (!bs_selection_begin(selection, pg, false, 0, err)
-        || (selection->lockable && !digest_catalog(selection, pg, &mark->catalog, err))
-        || !bs_pg_run(pg, bs_sql_horizon, NULL, err))
-        return false;
-    mark->horizon = bs_pg_int(pg, 0, 0);
-    /* Some managed servers have no WAL to ask about. */
-    if (!bs_pg_run(pg, bs_sql_timeline, NULL, err))
-        return err->kind == BS_ERR_FAILED;
-    mark->timeline = bs_pg_int(pg, 0, 0);
+    mark->catalog = bs_pg_int(pg, 0, CATALOG);
+    mark->writes = bs_pg_int(pg, 0, WRITES);
+    mark->updates = bs_pg_int(pg, 0, UPDATES);
     return true;
 }
 
 bool bs_source_take_mark(bs_source *source, bs_source_mark *mark, bs_error *err)
 {
+    const bs_selection *selection = &source->selection;
+    bs_pg *pg = source->pg;
+
     *mark = (bs_source_mark){0};
 
-    const bool ok = read_mark(&source->selection, source->pg, mark, err);
-    bs_pg_rollback(source->pg);
+    /* A standby's snapshot does not list the transactions that are open. */
+    const bool ok =
+        bs_selection_begin(selection, pg, false, 0, err)
+        && (!selection->lockable || source->standby || describe_table(selection, pg, mark, err))
+        && bs_pg_run(pg, bs_sql_horizon, NULL, err);
+    if (ok) {
+        mark->horizon = bs_pg_int(pg, 0, 0);
+        mark->next = bs_pg_int(pg, 0, 1);
+    }
+    bs_pg_rollback(pg);
     return ok;
 }
 
 bool bs_source_changed_by_writes(bs_source_mark since, bs_source_mark now)
 {
-    return since.catalog != 0 && since.catalog == now.catalog && since.timeline == now.timeline
-           && since.horizon <= now.horizon && now.horizon - since.horizon < MOST_TRANSACTIONS;
+    return since.catalog != 0 && since.catalog == now.catalog && since.horizon <= now.horizon
+           && now.horizon - since.horizon < MOST_TRANSACTIONS;
+}
+
+bool bs_source_was_quiet(bs_source_mark since, bs_source_mark now, bool trust_counters)
+{
+    return bs_source_changed_by_writes(since, now)
+           && (now.next == since.horizon
+               || (trust_counters && now.writes != 0 && now.writes == since.writes));
 }
 
 bool bs_source_reread(bs_source *source, bs_source_mark since, bs_source_mark now,
@@ -68,13 +75,12 @@ bool bs_source_reread(bs_source *source, bs_source_mark since, bs_source_mark no
 {
     bs_buffer changed = {0};
 
-    if (!bs_source_changed_by_writes(since, now))
-        return bs_source_scan(source, sink, err);
-    bs_pg_fill(source->pg, bs_sql_changed, BS_VALUES("horizon", bs_number(since.horizon).text),
-               &changed);
+    if (bs_source_changed_by_writes(since, now))
+        bs_pg_fill(source->pg, bs_sql_changed, BS_VALUES("horizon", bs_number(since.horizon).text),
+                   &changed);
 
     const bool ok =
-        bs_buffer_ok(&changed, err) && bs_source_scan_where(source, changed.data, sink, err);
+        bs_buffer_ok(&changed, err) && bs_source_scan_where(source, changed.data, NULL, sink, err);
     bs_buffer_free(&changed);
     return ok;
 }

@@ -25,6 +25,7 @@ typedef struct {
     bs_pg *pgs[BS_PG_MAX_POLLED]; /* the first is the source's own */
     size_t jobs;
     bs_member_sink sink;
+    bs_buffer *snapshot; /* or NULL */
     int64_t started_ms;
     uint64_t rows; /* that the throttle has let through */
 } scanner;
@@ -89,8 +90,8 @@ static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
     if (!begin(self, pg, selection->lockable, err))
         return false;
     return !selection->lockable
-           || bs_pg_run_slow(pg, BS_PG_NO_LIMIT, "LOCK TABLE {from} IN ACCESS SHARE MODE",
-                             BS_VALUES("from", selection->from.data), err);
+           || bs_pg_run_locking(pg, "LOCK TABLE {from} IN ACCESS SHARE MODE",
+                                BS_VALUES("from", selection->from.data), err);
 }
 
 /* A pooler may give each transaction another standby, so the target is tested in the scan's own.
@@ -159,9 +160,8 @@ static bool read_table(scanner *self, bs_member_sink sink, bs_error *err)
     if (!bs_explain_query(pg, values, &plan, err)
         || !bs_pg_run(pg, bs_sql_table_pages, values, err))
         return false;
-    bs_buffer_printf(&source->snapshot, "%s", bs_pg_text(pg, 0, SNAPSHOT));
-    if (!bs_buffer_ok(&source->snapshot, err))
-        return false;
+    if (self->snapshot)
+        bs_buffer_printf(self->snapshot, "%s", bs_pg_text(pg, 0, SNAPSHOT));
 
     const int64_t pages = bs_pg_int(pg, 0, PAGES);
     const bool wants_pages =
@@ -202,15 +202,17 @@ static bool check_not_replaced(const scanner *self, bs_error *err)
     return true;
 }
 
-bool bs_source_scan_where(bs_source *source, const char *condition, bs_member_sink sink,
-                          bs_error *err)
+bool bs_source_scan_where(bs_source *source, const char *condition, bs_buffer *snapshot,
+                          bs_member_sink sink, bs_error *err)
 {
     if (!bs_source_await_replication(source, err))
         return false;
-    bs_buffer_clear(&source->snapshot);
 
     scanner self = new_scanner(source, sink);
     bs_pg *pg = self.pgs[0];
+
+    self.snapshot = snapshot;
+
     const bool ok =
         begin_caught_up(&self, pg, err) && bs_selection_recheck(&source->selection, pg, err)
         && bs_pg_run(pg, bs_sql_replaced, NULL, err) && bs_lock_monitor_add(&self.locks, pg, err)
@@ -221,7 +223,9 @@ bool bs_source_scan_where(bs_source *source, const char *condition, bs_member_si
 
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
 {
-    return bs_source_scan_where(source, NULL, sink, err);
+    bs_buffer_clear(&source->snapshot);
+    return bs_source_scan_where(source, NULL, &source->snapshot, sink, err)
+           && bs_buffer_ok(&source->snapshot, err);
 }
 
 static bool count_rows(scanner *self, uint64_t *rows, bs_error *err)

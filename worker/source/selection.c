@@ -92,8 +92,7 @@ static void resolve_query(bs_selection *selection, const char *query)
 
 static bool probe(const bs_selection *selection, bs_pg *pg, unsigned *type_oid, bs_error *err)
 {
-    if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_probe, BS_VALUES(BS_SELECTION_VALUES(selection)),
-                        err))
+    if (!bs_pg_run_locking(pg, bs_sql_probe, BS_VALUES(BS_SELECTION_VALUES(selection)), err))
         return false;
     *type_oid = bs_pg_column_type(pg, 0);
     if (*type_oid == 0)
@@ -122,8 +121,11 @@ static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs
     }
 
     const char *name = is_query ? selection->name.data : selection->member.data;
-    return buffers_ok(selection, err) && bs_member_type_resolve(&selection->type, pg, name, err)
-           && bs_explain_check_member(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), err);
+    if (!buffers_ok(selection, err) || !bs_member_type_resolve(&selection->type, pg, name, err)
+        || !bs_explain_check_member(pg, BS_VALUES(BS_SELECTION_VALUES(selection)), err))
+        return false;
+    selection->reads_clock = bs_explain_reads_clock(pg);
+    return true;
 }
 
 /* Goes by the locks that the probe has taken. */

@@ -28,6 +28,7 @@ typedef struct {
     bool lockable;      /* a table on which the role may take a lock and read ctid */
     bool analyzed;      /* its statistics are there */
     uint64_t relations; /* that a read locks: of a view or a query, only the probe tells */
+    bool reads_clock;   /* so a row can become a member only because time has passed */
     bool whole_column;  /* the member is a column that COPY can name, and there is no `where` */
 } bs_selection;
 

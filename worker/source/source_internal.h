@@ -23,8 +23,9 @@ static inline bs_pg *bs_source_scanned_server(const struct bs_source *source)
     return source->replica ? source->replica : source->pg;
 }
 
-/* A scan of the rows that also meet `condition`, or of all if that is NULL. */
-bool bs_source_scan_where(struct bs_source *source, const char *condition, bs_member_sink sink,
-                          bs_error *err);
+/* A scan of the rows that also meet `condition`, or of all if that is NULL. A scan of all the rows
+ * of a table appends its snapshot to `snapshot`, unless that is NULL. */
+bool bs_source_scan_where(struct bs_source *source, const char *condition, bs_buffer *snapshot,
+                          bs_member_sink sink, bs_error *err);
 
 #endif

@@ -47,6 +47,7 @@ bool bs_lease_widen(bs_lease *lease, uint32_t shards, bs_error *err)
 
         bs_redis_int(redis, lease->ttl_ms);
         bs_redis_text(redis, owner);
+        bs_redis_int(redis, lease->for_recheck);
     }
     if (!bs_lease_run(lease, err))
         return false;
@@ -75,7 +76,7 @@ static bool renew(void *owner, bs_error *err)
     return bs_store_run(lease->store, err);
 }
 
-bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bs_error *err)
+bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bool for_recheck, bs_error *err)
 {
     bs_lease *lease = bs_alloc(1, sizeof *lease, err);
 
@@ -84,6 +85,7 @@ bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bs_error *err)
     *lease = (bs_lease){
         .store = store,
         .ttl_ms = ttl_ms,
+        .for_recheck = for_recheck,
         .renewed_ms = bs_clock_ms(),
         .renewal = {.run = renew, .owner = lease},
     };
@@ -178,11 +180,13 @@ bool bs_lease_holder(bs_store *store, bs_holder *holder, bs_error *err)
 {
     bs_redis_text(bs_store_command(store, 0, BS_KEY_LEASE, "HMGET"), "owner");
     bs_redis_text(store->redis, "offered");
+    bs_redis_text(store->redis, "recheck");
     if (!bs_store_run(store, err))
         return false;
 
     const bs_reply *values = bs_redis_reply(store->redis, 0);
     (void)snprintf(holder->name, sizeof holder->name, "%s", bs_reply_text(bs_reply_at(values, 0)));
     holder->follows = bs_reply_int(bs_reply_at(values, 1)) != 0;
+    holder->rechecks = bs_reply_int(bs_reply_at(values, 2)) != 0;
     return true;
 }

@@ -1,4 +1,4 @@
-/* The right to rebuild one filter. Each shard has a lease key of its own, in its cluster slot, and
+/* The right to write to one filter. Each shard has a lease key of its own, in its cluster slot, and
  * every script that writes checks it, so a worker that wakes after its time can do no harm. */
 #ifndef BS_STORE_LEASE_H
 #define BS_STORE_LEASE_H
@@ -9,6 +9,7 @@ typedef struct {
     bs_store *store;
     int64_t ttl_ms, renewed_ms;
     bs_keepalive renewal;
+    bool for_recheck;
     uint32_t shards;
     int64_t steps[BS_MAX_SHARDS];
     size_t queued, sent; /* scripts, since the last run and in it */
@@ -16,7 +17,7 @@ typedef struct {
 
 /* Takes shard 0, or fails with BS_ERR_BUSY, naming the holder. Borrows the store, whose waiter
  * then keeps the lease and the helper keys alive. */
-bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bs_error *err);
+bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bool for_recheck, bs_error *err);
 /* Takes the other shards, once their number is known. */
 bool bs_lease_widen(bs_lease *lease, uint32_t shards, bs_error *err);
 /* Deletes the shadows and the lease as far as Redis can be reached. Accepts NULL. */
@@ -40,7 +41,7 @@ bool bs_lease_ask(bs_store *store, bool *coming, bs_error *err);
 
 typedef struct {
     char name[128]; /* such as "host:pid"; empty if nobody holds the filter */
-    bool follows;
+    bool follows, rechecks;
 } bs_holder;
 
 bool bs_lease_holder(bs_store *store, bs_holder *holder, bs_error *err);

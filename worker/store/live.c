@@ -21,7 +21,7 @@ static void recall(const bs_store *store, const bs_state *state, bs_live *live)
             live->state = BS_LIVE_FOREIGN;
         return;
     }
-    live->bare = false;
+    live->bare = live->resembles_text = false;
     live->shape.shards = 1;
     live->shape.bits = (uint64_t)published->bits;
     live->shape.hashes = (uint32_t)published->hashes;
@@ -31,16 +31,13 @@ static void recall(const bs_store *store, const bs_state *state, bs_live *live)
         live->shape.error_rate = state->error_rate;
 }
 
-/* Returns whether the last success had to be taken from memory. */
-static bool remember(const bs_state *memory, bs_state *state)
+static void restore_shape(const bs_last_shape *shape, bs_state *state)
 {
-    const bool forgotten = memory && memory->generation > 0 && state->generation == 0;
-
-    if (forgotten)
-        memcpy(state, memory, offsetof(bs_state, unsettled));
-    if (memory && !state->published.format[0])
-        state->published = memory->published;
-    return forgotten;
+    if (!shape || !shape->published.format[0] || state->published.format[0])
+        return;
+    state->published = shape->published;
+    state->capacity = shape->capacity;
+    state->error_rate = shape->error_rate;
 }
 
 bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_error *err)
@@ -53,7 +50,7 @@ bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_erro
         shards = 0;
     if (!store->storage->inspect(store, shards, &view->live, err))
         return false;
-    view->forgotten = remember(store->memory, &view->state);
+    restore_shape(store->last_shape, &view->state);
     recall(store, &view->state, &view->live);
     return true;
 }
@@ -92,6 +89,16 @@ bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, b
 bool bs_redis_view_is_damaged(const bs_redis_view *view)
 {
     return view->live.state != BS_LIVE_WHOLE || view->live.bytes < (uint64_t)view->state.bytes;
+}
+
+bool bs_live_takes_adds(const bs_live *live, const bs_format *format)
+{
+    /* A native filter that is not whole has a shard that answers nothing. */
+    const bool answers =
+        live->state == BS_LIVE_WHOLE
+        || (live->state == BS_LIVE_PARTIAL && !bs_storage_of(format)->checks_shape);
+
+    return answers && live->bytes > 0 && !live->mixed;
 }
 
 bool bs_live_contains(bs_store *store, const bs_layout *layout, const bs_bytes *members,

@@ -9,8 +9,6 @@ typedef struct {
     bs_state state;
     bs_live live;
     bs_nodes nodes;
-    /* Redis has lost the last success, and `state` has it from the store's memory. */
-    bool forgotten;
 } bs_redis_view;
 
 /* Reads the state and looks at the live key. `shards` is how many keys to look at if no filter is
@@ -23,6 +21,9 @@ bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, b
 
 /* Whether the live filter is missing, or lacks some of what we published. */
 bool bs_redis_view_is_damaged(const bs_redis_view *view);
+
+/* Whether members can be added to the live filter in place. */
+bool bs_live_takes_adds(const bs_live *live, const bs_format *format);
 
 /* As in the format's own client, a missing filter holds nothing, unless that client can tell.
  * `answers` are unavailable where it fails, as it does for a member that the format cannot hold. */

@@ -32,7 +32,10 @@ bs_shadow *bs_shadow_of_live(bs_lease *lease, const bs_layout *layout, bs_redis_
 {
     bs_shadow *shadow = bs_shadow_new(lease, layout, view, 0, err);
 
-    while (shadow && shadow->swapped < layout->shape.shards)
+    if (!shadow)
+        return NULL;
+    shadow->segmented = view->live.segmented;
+    while (shadow->swapped < layout->shape.shards)
         shadow->shards[shadow->swapped++].swapped = true;
     return shadow;
 }

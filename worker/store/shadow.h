@@ -19,6 +19,7 @@ struct bs_shadow {
     const char *gate;
     char gate_argument[160];
     uint32_t swapped; /* shards */
+    bool segmented;   /* it stands for a live key that is */
     bool swap_failed; /* it may have happened all the same */
     struct {
         bool sent_whole; /* as it was created, so no chunk needs writing */

@@ -101,7 +101,7 @@ void bs_shadow_bits_set(bs_shadow *shadow, const bs_hash *hashes, size_t count)
 {
     const bs_layout *layout = &shadow->layout;
     bs_redis *redis = shadow->lease->store->redis;
-    const bool as_fields = shadow->pace.nodes->of_shard[0].on_disk;
+    const bool as_fields = shadow->pace.nodes->of_shard[0].on_disk && !shadow->segmented;
     uint64_t positions[BS_MAX_HASHES];
 
     for (uint32_t shard = 0; shard < layout->shape.shards; shard++) {

@@ -17,6 +17,7 @@ typedef struct {
         name, kind, offsetof(bs_state, member), sizeof((bs_state){0}.member)                       \
     }
 #define FIELD(name, kind) FIELD_AT(#name, name, kind)
+#define RECHECK(name, kind) FIELD_AT(#name, recheck.name, kind)
 #define PUBLISHED(name, kind) FIELD_AT(#name, published.name, kind)
 
 /* The names are stored: README.md lists them. */
@@ -38,21 +39,36 @@ static const field FIELDS[] = {
     FIELD(dropped, INTEGER),
     FIELD(gained, INTEGER),
     FIELD(overcount, INTEGER),
-    FIELD(restored, INTEGER),
     FIELD(bias, INTEGER),
     FIELD(repeats, INTEGER),
-    FIELD(horizon, INTEGER),
-    FIELD(catalog, INTEGER),
-    FIELD(timeline, INTEGER),
     FIELD(followed_ms, INTEGER),
+    RECHECK(checked_ms, INTEGER),
+    RECHECK(read_ms, INTEGER),
+    RECHECK(owed, INTEGER),
+    RECHECK(cost_us, INTEGER),
+    RECHECK(horizon, INTEGER),
+    RECHECK(catalog, INTEGER),
+    RECHECK(writes, INTEGER),
+    RECHECK(updates, INTEGER),
+    RECHECK(members, INTEGER),
+    RECHECK(restored_total, INTEGER),
+    RECHECK(restored, INTEGER),
+    RECHECK(confirmed, INTEGER),
+    FIELD_AT("spelling", recheck.misspelling.settings, TEXT),
+    FIELD_AT("spelling_score", recheck.misspelling.score, REAL),
+    FIELD_AT("recheck_failed_ms", recheck.failed_ms, INTEGER),
+    FIELD_AT("recheck_error", recheck.error, TEXT),
     FIELD(failures, INTEGER),
     FIELD(failed_ms, INTEGER),
     FIELD(failed_settings, INTEGER),
+    FIELD(failed_version, INTEGER),
+    FIELD(failed_version_ms, INTEGER),
     FIELD(failed_short, INTEGER),
     FIELD(refused, INTEGER),
     FIELD(error, TEXT),
     FIELD(remedy, TEXT),
     FIELD(guard, TEXT),
+    FIELD(refused_rows, INTEGER),
     PUBLISHED(format, TEXT),
     PUBLISHED(bits, INTEGER),
     PUBLISHED(hashes, INTEGER),
@@ -93,6 +109,12 @@ static void queue_fields(bs_store *store, const bs_state *state, bool published)
     for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
         if ((FIELDS[i].offset >= offsetof(bs_state, published)) == published)
             queue_field(&FIELDS[i], state, store);
+}
+
+void bs_last_shape_update(bs_last_shape *shape, const bs_state *state)
+{
+    if (state->published.format[0])
+        *shape = (bs_last_shape){state->published, state->capacity, state->error_rate};
 }
 
 bool bs_state_read(bs_store *store, bs_state *state, bs_error *err)

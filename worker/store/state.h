@@ -19,11 +19,35 @@ typedef struct {
     char witnesses[11 * BS_WITNESSES];
 } bs_published;
 
-/* All zero for a filter that was never built. Times are milliseconds since the epoch. */
+/* Evidence that the application spells its members in another way than the config does. */
+typedef struct {
+    char settings[96]; /* under which the live filter holds rows that are absent; or empty */
+    double score;      /* about how many more of the absent rows it holds than not */
+} bs_misspelling;
+
+/* Where the rechecks have got to. A rebuild counts as one, since it also reads every row. */
+typedef struct {
+    int64_t checked_ms; /* when the last one began that ended well */
+    int64_t read_ms;    /* the same, for the last one that had to read the table */
+    int64_t owed;       /* 1 if rows are known to be absent, so that the next one is due at once */
+    int64_t cost_us;    /* for how long the last one kept the servers busy */
+    int64_t horizon, catalog, writes, updates; /* the bs_source_mark from before that read */
+    int64_t members; /* in the live filter after it, by its fill or its counter */
+
+    int64_t restored_total;
+    int64_t restored;  /* since the last success */
+    int64_t confirmed; /* likewise: new rows that the application added just as we spell them */
+    bs_misspelling misspelling;
+
+    int64_t failed_ms; /* 0 unless the last one failed */
+    char error[BS_ERROR_TEXT];
+} bs_recheck_state;
+
+/* All zero for a filter that no worker has seen. Times are milliseconds since the epoch. */
 struct bs_state {
     int64_t generation; /* successes so far */
 
-    /* The last success. */
+    /* The last success. A filter that has only been added to has `rows`, `settings` and `type`. */
     int64_t started_ms;
     int64_t finished_ms;
     int64_t rows;
@@ -36,28 +60,41 @@ struct bs_state {
     char type[16];           /* the members' Java type, as the config spells it */
     char idle[BS_IDLE_TEXT]; /* the transactions that stayed open without writing */
     int64_t dropped, gained;
-    int64_t overcount; /* `rows`, less the distinct members that it published */
-    int64_t restored;  /* by the recheck */
-    int64_t bias;      /* by how many members its fill or its counter overstated them */
-    int64_t repeats;   /* it and those just before it that no schedule or person asked for */
-    /* A bs_source_mark from before its scan; 0 once rechecked. */
-    int64_t horizon, catalog, timeline;
+    int64_t overcount;   /* `rows`, less the distinct members that it published */
+    int64_t bias;        /* by how many members its fill or its counter overstated them */
+    int64_t repeats;     /* it and those just before it that no schedule or person asked for */
     int64_t followed_ms; /* when a follower last made progress, or 0 */
 
     int64_t unsettled; /* 1 from just before a swap until all that it missed has been put back */
 
-    /* The failures since. */
+    bs_recheck_state recheck;
+
+    /* The rebuilds that have failed since. */
     int64_t failures;
     int64_t failed_ms;
     int64_t failed_settings;
+    /* The worker's BS_VERSION_NUMBER, and its `failed_ms`. Versions before 0.3.0 write neither. */
+    int64_t failed_version, failed_version_ms;
     int64_t failed_short; /* 1 if the live filter was short at the last of them */
     int64_t refused;      /* 1 if that was a guard's refusal */
     char error[BS_ERROR_TEXT];
     char remedy[BS_ERROR_TEXT];
-    char guard[16]; /* the last one that refused */
+    char guard[16];       /* the last one that refused */
+    int64_t refused_rows; /* that its scan had found */
 
     bs_published published; /* must stay last */
 };
+
+/* What a daemon keeps of a state in its own memory. A flush takes a filter's shape with it, and the
+ * config need not give that. */
+struct bs_last_shape {
+    bs_published published;
+    int64_t capacity;
+    double error_rate;
+};
+
+/* Leaves `shape` alone unless the state has one. */
+void bs_last_shape_update(bs_last_shape *shape, const bs_state *state);
 
 /* Fails for a state that a later version of bloomswap wrote. */
 bool bs_state_read(bs_store *store, bs_state *state, bs_error *err);

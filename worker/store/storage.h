@@ -7,6 +7,7 @@
 
 typedef struct bs_store bs_store;
 typedef struct bs_state bs_state;
+typedef struct bs_last_shape bs_last_shape;
 typedef struct bs_shadow bs_shadow;
 
 typedef enum {
@@ -29,6 +30,8 @@ typedef struct {
     double implied_error_rate;
     /* It is a string, and whatever should say its shape is missing. */
     bool bare;
+    /* It is a short bitmap whose bytes are all printable, so it may be someone's text instead. */
+    bool resembles_text;
     /* It is of the type `bitmap`, which Kvrocks gives a key that SETBIT made: see live_bits.h. */
     bool segmented;
     /* Why it is foreign, as in "key users holds a list". A filter in any other state that has such

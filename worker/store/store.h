@@ -31,9 +31,9 @@ struct bs_store {
     bs_bytes key;
     const bs_format *format;
     const bs_storage *storage;
-    bool loses_bits;        /* to a follower, or to an application that clears ids */
-    bool segmented;         /* as the live key was when it was last inspected */
-    const bs_state *memory; /* the state as a daemon last saw it, in case Redis loses it; or NULL */
+    bool loses_bits;                 /* to a follower, or to an application that clears ids */
+    bool segmented;                  /* as the live key was when it was last inspected */
+    const bs_last_shape *last_shape; /* in case Redis loses the state; or NULL */
     /* Tells this worker from any other. It is in the shadow's name, so no late write of an earlier
      * worker can reach our shadow. */
     char token[17];

@@ -16,7 +16,8 @@ void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_published *publ
 
 void bs_witnesses_choose(bs_bytes string, bs_published *published)
 {
-    const size_t stretch = string.size / BS_WITNESSES + 1;
+    /* Where the oldest ids have been cleared, a bitmap begins with nothing but zeros. */
+    const size_t stretch = (string.size - bs_bytes_skip_zeros(string, 0)) / BS_WITNESSES + 1;
     uint64_t offsets[BS_WITNESSES];
     size_t found = 0;
 
@@ -30,7 +31,7 @@ void bs_witnesses_choose(bs_bytes string, bs_published *published)
     bs_witnesses_name(offsets, found, published);
 }
 
-bool bs_witnesses_agree(bs_store *store, const bs_published *published, bool *agree, bs_error *err)
+bool bs_witnesses_test(bs_store *store, const bs_published *published, double *share, bs_error *err)
 {
     size_t asked = 0;
     size_t set = 0;
@@ -47,6 +48,6 @@ bool bs_witnesses_agree(bs_store *store, const bs_published *published, bool *ag
         return false;
     for (size_t i = 0; i < asked; i++)
         set += bs_reply_int(bs_redis_reply(store->redis, i)) != 0;
-    *agree = store->loses_bits ? 4 * set >= asked : set == asked;
+    *share = asked > 0 ? (double)set / (double)asked : 1;
     return true;
 }

@@ -11,7 +11,8 @@ void bs_witnesses_choose(bs_bytes string, bs_published *published);
 /* Fills it with these bit offsets, at most BS_WITNESSES of them. */
 void bs_witnesses_name(const uint64_t *offsets, size_t count, bs_published *published);
 
-/* All must be set, unless the filter loses bits in ordinary use. */
-bool bs_witnesses_agree(bs_store *store, const bs_published *published, bool *agree, bs_error *err);
+/* Finds the share of them that are still set, which is 1 if there are none. */
+bool bs_witnesses_test(bs_store *store, const bs_published *published, double *share,
+                       bs_error *err);
 
 #endif

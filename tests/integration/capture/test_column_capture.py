@@ -152,11 +152,12 @@ def test_column_without_an_index_draws_a_warning(ids, db, worker):
     ],
     ids=["ids for a time", "time for ids", "type", "missing"],
 )
-def test_unfit_column_is_refused(ids, worker, redis, capture, remedy):
-    ids.create().configure(capture=capture)
+def test_unfit_column_is_refused(ids, worker, capture, remedy):
+    ids.create().publish(capture="reread").plant_stale()
+    ids.configure(capture=capture)
 
     report = worker.start_rebuild("ids").wait().report
 
     assert report["outcome"] == "failed"
     assert remedy in report["remedy"]
-    assert not redis.exists("ids")
+    assert not ids.swapped

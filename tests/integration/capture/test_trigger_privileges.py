@@ -228,6 +228,7 @@ def test_log_is_emptied_when_stopped_while_waiting_to_begin(ids, worker):
 
 
 def test_log_is_emptied_when_a_guard_refuses(ids, db, worker):
+    ids.insert(11)
     ids.publish()
     db.execute("DELETE FROM ids")
     rebuild = worker.frozen_at("guards", "ids")

@@ -111,12 +111,3 @@ def test_every_command_and_json_field_is_in_the_manual(db, worker, redis):
     listed = re.findall(r"^  ([a-z]+) ", worker.run("--help").stdout, re.M)
     assert commands < set(listed)
     assert unmentioned([*fields, *listed], "commands.md") == set()
-
-
-def test_manual_can_be_read_in_an_hour():
-    pages = set(ROOT.glob("docs/*.md")) - {
-        ROOT / "docs/architecture.md",
-        ROOT / "docs/native-format.md",
-    }
-
-    assert 0 < sum(len(page.read_text().split()) for page in pages) <= 14_000

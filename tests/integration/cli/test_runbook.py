@@ -23,7 +23,7 @@ USERS = {
     "capacity": 2000,
     "error_rate": 1e-9,
     "schedule": "every 3650d",
-    "recheck": "off",
+    "recheck": "1ms",
 }
 FORMATS = {
     "native": {"shards": 3},
@@ -111,11 +111,6 @@ class Day:
         answers = self.worker.contains("users", self.db.column(f"SELECT {column} FROM users"))
         return len(answers) - answers.count("maybe")
 
-    def goes_unnoticed(self):
-        return (
-            self.worker.status(0)["health"] == "ok" and self.worker.tick()["outcome"] == "not_due"
-        )
-
 
 @pytest.fixture
 def day(request, db, worker, users):
@@ -164,17 +159,15 @@ def test_status_gives_the_cause_and_the_fix(steps, day, redis):
 
 @section("Redis was flushed")
 @filter_of("redisson")
-def test_a_flush_is_repaired_by_a_schedule_or_by_hand(steps, day, worker, redis):
+def test_a_flush_is_repaired_by_the_next_run_or_by_hand(steps, day, worker, redis):
     (repair,) = steps
+    day.configure(schedule="none")
     redis.flushall()
     assert worker.status(1)["health"] == "missing"
     assert worker.tick()["outcome"] == "rebuilt"
+    assert day.not_found() == 0
 
-    day.configure(schedule="none")
     redis.flushall()
-    assert worker.tick()["outcome"] == "not_due"
-    assert day.not_found() == 1000
-
     assert "none absent" in repair()
     assert day.not_found() == 0
 
@@ -188,10 +181,10 @@ def test_a_flushed_filter_that_the_application_refilled_may_need_allowing(steps,
     redis.setbit("users", last_bit, 0)  # a client's add makes the key, and `bloomswap add` does not
     day.sign_up(1001, 1400)
     day.users.delete(1201, 1400)
-    assert day.worker.status(0)["health"] == "ok"
+    assert day.worker.status(1)["health"] == "unchecked"
 
     assert "refused by guard encoding" in repair(3)
-    assert day.not_found() == 1000
+    assert day.not_found() == 0
 
     repair(adding="--allow encoding")
     assert day.not_found() == 0
@@ -224,7 +217,6 @@ def test_each_finding_about_an_absent_member(steps, day, db):
     assert look().endswith(" absent\n")  # and not listed, as `member` does not give it
 
     db.execute("INSERT INTO users VALUES (0, 'alice')")
-    assert day.goes_unnoticed()
     assert look(1).endswith(" absent\nalice\n")
 
     rebuild()
@@ -234,7 +226,7 @@ def test_each_finding_about_an_absent_member(steps, day, db):
 
 @section("PostgreSQL was restored")
 @filter_of("redisson")
-def test_a_restored_database_goes_unnoticed_until_it_is_rebuilt(steps, day, db, worker):
+def test_a_restored_database_gets_its_rows_back_and_is_then_rebuilt(steps, day, db, worker, cron):
     prepare, rebuild = steps
     worker.run("uninstall").expect(0)
     backup = db.dump()
@@ -247,7 +239,8 @@ def test_a_restored_database_goes_unnoticed_until_it_is_rebuilt(steps, day, db, 
     db.psql(db.url, script=backup)
 
     assert day.not_found() == 200
-    assert day.goes_unnoticed()
+    assert cron.tick()["restored"] == 200
+    assert day.not_found() == 0
     assert re.search(r" 1,000 rows.*refused by guard encoding", prepare(3))
 
     assert "none absent" in rebuild()
@@ -256,7 +249,7 @@ def test_a_restored_database_goes_unnoticed_until_it_is_rebuilt(steps, day, db, 
 
 @section("Redis went back to an older snapshot")
 @filter_of("native")
-def test_an_older_snapshot_is_noticed_only_after_a_restart(steps, day, worker, redis_server):
+def test_an_older_snapshot_is_mended_by_the_next_run(steps, day, worker, cron, redis_server):
     (rebuild,) = steps
     redis = redis_server.client
     redis.save()
@@ -274,7 +267,8 @@ def test_an_older_snapshot_is_noticed_only_after_a_restart(steps, day, worker, r
         redis.restore(key, 0, value, replace=True)
 
     assert day.not_found() == 100
-    assert day.goes_unnoticed()
+    assert cron.tick()["restored"] == 100
+    assert day.not_found() == 0
 
     rebuild()
     assert day.not_found() == 0
@@ -313,7 +307,7 @@ def installed(db):
 def test_removal_leaves_nothing_of_the_filter_and_all_of_the_rest(steps, day, db, worker, redis):
     uninstall, unlink, unlink_shards = steps
     its_keys = set(redis.keys())
-    worker.configure({"users2": USERS | FORMATS["native"]})
+    worker.configure({"users2": USERS | FORMATS["native"] | {"recheck": "off"}})
     worker.rebuild("users2")
     redis.set("users:7", "the application's own")
     others = {key: value for key, value in dump_all(redis).items() if key not in its_keys}

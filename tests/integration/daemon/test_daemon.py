@@ -63,7 +63,7 @@ def test_schedule_is_followed_and_deleted_rows_are_forgotten(worker, users, clie
 
     assert client.holds(names(4, 10))
     stop(daemon)
-    assert daemon.outcomes("manual") == ["not_due"]
+    assert daemon.outcomes("manual") == ["rebuilt", "not_due"]
 
 
 def test_rebuilds_asked_for_come_first_and_only_once(worker):

@@ -57,9 +57,9 @@ def test_many_filters_are_built_on_few_files_and_connections(worker, redis, coun
 
 @pytest.mark.parametrize("command", ["run", "status"])
 def test_idle_filters_are_read_in_a_few_pipelines(worker, redis, redis_server, command):
-    filters = many(300, SETTINGS)
+    filters = many(300, SETTINGS | {"recheck": "1h"})
     worker.configure(filters)
-    worker.run("--rebuild=f0", "--rebuild=f299").expect(0)
+    worker.run().expect(0)
     redis.config_resetstat()
 
     result = worker.run("--json", command)

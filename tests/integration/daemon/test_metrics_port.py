@@ -65,10 +65,12 @@ def stop(daemon):
 
 
 def test_metrics_follow_rebuilds_by_any_worker(worker, users, port):
+    users.publish(10)
     daemon = serve(worker, port)
-    wait_for(lambda: port.scrape().get("missing") == 1, "the filter to show as missing")
+    wait_for(lambda: port.scrape().get("rows") == 10, "the first rows to show")
 
-    users.publish(100)
+    users.insert(11, 100)
+    worker.rebuild("users")
 
     wait_for(lambda: port.scrape().get("rows") == 100, "the rows to show")
     assert port.get("/healthz") == (200, "ok\n")

@@ -1,5 +1,6 @@
 """One judgement feeds what is due, `status`, the metrics and the exit status of `run`."""
 
+import re
 import time
 
 import pytest
@@ -22,7 +23,7 @@ def fail_for_long(worker, redis, status):
 
 
 @pytest.mark.parametrize("schedule", ["@yearly", "none"])
-def test_failure_fails_each_run_in_silence_and_is_then_tried_again(
+def test_failure_fails_each_run_without_mail_and_is_then_tried_again(
     users, db, worker, redis, schedule
 ):
     users.publish(100, schedule=schedule)
@@ -30,8 +31,9 @@ def test_failure_fails_each_run_in_silence_and_is_then_tried_again(
     fail_for_long(worker, redis, status=1)
     db.execute("ALTER TABLE users RENAME login TO name")
 
-    result = worker.run().expect(1)
+    result = worker.run("--quiet").expect(1)
     assert (result.stdout, result.stderr) == ("", "")
+    assert re.match(r"users: not due until \S+ \(backing off", worker.run().expect(1).stdout)
     assert worker.tick(status=1)["outcome"] == "not_due"
     seen = worker.status(1)
     assert (seen["health"], seen["reason"]) == ("failed", "backing off after a failure")
@@ -126,8 +128,8 @@ def test_filter_that_is_lost_after_each_rebuild_is_not_rebuilt_in_a_loop(users, 
 
 def test_messages_name_the_filter_and_give_rates_in_percent(users, worker):
     assert "--rebuild users`" in worker.status(1)["remedy"]
-    users.publish(1, error_rate=0.01)
-    users.delete(1, 1)
+    users.publish(11, error_rate=0.01)
+    users.delete(1, 11)
 
     remedy = worker.rebuild("users", status=3)["remedy"]
 

@@ -34,9 +34,13 @@ def test_filter_that_is_not_due_needs_no_database(fresh, worker, postgres):
     assert worker.tick()["outcome"] == "not_due"
 
 
-def test_filter_without_a_schedule_is_built_only_on_demand(users, worker, redis):
+def test_filter_without_a_schedule_is_built_once_and_then_only_on_demand(users, worker, client):
+    users.insert(1, 100)
+    assert worker.tick()["outcome"] == "rebuilt"
+    users.delete(1, 10)
+
     assert worker.tick()["outcome"] == "not_due"
-    assert not redis.exists("users")
+    assert client.holds(names(1, 100))
 
 
 def test_filter_is_due_once_its_time_has_passed(users, worker, client):

@@ -41,10 +41,44 @@ def test_empty_guard_sees_members_that_only_the_application_added(
     users, worker, client, assert_refused
 ):
     worker.rebuild("users")
-    client.add("user1")
+    client.add_many(names(1, 11))
 
     assert_refused("empty")
-    assert client.holds(["user1"])
+    assert client.holds(names(1, 11))
+
+
+@pytest.mark.parametrize(("before", "after"), [(5, 2), (1, 0), (12, 2), (10, 0)])
+def test_ten_members_or_fewer_may_always_be_dropped(users, worker, client, before, after):
+    users.publish(before)
+    users.delete(after + 1, before)
+
+    assert worker.rebuild("users")["rows"] == after
+    assert client.count_maybe(names(1, before)) == after
+
+
+def test_eleven_may_not(users, assert_refused):
+    users.publish(13)
+    users.delete(3, 13)
+
+    assert_refused("shrink")
+
+
+@pytest.mark.parametrize("last_try", [9_600, 7_000], ids=["nearly whole", "no longer climbing"])
+def test_retry_does_not_publish_a_table_that_is_still_being_loaded(
+    users, db, worker, cron, client, last_try
+):
+    users.publish(10_000)
+    db.execute("TRUNCATE users")
+    users.insert(1, 1_000)
+    worker.rebuild("users", status=3)
+    for first, last in ((1_001, 5_500), (5_501, 7_000)):
+        users.insert(first, last)
+        assert f"climbed from {first - 1:,} rows" in cron.tick(status=3)["error"]
+    assert client.holds(names(1, 10_000))
+
+    users.insert(7_001, last_try)
+
+    assert cron.tick()["rows"] == last_try
 
 
 def test_set_that_shrank_by_more_than_half_is_refused(users, worker, client, redis, assert_refused):

@@ -332,6 +332,7 @@ def test_expression_that_is_not_immutable_is_refused(followed, db, worker, setti
 def test_trigger_installed_without_follow_is_refused(followed, worker):
     followed.configure(follow="off")
     worker.run("install").expect(0)
+    worker.rebuild("members")
     followed.configure()
 
     assert "bloomswap install members" in worker.rebuild("members", status=1)["remedy"]

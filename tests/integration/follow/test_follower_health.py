@@ -1,10 +1,12 @@
 """A follower that gets nowhere says so, and one that works is not mistaken for trouble."""
 
 import time
+from contextlib import ExitStack
 
 import pytest
 
-from support.keys import set_state
+from support.cron import SOON
+from support.keys import helper_keys, set_state
 from support.overlap import OverlappingWriters
 from support.wait import wait_for
 
@@ -76,3 +78,53 @@ def test_filter_that_rolled_back_adds_have_filled_is_rebuilt(followed, worker):
     followed.wait_until_following(daemon, times=2)
     assert "outgrown" in daemon.stderr
     followed.wait_until_equal_to_a_rebuild()
+
+
+def test_rows_with_no_add_are_named_and_rechecked_while_nothing_follows(
+    followed, worker, cron, redis
+):
+    followed.start(**SOON).kill()
+    redis.delete(*helper_keys(redis, "lease"))
+    long_ago_ms = int(1000 * (time.time() - 11))
+    set_state(redis, finished_ms=long_ago_ms, followed_ms=long_ago_ms)
+    followed.insert(101)
+
+    assert "does not add read as absent" in worker.status(1, "members")["error"]
+    cron.run()
+    assert followed.has(101)
+
+
+@pytest.mark.parametrize("obstacle", ["open writer", "overlapping writers"])
+def test_inserts_reach_the_live_filter_while_a_rebuild_waits(followed, db, worker, redis, obstacle):
+    followed.start(max_pause="20ms")
+    with ExitStack() as stack:
+        if obstacle == "open writer":
+            stack.callback(db.begin("INSERT INTO members (id) VALUES (500)").commit)
+        else:
+            stack.enter_context(OverlappingWriters(db, "members", seconds=0.4))
+        rebuild = worker.start_rebuild("members")
+        (lease,) = helper_keys(redis, "lease")
+        owner = f":{rebuild.pid}".encode()
+        wait_for(lambda: (redis.hget(lease, "owner") or b"").endswith(owner), "the handover")
+
+        followed.wait_for_intervals(3)
+
+        assert redis.hget(*helper_keys(redis, "state"), "generation") == b"1"
+    rebuild.wait().expect(0)
+
+
+def test_old_keys_that_are_restored_under_a_follower(followed, redis):
+    daemon = followed.start()
+    backup = {key: redis.dump(key) for key in [b"members", *helper_keys(redis, "state")]}
+    (state,) = helper_keys(redis, "state")
+    followed_ms = redis.hget(state, "followed_ms")
+    followed.wait_for_intervals(1)
+    wait_for(lambda: redis.hget(state, "followed_ms") != followed_ms, "the follower's record")
+
+    with redis.pipeline() as at_once:
+        for key, value in backup.items():
+            at_once.restore(key, 0, value, replace=True)
+        at_once.execute()
+
+    followed.wait_until_following(daemon, times=2)
+    assert followed.has(90_000)

@@ -90,8 +90,8 @@ def test_damaged_filter_is_missing(worker, users, redis, damage, said):
 
 
 def test_last_error_shows_until_the_next_success(worker, users):
-    users.publish(10)
-    users.delete(1, 9)
+    users.publish(100)
+    users.delete(1, 90)
     worker.rebuild("users", status=3)
 
     seen = worker.status(1)
@@ -114,7 +114,7 @@ def test_failed_first_build_shows_its_error_too(worker, users):
 
 
 def test_due_becomes_overdue_sooner_if_nobody_is_at_work(worker, users, redis):
-    users.publish(10, schedule="every 1m", timeout="1h")
+    users.publish(10, schedule="every 1m", timeout="1h", recheck="off")
     set_state(redis, started_ms=ago_ms(2))
     assert worker.status(0)["due"]
     set_state(redis, started_ms=ago_ms(30))
@@ -127,7 +127,7 @@ def test_due_becomes_overdue_sooner_if_nobody_is_at_work(worker, users, redis):
 
 
 def test_unscheduled_filter_may_be_old_and_leased_for_good(worker, users, redis):
-    users.publish(10)
+    users.publish(10, recheck="off")
     worker.frozen_at("scan", "users")
     set_state(redis, started_ms=ago_ms(1_000_000), unsettled=1)
     assert worker.status(0)["next_due"] is None

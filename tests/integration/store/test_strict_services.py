@@ -151,7 +151,7 @@ def test_hidden_maxmemory_is_taken_for_a_full_server(users, worker):
         redis.config_set("maxmemory", redis.info("memory")["used_memory"] + 2_000_000)
         worker.redis = proxy.url
         users.insert(1, 10)
-        users.configure(capacity=3_000_000, error_rate=0.01)
+        users.configure(capacity=8_000_000, error_rate=0.01)
 
         result = worker.run("--json", "run", "--rebuild", "users")
 

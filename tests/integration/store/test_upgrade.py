@@ -66,7 +66,7 @@ def test_upgrade_alone_makes_no_filter_due(run, redis):
 
     reports = run("--json", "run").wait().expect(0).reports
     assert {name: report["outcome"] for name, report in reports.items()} == dict.fromkeys(
-        MEMBERS, "not_due"
+        MEMBERS, "rechecked"
     )
     seen = run("--json", "status").wait().reports
     # No daemon follows the bitmap here.
@@ -78,7 +78,13 @@ def test_upgrade_alone_makes_no_filter_due(run, redis):
     run("check").wait().expect(0)
     for name in MEMBERS:
         assert answers(run, name) == ["maybe"] * 100 + ["absent"]
-    assert stored(redis) == before
+    after = stored(redis)
+    assert after.keys() == before.keys()
+    for key, value in before.items():
+        # A state gains the fields of its rechecks.
+        assert (
+            value.items() <= after[key].items() if key.endswith(b":state") else value == after[key]
+        )
 
 
 def test_install_upgrades_the_trigger_in_place_without_stopping_a_writer(run, db):

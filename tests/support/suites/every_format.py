@@ -105,7 +105,7 @@ class EveryFormat:
 
     def test_encoding_guard_sees_a_changed_member(self, subject, worker):
         subject.publish(100)
-        subject.configure(member="id + 1000" if subject.format == "bitmap" else "upper(name)")
+        subject.configure(member="id + 1000" if subject.format == "bitmap" else "md5(name)")
 
         assert "in another way" in subject.refused("encoding")["error"]
         assert subject.answers(1, 100) == {"maybe"}

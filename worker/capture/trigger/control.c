@@ -64,7 +64,11 @@ bool bs_control_begin(bs_capture *capture, bs_error *err)
     if (!log->pg || !begin_transaction(capture, log->pg, err)
         || !ask_for_lock(log->sql, log->pg, wait_ms, err))
         return false;
-    if (!bs_pg_finish(log->pg, bs_pg_timeout_ms(log->pg) + wait_ms, err))
+    for (const int64_t end_ms = bs_clock_ms() + wait_ms;
+         bs_pg_is_busy(log->pg) && bs_clock_ms() < end_ms;)
+        if (!bs_capture_wait(capture, err) || !bs_pg_poll(&log->pg, 1, 0, err))
+            return false;
+    if (!bs_pg_finish(log->pg, bs_pg_timeout_ms(log->pg), err))
         return bs_pg_lock_was_denied(log->pg) && blame_holder(capture, log, err);
     self->renewed_ms = bs_clock_ms();
     self->heartbeat = (bs_keepalive){.run = beat, .owner = capture, .connection = log->pg};

@@ -84,9 +84,8 @@ const bs_command bs_command_status = {
     .name = "status",
     .operands = "[NAME...]",
     .summary = "show how each filter is doing",
-    .details = "Shows each filter's size, fill, last success, next rebuild and last error.\n"
-               "Reads only Redis. Exits 1 if a filter is missing, overfull or overdue, if its\n"
-               "last rebuild failed or its follower has stalled, or if Redis cannot be read.\n"
+    .details = "Shows each filter's health, size, last rebuild, last recheck and last error.\n"
+               "Reads only Redis. Exits 1 unless the health of every filter is ok.\n"
                "With --listen it serves /metrics and /healthz at HOST:PORT or :PORT until it is\n"
                "stopped, and rebuilds nothing.\n",
     .flags = 1U << BS_FLAG_PROMETHEUS | 1U << BS_FLAG_LISTEN,

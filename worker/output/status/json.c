@@ -28,6 +28,8 @@ static void set_facts(json_t *object, const bs_status *status)
     json_object_set_new(object, "error_rate", bs_text_json_real(found->error_rate));
     json_object_set_new(object, "target_error_rate", bs_text_json_real(found->target_error_rate));
     json_object_set_new(object, "last_success", bs_text_json_time(state->finished_ms));
+    json_object_set_new(object, "last_recheck", bs_text_json_time(bs_last_recheck_ms(state)));
+    json_object_set_new(object, "restored_total", json_integer(state->recheck.restored_total));
     json_object_set_new(object, "due", json_boolean(condition->work == BS_WORK_REBUILD));
     json_object_set_new(object, "reason", bs_text_json(condition->reason));
     json_object_set_new(object, "next_due", bs_text_json_time(condition->due_ms));

@@ -4,7 +4,7 @@
 #include "output/text.h"
 
 enum {
-    METRICS = 23,
+    METRICS = 26,
     KNOWN_WITHOUT_REDIS = 3, /* the first so many */
 };
 
@@ -38,6 +38,8 @@ static metric metric_of(const bs_status *status, size_t which)
          "Whether the last rebuild failed, was refused or never settled."},
         {"stalled", troubles[BS_TROUBLE_STALLED],
          "Whether the filter has `follow`, and no follower makes progress."},
+        {"unchecked", troubles[BS_TROUBLE_UNCHECKED],
+         "Whether the live filter has no record, or its recheck is long overdue."},
         {"overfull", troubles[BS_TROUBLE_OVERFULL],
          "Whether the live filter errs at over twice its target rate."},
         {"overdue", troubles[BS_TROUBLE_OVERDUE],
@@ -59,8 +61,12 @@ static metric metric_of(const bs_status *status, size_t which)
          "Members of the filter before it that the last success left out."},
         {"gained_members", built ? (double)state->gained : (double)NAN,
          "Members of the last success that the filter before it lacked."},
-        {"restored_members", built ? (double)state->restored : (double)NAN,
-         "Members that its recheck found absent, and added."},
+        {"restored_members", built ? (double)state->recheck.restored : (double)NAN,
+         "Rows that rechecks have found absent, and added, since the last success."},
+        {"restored_total", (double)state->recheck.restored_total,
+         "Rows that rechecks have found absent, and added."},
+        {"last_recheck_timestamp_seconds", seconds(bs_last_recheck_ms(state)),
+         "When rows and filter were last compared."},
         {"capacity", found->capacity, "Members that the live filter is sized for."},
         {"size_bytes", (double)status->bytes, "The live filter's size."},
         {"fill_ratio", found->fill, "The share of the live filter's bits that are set."},

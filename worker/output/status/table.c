@@ -3,11 +3,11 @@
 #include "output/status/views.h"
 #include "output/text.h"
 
-enum { FILTER, HEALTH, FORMAT, ROWS, SIZE, FILL, RATE, SUCCESS, DUE, LEASE, COLUMNS };
+enum { FILTER, HEALTH, FORMAT, ROWS, SIZE, FILL, RATE, SUCCESS, RECHECK, DUE, LEASE, COLUMNS };
 
 static const char *const HEADINGS[COLUMNS] = {
-    "FILTER", "HEALTH",     "FORMAT",       "ROWS",     "SIZE",
-    "FILL",   "ERROR RATE", "LAST SUCCESS", "NEXT DUE", "LEASE",
+    "FILTER",     "HEALTH",       "FORMAT",       "ROWS",     "SIZE",  "FILL",
+    "ERROR RATE", "LAST SUCCESS", "LAST RECHECK", "NEXT DUE", "LEASE",
 };
 
 static bs_label percent_or_dash(double fraction)
@@ -35,6 +35,8 @@ static bs_label figure(const bs_status *status, int column)
         return percent_or_dash(status->found.error_rate);
     case SUCCESS:
         return time_or_never(state->finished_ms);
+    case RECHECK:
+        return time_or_never(bs_last_recheck_ms(state));
     default:
         return status->found.condition.work == BS_WORK_REBUILD
                    ? (bs_label){"now"}

@@ -58,22 +58,31 @@ bool bs_string_inspect(bs_store *store, uint32_t shards, bs_live *live, bs_error
         bs_live_mark_foreign(live, store->key, "native filter");
         return true;
     }
-    if (is_text(bs_reply_bytes(start)))
-        bs_live_mark_foreign(live, store->key, "string of text");
-    else
-        live->bare = true;
-    live->state = BS_LIVE_WHOLE;
+
+    const bool text = is_text(bs_reply_bytes(start));
     live->bytes = (uint64_t)bs_reply_int(length);
+    /* A bitmap of the ids 1 and 7 is the letter A. */
+    live->resembles_text = text && store->format->exact && live->bytes < BS_NATIVE_HEADER_BYTES;
+    live->bare = !text || live->resembles_text;
+    if (!live->bare)
+        bs_live_mark_foreign(live, store->key, "string of text");
+    live->state = BS_LIVE_WHOLE;
     return true;
 }
 
 bool bs_string_recognise(bs_store *store, const bs_state *state, const bs_live *live, bool *same,
                          bs_error *err)
 {
+    double share = 0;
+
     /* Before Redisson 3.30, tryInit overwrites the config. */
     *same = live->shape.bits == (uint64_t)state->published.bits
             && live->shape.hashes == (uint64_t)state->published.hashes;
-    return !*same || bs_witnesses_agree(store, &state->published, same, err);
+    if (*same && !bs_witnesses_test(store, &state->published, &share, err))
+        return false;
+    /* A quarter of them suffice where bits are also cleared on purpose. */
+    *same &= share >= (store->loses_bits ? 0.25 : 1);
+    return true;
 }
 
 static bloomswap_answer read_test(const bs_store *store, size_t member, size_t hashes)
