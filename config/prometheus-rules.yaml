@@ -28,6 +28,20 @@ groups:
         annotations:
           summary: "Rebuilds of filter {{ $labels.filter }} fail; `bloomswap status` says why"
 
+      - alert: BloomswapFilterUnchecked
+        expr: max without (instance) (bloomswap_filter_unchecked) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Filter {{ $labels.filter }} has not been rechecked, so rows may be absent"
+
+      # Each such row was absent until a recheck. Drop this rule if your application never adds.
+      - alert: BloomswapRowsNotAdded
+        expr: max without (instance) (increase(bloomswap_filter_restored_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Some code writes rows without adding them to filter {{ $labels.filter }}"
+
       - alert: BloomswapFollowerStalled
         expr: max without (instance) (bloomswap_filter_stalled) == 1
         for: 10m

@@ -1,4 +1,5 @@
 """`make demo`: a filter forgets a tenth of a million users and loses none that sign up meanwhile.
+Rows that are then imported with no add come back by themselves.
 
 Everything runs on throw-away servers. Exits 1 if a present member ever reads as absent.
 """
@@ -12,6 +13,7 @@ from support.native import Client, NativeApplication
 from support.postgres import Database, Postgres
 from support.redis_server import RedisServer
 from support.traffic import Order, Tally, Traffic
+from support.wait import wait_for
 from support.worker import ROOT, Worker
 
 KEY = "bf:emails"
@@ -25,6 +27,7 @@ filters:
     key: {key}
     error_rate: 0.01
     schedule: "0 3 * * *"
+    recheck: 2s  # so that you need not wait for the default, which is a minute
 """
 WRITERS = 2 * tuple(Order)
 
@@ -108,6 +111,25 @@ def show(before: Reading, after: Reading, tally: Tally) -> None:
     )
 
 
+def import_without_adds(db: Database, worker: Worker, client: Client) -> int:
+    """Returns how many of the imported users stay absent."""
+    imported = db.column(
+        "INSERT INTO users SELECT generate_series(5000001, 5001000) RETURNING email"
+    )
+    db.flush_statistics()
+
+    def count_absent() -> int:
+        return len(imported) - client.count_maybe(imported)
+
+    say(f'{count_absent():,} of {len(imported):,} imported users read "absent".\n')
+    say(styled("$ bloomswap run --daemon", "36"))
+    daemon = worker.start("run", "--daemon")
+    wait_for(lambda: "rechecked" in daemon.stdout, "the recheck")
+    say(next(line for line in daemon.stdout.splitlines() if "rechecked" in line) + "\n")
+    say(f'{count_absent():,} of {len(imported):,} imported users read "absent".')
+    return count_absent()
+
+
 def demonstrate(db: Database, worker: Worker, client: Client) -> bool:
     heading("2. Load a million users")
     db.execute((ROOT / "sql/demo.sql").read_text())
@@ -128,7 +150,10 @@ def demonstrate(db: Database, worker: Worker, client: Client) -> bool:
 
     heading("6. Before and after the rebuild")
     show(before, after, tally)
-    return not (before.present_absent or after.present_absent or tally.false_negatives)
+
+    heading("7. Import users, and forget to add them. The next recheck does it")
+    lost = import_without_adds(db, worker, client)
+    return not (before.present_absent or after.present_absent or tally.false_negatives or lost)
 
 
 def main() -> int:

@@ -39,6 +39,32 @@ tests:
           - exp_labels: {filter: broken, severity: warning}
             exp_annotations: {summary: Rebuilds of filter broken fail; `bloomswap status` says why}
 
+  - name: a filter that stays unchecked is an alert
+    interval: 1m
+    input_series:
+      - {series: 'bloomswap_filter_unchecked{filter="forgotten"}', values: 1x20}
+      - {series: 'bloomswap_filter_unchecked{filter="flushed"}', values: 1x2 0x18}
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: BloomswapFilterUnchecked
+        exp_alerts:
+          - exp_labels: {filter: forgotten, severity: critical}
+            exp_annotations:
+              summary: Filter forgotten has not been rechecked, so rows may be absent
+
+  - name: restored rows are an alert for an hour
+    interval: 1m
+    input_series:
+      - {series: 'bloomswap_filter_restored_total{filter="imported"}', values: 7x10 9x80}
+      - {series: 'bloomswap_filter_restored_total{filter="fine"}', values: 7x90}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: BloomswapRowsNotAdded
+        exp_alerts:
+          - exp_labels: {filter: imported, severity: warning}
+            exp_annotations: {summary: Some code writes rows without adding them to filter imported}
+      - {eval_time: 75m, alertname: BloomswapRowsNotAdded}
+
   - name: an overfull filter that a rebuild mends is no alert
     interval: 1m
     input_series:

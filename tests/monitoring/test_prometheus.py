@@ -51,10 +51,13 @@ def test_each_query_of_the_dashboard_finds_what_the_program_serves(worker, users
     assert {"bloomswap_filter_dropped_members", "bloomswap_filter_gained_members"} <= named
     case = {
         "interval": "1m",
-        "input_series": [{"series": series, "values": value} for series, value in samples],
+        "input_series": [
+            {"series": series, "values": f"{value} {value}"} for series, value in samples
+        ],
         "promql_expr_test": [
             {
                 "expr": f"count({query.replace('$filter', variable['allValue'])})",
+                "eval_time": "1m",
                 "exp_samples": [{"labels": "{}", "value": 1}],
             }
             for query in queries

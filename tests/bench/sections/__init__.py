@@ -14,6 +14,7 @@ from bench.sections import (
     lookups,
     many,
     monitor,
+    recheck,
     repair,
     rivals,
     safety,
@@ -47,6 +48,7 @@ SECTIONS: dict[str, Section] = {
     "adoption": adoption,
     "large": large,
     "many": many,
+    "recheck": recheck,
     "follow": follow,
 }
-LONG = ("large", "many", "follow")
+LONG = ("large", "many", "recheck", "follow")

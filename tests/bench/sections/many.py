@@ -94,7 +94,7 @@ def wait_for_rechecks(lab: Lab, filters: int) -> None:
     redis, deadline = lab.redis.client, time.monotonic() + RECHECKS_TIMEOUT
     states = set(redis.scan_iter("bloomswap:*:state", count=10_000))
     require(len(states) == filters, f"{len(states)} of {filters} filters have a state")
-    while states := {key for key in states if redis.hget(key, "horizon") != b"0"}:
+    while states := {key for key in states if redis.hget(key, "checked_ms") == b"0"}:
         require(time.monotonic() < deadline, f"{len(states)} filters have had no recheck")
         time.sleep(1)
 

@@ -18,6 +18,7 @@ from bench.lab import FORMATS, Lab, users_query
 from bench.markdown import count, figure, megabytes, paragraphs, rounds, table
 from bench.measure import interleave, require, timed
 from bench.results import Figures
+from support.cron import Cron
 from support.worker import BUILD
 
 COMPARED = {
@@ -55,6 +56,7 @@ def reread(lab: Lab) -> Figures:
 
     def recheck() -> float:
         ours.rebuild(rows)
+        Cron(ours.worker, lab.redis.client).skip_waits()
         lab.db.execute("UPDATE changing SET email = 'x' || email WHERE id <= %s", [CHANGED_ROWS])
         run = timed(BUILD / "bloomswap", "--config", ours.worker.config, "--json")
         report = json.loads(run.stdout)
