@@ -161,10 +161,11 @@ go-build:
 
 # Only two processes, since each starts its own Java machines.
 test-interop: test-build java-build go-build
-	@packaging/install-packages python3-django
+	@packaging/install-packages python3-django python3-alembic
 	$(PYTHON) -m pytest --numprocesses 2 --dist loadfile tests/interop -m 'not slow' $(PYTEST_ARGS)
 
 test-interop-long: test-build java-build
+	@packaging/install-packages python3-django python3-alembic
 	$(PYTHON) -m pytest tests/interop -m slow $(PYTEST_ARGS)
 
 test-monitoring: test-build

@@ -22,4 +22,15 @@ int64_t bs_doubled_ms(uint64_t times, int64_t first_ms, int64_t most_ms);
 /* The wait before retry number `attempt` (from 0): between half and all of bs_doubled_ms. */
 int64_t bs_backoff_ms(unsigned attempt, int64_t first_ms, int64_t most_ms);
 
+/* Of two times, or of two lengths of time. */
+static inline int64_t bs_sooner(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
+static inline int64_t bs_later(int64_t one, int64_t other)
+{
+    return one > other ? one : other;
+}
+
 #endif

@@ -1,6 +1,6 @@
 -- Whether the role may install a trigger on a table; and an indexed column that grows, if any.
 SELECT c.relkind IN ('r', 'p') AND pg_catalog.pg_has_role(c.relowner, 'USAGE')
-           AND pg_catalog.has_schema_privilege(c.relnamespace, 'CREATE'),
+           AND pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'),
        (SELECT attname
         FROM pg_catalog.pg_index
         JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = indkey[0]

@@ -7,7 +7,9 @@
                     WHEN reads_every_row THEN 'SELECT'
                END AS allowed
         FROM pg_catalog.pg_class AS t
-        LEFT JOIN pg_catalog.pg_class AS l ON l.oid = pg_catalog.to_regclass({'log'}),
+        LEFT JOIN pg_catalog.pg_class AS l
+            ON l.oid = coalesce(pg_catalog.to_regclass({'earlier'} || '_log'),
+                                pg_catalog.to_regclass({'log'})),
         LATERAL (SELECT grantee FROM pg_catalog.aclexplode(t.relacl)
                  UNION SELECT grantee FROM pg_catalog.aclexplode(l.relacl)
                  UNION SELECT oid FROM pg_catalog.pg_roles

@@ -1,7 +1,7 @@
 -- Safe beside any later capture too, whose first snapshot sees all that this one does.
 BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE;
 SET LOCAL statement_timeout = 0;
-SET LOCAL lock_timeout = '2s';
+SET LOCAL lock_timeout = 800;
 SET LOCAL enable_seqscan = off;
 SET LOCAL jit = off;
 DELETE FROM {log}

@@ -7,7 +7,10 @@ WITH locks AS (
     SELECT pid || ':' || virtualxid AS id
     FROM locks JOIN pg_catalog.pg_stat_activity USING (pid)
     WHERE locktype = 'virtualxid' AND datname = current_database() AND usesysid IS NOT NULL
-      AND pid <> pg_catalog.pg_backend_pid() AND application_name NOT LIKE 'bloomswap%'
+      AND pid <> pg_catalog.pg_backend_pid()
+      AND pid NOT IN (
+-- include: ../source/workers.sql
+      )
       AND pid NOT IN (SELECT pid FROM pg_catalog.pg_stat_progress_vacuum)
       AND NOT EXISTS (SELECT FROM locks AS own
                       WHERE own.locktype = 'transactionid' AND own.pid = locks.pid)

@@ -43,7 +43,7 @@
                 MESSAGE = format('in a trigger, %L would stay the time of the install', culprit);
         END IF;
         culprit := substring(regexp_replace(holes->>'member', '''[^'']*''|"[^"]*"', '', 'g') FROM
-            '[[:<:]](current_setting|current_schemas?|CURRENT_(?:ROLE|SCHEMA)|(?:[A-Z]+_)?USER)'
+            '[[:<:]](current_setting|current_schemas*|CURRENT_ROLE|CURRENT_SCHEMA|[A-Z]+_USER|USER)'
             '[[:>:]]');
         IF culprit IS NOT NULL THEN
             RAISE SQLSTATE '42BS0' USING HINT = 'write the value in its place',
@@ -67,8 +67,8 @@
                 FROM objects JOIN pg_shdepend USING (classid, objid)
                 WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
                   AND deptype = 'o' AND refobjid IN (
--- include: strangers.sql
-               )) AS strangers_code,
+-- include: untrusted_roles.sql
+               )) AS untrusted_code,
                EXISTS (TABLE own_functions) AS own_functions,
                coalesce(
                    (SELECT min(oid::regprocedure::text) FROM own_functions
@@ -78,11 +78,11 @@
                       AND NOT EXISTS (SELECT FROM unnest(proconfig) AS setting
                                       WHERE starts_with(setting, 'search_path='))),
                    /* These have no syntax for their operator's schema. */
-                   (SELECT min(substring(definition FROM 'IS DISTINCT FROM|NULLIF|CASE(?= )'))
+                   (SELECT min(rtrim(substring(definition FROM 'IS DISTINCT FROM|NULLIF|CASE ')))
                     FROM objects WHERE classid = 'pg_operator'::regclass)) AS needs_path
         INTO used;
-        IF used.strangers_code IS NOT NULL THEN
-            RAISE SQLSTATE '42BS0' USING MESSAGE = used.strangers_code
+        IF used.untrusted_code IS NOT NULL THEN
+            RAISE SQLSTATE '42BS0' USING MESSAGE = used.untrusted_code
                     || ', who would get the rights of the table''s owner through the trigger',
                 HINT = 'give it to the table''s owner; or, if it is not the one that you mean, '
                     'drop it or qualify the name';

@@ -1,35 +1,33 @@
 -- What is wrong with the installed objects, or NULL; and their identity, as of the same moment.
 {parts}
-, pieces AS (
-    SELECT expected, found, place % 2 = 0 AS is_hole
+, installed AS (
+    SELECT f.*, version, {'body'}::text AS template,
+           CASE WHEN version = {version}
+                THEN nullif(split_part(prosrc, '$bloomswap_bound$', 2), '')::jsonb END AS holes
     FROM pg_catalog.pg_proc AS f,
-    ROWS FROM (string_to_table(translate({'body'}, E'\r', ''), '/*$bloomswap*/'),
-               string_to_table(translate(f.prosrc, E'\r', ''), '/*$bloomswap*/'))
-        WITH ORDINALITY AS p (expected, found, place)
-    WHERE f.oid = to_regprocedure({'function'} || '()')
-), holes AS (
-    SELECT expected AS name, min(found) AS text FROM pieces WHERE is_hole GROUP BY 1
+    CAST(substring(prosrc FROM 'bloomswap capture, version ([0-9]{1,9})') AS int) AS version
+    WHERE f.oid = coalesce(to_regprocedure({'earlier'} || '()'),
+                           to_regprocedure({'function'} || '()'))
 ), pinned AS (
     SELECT split_part(entry, '=', 1) AS setting, substring(entry FROM '=(.*)') AS value
-    FROM pg_catalog.pg_proc, pg_catalog.unnest(proconfig) AS entry
-    WHERE oid = to_regprocedure({'function'} || '()')
+    FROM installed, pg_catalog.unnest(proconfig) AS entry
 ), settings AS (
     -- Some casts that are called immutable read the first two, and the third spells the function.
     SELECT setting, value,
            setting IN ('extra_float_digits', 'bytea_output', 'standard_conforming_strings')
-               OR (SELECT text <> 'true' FROM holes WHERE name = 'portable') AS matters
+               OR (SELECT holes->>'portable' <> 'true' FROM installed) AS matters
     FROM
 -- include: ../source/settings.sql
     LEFT JOIN pinned USING (setting)
 )
 SELECT CASE
-           WHEN f.oid IS NULL OR l.oid IS NULL THEN 'is not installed'
            WHEN version > {version} THEN 'was installed by a later version of bloomswap'
            WHEN version < {version} THEN 'was installed by an earlier version of bloomswap'
-           WHEN gaps IS NULL THEN 'is not installed'
-           WHEN EXISTS (SELECT FROM pieces
-                        WHERE expected IS NULL OR NOT is_hole AND found IS DISTINCT FROM expected)
-               THEN 'differs from the config'
+           WHEN f.oid IS NULL OR l.oid IS NULL OR gaps IS NULL OR switch IS NULL
+               THEN 'is not installed'
+           WHEN translate(f.prosrc, E'\r', '') IS DISTINCT FROM translate(
+-- include: trigger_fill.sql
+               , E'\r', '') THEN 'differs from the config'
            WHEN NOT f.prosecdef OR path IS NULL OR NOT 'lock_timeout=0' = ANY (f.proconfig)
                 OR EXISTS (SELECT FROM settings
                            WHERE value IS NULL AND setting <> 'timezone_abbreviations')
@@ -40,11 +38,17 @@ SELECT CASE
                THEN 'looks names up in schema ' || open_schema
                     || ', where other roles can define them'
            WHEN l.relowner <> f.proowner THEN 'has a log and a function with different owners'
+           WHEN f.proowner <> (SELECT nspowner FROM pg_catalog.pg_namespace
+                               WHERE oid = l.relnamespace)
+               THEN 'lies in a schema of another role'
            WHEN l.relforcerowsecurity OR row_security_active(l.oid)
                 OR NOT has_table_privilege(f.proowner, l.oid, 'INSERT')
                 OR NOT has_schema_privilege(f.proowner, l.relnamespace, 'USAGE')
                 OR NOT has_sequence_privilege(f.proowner, gaps, 'USAGE')
+                OR NOT has_sequence_privilege(f.proowner, switch, 'SELECT')
+                OR NOT has_sequence_privilege(f.proowner, switch, 'UPDATE')
                 OR NOT has_sequence_privilege(gaps, 'SELECT')
+                OR NOT has_sequence_privilege(switch, 'SELECT')
                 OR NOT
 -- include: log_is_intact.sql
                THEN 'has had its log altered'
@@ -64,16 +68,17 @@ SELECT CASE
                            END || name::text)
                 FROM parts))
        END,
-       has_table_privilege(l.oid, 'SELECT') AND has_table_privilege(l.oid, 'DELETE'),
+       has_table_privilege(l.oid, 'SELECT') AND has_table_privilege(l.oid, 'DELETE')
+           AND has_sequence_privilege(switch, 'UPDATE'),
        {identity},
        path,
-       (SELECT text FROM holes WHERE name = 'member'),
-       (SELECT text FROM holes WHERE name = 'where')
+       holes->>'member',
+       holes->>'where'
 FROM pg_catalog.pg_class AS t
 LEFT JOIN pg_catalog.pg_class AS l ON l.oid = to_regclass({'log'})
-LEFT JOIN pg_catalog.pg_proc AS f ON f.oid = to_regprocedure({'function'} || '()'),
+LEFT JOIN installed AS f ON true,
 to_regclass({'gaps'}) AS gaps,
-CAST(substring(f.prosrc FROM 'bloomswap capture, version ([0-9]{1,9})') AS int) AS version,
+to_regclass({'switch'}) AS switch,
 LATERAL (SELECT (SELECT value FROM pinned WHERE setting = 'search_path') AS path, (
 -- include: open_schema.sql
 ) AS open_schema) AS facts

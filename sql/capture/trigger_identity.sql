@@ -12,10 +12,12 @@ SELECT encode(sha256(pg_catalog.convert_to(concat_ws(
     (SELECT string_agg(concat_ws(':', attname, atttypid, attcollation), ',' ORDER BY attnum)
      FROM pg_attribute WHERE attrelid = to_regclass({'from'}) AND attnum > 0),
     (SELECT concat_ws(':', oid, xmin, has_schema_privilege(proowner, pronamespace, 'USAGE'),
-                      has_sequence_privilege(proowner, to_regclass({'gaps'}), 'USAGE'))
+                      has_sequence_privilege(proowner, to_regclass({'gaps'}), 'USAGE'),
+                      has_sequence_privilege(proowner, to_regclass({'switch'}), 'SELECT'))
      FROM pg_proc WHERE oid = to_regprocedure({'function'} || '()')),
     (SELECT string_agg(concat_ws(':', oid, relfilenode, relowner, relforcerowsecurity),
                        ',' ORDER BY oid)
-     FROM pg_class WHERE oid IN (to_regclass({'log'}), to_regclass({'gaps'})))
+     FROM pg_class WHERE oid IN (to_regclass({'log'}), to_regclass({'gaps'}),
+                                 to_regclass({'switch'})))
 ), pg_catalog.getdatabaseencoding())), 'hex')
 )

@@ -1,3 +1,3 @@
 -- The columns of {row} that `member` and `where` read. The regclass is as in trigger_members.sql.
-SELECT ROW(/*$bloomswap*/inputs/*$bloomswap*/) FROM (SELECT {row}.*) AS {"name"}
+SELECT ROW($bloomswap_hole$inputs$bloomswap_hole$) FROM (SELECT {row}.*) AS {"name"}
                     WHERE {'from'}::pg_catalog.regclass IS NOT NULL

@@ -1,5 +1,6 @@
 -- One statement, so that it is atomic under any migration tool. It locks the table against
--- writers only if a trigger must change.
+-- writers only if a trigger must change. Some tools take a question mark, or a colon before a word,
+-- for a parameter, so none of these files may have either.
 DO $bloomswap$
 DECLARE
     owner pg_catalog.regrole;
@@ -7,6 +8,7 @@ DECLARE
     pinned pg_catalog.jsonb;
     path pg_catalog.text := 'pg_catalog, pg_temp';
     mode pg_catalog.text := 'SHARE ROW EXCLUSIVE';
+    template pg_catalog.text := $bloomswap_body${body}$bloomswap_body$;
     grants pg_catalog.text;
     part record;
 -- include: try_declare.sql
@@ -17,11 +19,37 @@ DECLARE
         {tree}
         SELECT FROM tree JOIN pg_trigger ON tgrelid = tree.oid
         WHERE starts_with(tgname, 'bloomswap_') AND tgname <> '{prefix}'
-        GROUP BY tgrelid HAVING count(*) >= 32
+        GROUP BY tgrelid HAVING count(*) >= {most}
     ) THEN
         RAISE SQLSTATE '42BS0' USING
-            MESSAGE = format('%s has the triggers of 32 other filters, which is the most', {'from'}),
+            MESSAGE = format('%s has the triggers of {most} other filters, which is the most', {'from'}),
             HINT = 'use capture: reread, or uninstall another filter''s trigger';
+    END IF;
+    IF (SELECT substring(prosrc FROM 'bloomswap capture, version ([0-9]{1,9})')::int > {version}
+        FROM pg_proc WHERE oid = to_regprocedure({'function'} || '()')) THEN
+        RAISE SQLSTATE '42BS0' USING
+            MESSAGE = 'the trigger was installed by a later version of bloomswap',
+            HINT = 'upgrade this one; or, to go back, first run bloomswap uninstall with that one';
+    END IF;
+
+    /* Migration tools would take anything else in the table's schema for drift. */
+    IF to_regnamespace('{home}') IS NULL THEN
+        IF pg_has_role(owner, 'USAGE') AND NOT has_database_privilege(current_database(), 'CREATE') THEN
+            RAISE SQLSTATE '42BS0' USING
+                MESSAGE = format('role %I may not create the schema {home}', current_user),
+                HINT = format('ask a DBA to run this, and try again: '
+                              'CREATE SCHEMA {home} AUTHORIZATION %s', owner);
+        END IF;
+        CREATE SCHEMA {home};
+    END IF;
+    IF owner <> (SELECT nspowner FROM pg_namespace WHERE nspname = '{home}') THEN
+        EXECUTE format('ALTER SCHEMA {home} OWNER TO %s', owner);
+    END IF;
+    GRANT USAGE ON SCHEMA {home} TO PUBLIC;
+    /* Up to version 2, all lay beside the table. The trigger follows its function. */
+    IF to_regprocedure({'earlier'} || '()') IS NOT NULL THEN
+        DROP FUNCTION IF EXISTS {function}() CASCADE;
+        ALTER FUNCTION {earlier}() SET SCHEMA {home};
     END IF;
 -- include: trigger_bind.sql
 
@@ -35,15 +63,16 @@ DECLARE
         {'function'}, path,
         (SELECT string_agg(format('SET %s = %L', key, value), ' ') FROM jsonb_each_text(pinned)
          WHERE key <> 'timezone_abbreviations' OR NOT (holes->'portable')::boolean),
-        (SELECT string_agg(CASE place % 2 WHEN 0 THEN holes->>piece ELSE piece END,
-                           '/*$bloomswap*/' ORDER BY place)
-         FROM string_to_table($bloomswap_body${body}$bloomswap_body$, '/*$bloomswap*/')
-             WITH ORDINALITY AS pieces (piece, place)));
+-- include: trigger_fill.sql
+    );
     EXECUTE format('ALTER FUNCTION %s() OWNER TO %s', {'function'}, owner);
     REVOKE ALL ON FUNCTION {function}() FROM PUBLIC;
 
     /* The log is for workers, and for roles that can read every row of the table anyway. */
-    grants := (SELECT string_agg(format('GRANT %s ON %s TO %s;', allowed, {'log'}, role), ' ')
+    grants := (SELECT string_agg(concat(
+                   format('GRANT %s ON {log} TO %s;', allowed, role),
+                   CASE WHEN allowed <> 'SELECT'
+                        THEN format('GRANT UPDATE ON SEQUENCE {switch} TO %s;', role) END), ' ')
                FROM (
 -- include: log_grants.sql
     ) AS roles WHERE allowed IS NOT NULL);
@@ -63,14 +92,25 @@ DECLARE
                     member bytea NOT NULL
                 ) WITH (vacuum_truncate = false);
                 CREATE INDEX {prefix}_xid ON {log} (xid);
+                /* ANALYZE would keep members, and a publication would forbid the DELETE. */
+                ALTER TABLE {log} ALTER member SET STATISTICS 0, REPLICA IDENTITY FULL;
+            END IF;
+            IF to_regclass({'earlier'} || '_log') IS NOT NULL THEN
+                DROP TABLE {earlier}_log;
+                DROP SEQUENCE IF EXISTS {earlier}_gaps;
             END IF;
             COMMENT ON TABLE {log} IS 'bloomswap capture, version {version}';
             /* It counts the changes that could not be logged. */
             IF to_regclass({'gaps'}) IS NULL THEN
                 CREATE SEQUENCE {gaps};
             END IF;
+            /* A worker sets it to start the logging. */
+            IF to_regclass({'switch'}) IS NULL THEN
+                CREATE SEQUENCE {switch} MINVALUE 0;
+            END IF;
             FOR part IN SELECT oid::regclass AS name FROM pg_class
-                        WHERE oid IN ({'log'}::regclass, {'gaps'}::regclass) AND relowner <> owner
+                        WHERE oid IN ({'log'}::regclass, {'gaps'}::regclass, {'switch'}::regclass)
+                          AND relowner <> owner
             LOOP
                 EXECUTE format('ALTER TABLE %s OWNER TO %s', part.name, owner);
             END LOOP;
@@ -82,17 +122,21 @@ DECLARE
                 EXECUTE format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY, %s ROW LEVEL SECURITY',
                                {'log'}, CASE WHEN part.secured THEN 'ENABLE' ELSE 'DISABLE' END);
             END LOOP;
-            FOR part IN SELECT DISTINCT grantee FROM pg_class, aclexplode(relacl)
-                        WHERE oid = {'log'}::regclass AND grantee <> owner
+            FOR part IN SELECT DISTINCT oid::regclass AS name, grantee
+                        FROM pg_class, aclexplode(relacl)
+                        WHERE oid IN ({'log'}::regclass, {'gaps'}::regclass, {'switch'}::regclass)
+                          AND grantee <> owner
             LOOP
-                EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', {'log'},
+                EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', part.name,
                                coalesce(nullif(part.grantee, 0)::regrole::text, 'PUBLIC'));
             END LOOP;
-            EXECUTE concat(grants, format('GRANT ALL ON %s TO %s', {'log'}, owner));
-            GRANT SELECT, USAGE ON SEQUENCE {gaps} TO PUBLIC;
+            EXECUTE concat(grants, format('GRANT ALL ON {log}, {gaps}, {switch} TO %s', owner));
+            /* They hold only numbers, and pg_dump must be able to read them. */
+            GRANT SELECT ON SEQUENCE {gaps}, {switch} TO PUBLIC;
             /* For the role that runs rebuilds, which a database for tests may not have. */
             IF EXISTS (SELECT FROM pg_roles WHERE rolname = {'role'}) THEN
                 GRANT SELECT, DELETE ON {log} TO {"role"};
+                GRANT UPDATE ON SEQUENCE {switch} TO {"role"};
             ELSE
                 RAISE WARNING USING MESSAGE =
                     'there is no role ' || {'role'} || ', so it gets no grant on ' || {'log'};

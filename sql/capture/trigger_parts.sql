@@ -1,4 +1,5 @@
--- The tables that should have the trigger, and any others that do. tgtype 21 is a row trigger
+-- The tables that should have the trigger, and any others in the table's schema that do. One in
+-- another schema is a copy, which does no harm. tgtype 21 is a row trigger
 -- after INSERT or UPDATE, and 8 adds DELETE.
 {tree}
 , parts AS (
@@ -17,5 +18,7 @@
     LEFT JOIN pg_catalog.pg_trigger AS t
         ON t.tgrelid = c.oid AND t.tgname = {'prefix'}
         AND t.tgfoid = pg_catalog.to_regprocedure({'function'} || '()')
-    WHERE c.oid IN (TABLE tree) OR t.oid IS NOT NULL
+    WHERE c.oid IN (TABLE tree)
+       OR t.oid IS NOT NULL
+          AND c.relnamespace = pg_catalog.to_regnamespace(pg_catalog.quote_ident({'schema'}))
 )

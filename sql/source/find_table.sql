@@ -1,6 +1,6 @@
--- The full name of {table}, or no row. SQL's reading of the name comes first. Failing that, each
+-- The full name of {table} and its schema's name, or no row. SQL's reading of the name comes first. Failing that, each
 -- part without quotes may mean its exact case, as a `member` does.
-SELECT pg_catalog.format('%I.%I', n.nspname, c.relname)
+SELECT pg_catalog.format('%I.%I', n.nspname, c.relname), n.nspname
 FROM pg_catalog.regexp_match({'table'}, '^(?:("[^"]*"|[^".]+)[.])?("[^"]*"|[^".]+)$') AS part,
 LATERAL (SELECT part[1] || '.', '"' || pg_catalog.btrim(part[1], '"') || '".',
                 part[2], '"' || pg_catalog.btrim(part[2], '"') || '"')

@@ -1,8 +1,9 @@
 -- The connections that the application leaves free under the server's, the database's and the
--- role's limit; how many of those workers have now; and the size of the lock table. A pooler keeps
--- a worker's name on a connection that it has long given back.
+-- role's limit; how many of those are in a worker's transaction now; and the size of the lock table.
 WITH sessions AS (
-    SELECT usename, datname, state, state_change, application_name LIKE 'bloomswap%' AS is_worker
+    SELECT usename, datname, pid IN (
+-- include: workers.sql
+    ) AS is_worker
     FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL
 )
 SELECT greatest(0, least(
@@ -13,9 +14,7 @@ SELECT greatest(0, least(
                - (SELECT count(*) FROM sessions WHERE NOT is_worker AND datname = d.datname),
            nullif(r.rolconnlimit, -1)
                - (SELECT count(*) FROM sessions WHERE NOT is_worker AND usename = r.rolname))),
-       (SELECT count(*) FROM sessions
-        WHERE is_worker AND (state = 'idle' AND state_change < pg_catalog.now() - interval '15 s')
-                            IS NOT TRUE),
+       (SELECT count(*) FROM sessions WHERE is_worker),
        pg_catalog.current_setting('max_locks_per_transaction')::bigint
            * (most + pg_catalog.current_setting('max_prepared_transactions')::int)
 FROM pg_catalog.pg_database AS d, pg_catalog.pg_roles AS r,

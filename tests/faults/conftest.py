@@ -23,6 +23,8 @@ def servers(postgres: Postgres, shared_redis_server: RedisServer) -> Iterator[Se
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "plan" not in metafunc.fixturenames:
+        return
     plans = [draw_plan(SEED, number) for number in range(COUNT)]
     metafunc.parametrize("plan", plans, ids=[f"{n:04}-{plan}" for n, plan in enumerate(plans)])
 

@@ -233,6 +233,31 @@ def recovery_conflict(trial: Trial) -> None:
         trial.finish()
 
 
+MIGRATIONS = (
+    "CREATE INDEX CONCURRENTLY migrated ON {table} ({column})",
+    "REINDEX INDEX CONCURRENTLY migrated",
+    "DROP INDEX CONCURRENTLY migrated",
+    "ALTER TABLE {table} ADD migrated int",
+    "ALTER TABLE {table} DROP migrated",
+    "VACUUM FULL {table}",
+)
+
+
+def migration(trial: Trial) -> None:
+    """A statement that waited for the frozen worker would wait for good, and so time out. Only a
+    fence may hold one up, and PostgreSQL takes that down after `max_pause`."""
+    with trial.under_writers(), closing(trial.db.connect(autocommit=True)) as session:
+        trial.freeze(trial.plan.phase)
+        cursor = session.cursor()
+        cursor.execute("SET lock_timeout = '5s'")
+        for table, column in (("churn", "n"), ("members", "id")):
+            for statement in MIGRATIONS:
+                cursor.execute(statement.format(table=table, column=column))
+        trial.finish()
+        # A trigger cannot vouch for a table that was altered under it.
+        assert trial.result.status == 0 or "was altered" in trial.result.report["error"]
+
+
 @dataclass
 class Kind:
     inject: Callable[[Trial], None]
@@ -260,6 +285,7 @@ KINDS = {
         Kind(cluster_failover, ("cluster",)),
         Kind(sentinel_failover, ("sentinel",)),
         Kind(postgres_restart),
+        Kind(migration),
         Kind(recovery_conflict, phases=("scan",)),
     )
 }

@@ -2,8 +2,10 @@
 
 from dataclasses import asdict
 
-from faults.kinds import KINDS
-from faults.trial import Trial
+import pytest
+
+from faults.kinds import KINDS, STOPS, migration
+from faults.trial import Plan, Trial
 
 ENDINGS = {0: "finished", 1: "failed", 3: "refused", -9: "killed"}
 
@@ -18,3 +20,12 @@ def test_fault(plan, servers, tmp_path, record_property):
     }
     for fact in (asdict(plan) | outcome).items():
         record_property(*fact)
+
+
+@pytest.mark.parametrize("phase", STOPS)
+@pytest.mark.parametrize("capture", ["journal", "trigger", "column"])
+def test_migrations_at_every_stop_point(capture, phase, servers, tmp_path):
+    plan = Plan("migration", "single", "native", capture, phase, seed=f"{capture}/{phase}")
+
+    with Trial(plan, servers, tmp_path) as trial:
+        migration(trial)

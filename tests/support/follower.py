@@ -11,6 +11,7 @@ from support.postgres import Database
 from support.wait import wait_for
 from support.worker import Process, Result, Worker
 
+LOG = "bloomswap_members.bloomswap_members_log"
 SETTINGS = {
     "table": "members",
     "member": "id",

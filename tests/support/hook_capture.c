@@ -45,8 +45,7 @@ bool __wrap_bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *e
     return ok;
 }
 
-bool __wrap_bs_readers_await(bs_writers *readers, char *idle, size_t size, bs_waiter *waiter,
-                             bs_error *err)
+bool __wrap_bs_readers_await(bs_writers *readers, bs_buffer *idle, bs_waiter *waiter, bs_error *err)
 {
     static _Thread_local bool waited;
     waiting self = {*readers, waiter, "waiting_for_reader", &waited};
@@ -54,7 +53,7 @@ bool __wrap_bs_readers_await(bs_writers *readers, char *idle, size_t size, bs_wa
 
     watched.meanwhile = stop_meanwhile;
     watched.owner = &self;
-    return hook_is_off("readers") || __real_bs_readers_await(&watched, idle, size, waiter, err);
+    return hook_is_off("readers") || __real_bs_readers_await(&watched, idle, waiter, err);
 }
 
 bool __wrap_bs_source_reread(bs_source *source, bs_source_mark since, bs_source_mark now,

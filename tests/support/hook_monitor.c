@@ -3,14 +3,15 @@
 #include "hooks.h"
 #include "store/pace.h"
 
-HOOK(bs_capture_read_late_rows);
+HOOK(bs_capture_read_rows_promptly);
 HOOK(bs_pace_give_way);
 
 /* The monitor has just opened, and `grace` is yet to begin. */
-bool __wrap_bs_capture_read_late_rows(bs_capture *capture, bs_error *err)
+bool __wrap_bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_error *err)
 {
     hook_stop_at("monitoring");
-    return hook_is_off("late_rows") || __real_bs_capture_read_late_rows(capture, err);
+    *left_ms = INT32_MAX;
+    return hook_is_off("late_rows") || __real_bs_capture_read_rows_promptly(capture, left_ms, err);
 }
 
 bool __wrap_bs_pace_give_way(bs_pace *pace, uint32_t shard, bs_error *err)

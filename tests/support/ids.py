@@ -12,7 +12,9 @@ from support.worker import Worker
 
 COLUMNS = "id bigint, live boolean DEFAULT true, at timestamptz DEFAULT now()"
 BY_COLUMN = {"column": "at", "overlap": "5m"}
-LOG = "bloomswap_ids_log"
+HOME = "bloomswap_ids"
+LOG = f"{HOME}.bloomswap_ids_log"
+FUNCTION = f"{HOME}.bloomswap_ids"
 
 # A frozen worker's fence lasts for max_pause, so only the tests about that want a short one.
 SETTINGS = {

@@ -131,7 +131,7 @@ class Traffic:
         self, application: Application, rng: random.Random, order: Order, overlaps: bool = False
     ) -> None:
         commit = self._commit_after_another_began if overlaps else connection.commit
-        with closing(psycopg2.connect(self._url, application_name="traffic")) as session:
+        with closing(psycopg2.connect(self._url)) as session:
             steps = {
                 "insert": lambda member: session.cursor().execute(self._insert, [member]),
                 "commit": lambda _: commit(session),

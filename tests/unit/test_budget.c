@@ -37,7 +37,7 @@ static bool admit(bs_claim *claim, uint64_t free, bs_cost cost)
 {
     if (!bs_claim_take(claim, NOW))
         return false;
-    bs_claim_measure(claim, (bs_server_room){.connections = free, .locks = 1000}, NOW);
+    bs_claim_measure(claim, (bs_server_room){.connections = free, .locks = 1000}, 0, NOW);
     if (bs_claim_raise(claim, cost))
         return true;
     bs_claim_release(claim);
@@ -51,7 +51,7 @@ static void one_rebuild_goes_first_to_measure_each_server(void **state)
     assert_false(bs_claim_take(&c, NOW));
     assert_true(bs_claim_take(&elsewhere, NOW));
 
-    bs_claim_measure(&a, (bs_server_room){.connections = 10}, NOW);
+    bs_claim_measure(&a, (bs_server_room){.connections = 10}, 0, NOW);
     assert_true(bs_claim_take(&c, NOW));
 }
 
@@ -107,7 +107,7 @@ static void an_old_measure_lets_one_claim_by_to_be_judged_anew(void **state)
     assert_true(bs_claim_take(&b, LATER));
     assert_false(bs_claim_take(&c, LATER));
 
-    bs_claim_measure(&b, (bs_server_room){.connections = 6}, LATER);
+    bs_claim_measure(&b, (bs_server_room){.connections = 6}, 0, LATER);
     assert_false(bs_claim_raise(&b, b.need));
 }
 
@@ -115,7 +115,7 @@ static void other_workers_share_the_half(void **state)
 {
     (void)state;
     assert_true(bs_claim_take(&a, NOW));
-    bs_claim_measure(&a, (bs_server_room){.connections = 40, .of_workers = 16}, NOW);
+    bs_claim_measure(&a, (bs_server_room){.connections = 40, .of_workers = 16}, 1, NOW);
     assert_int_equal(bs_claim_limits(&a).of[BS_CONNECTIONS], 5);
 }
 

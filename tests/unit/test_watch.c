@@ -106,11 +106,25 @@ static void any_other_write_to_the_key_is_a_doubt(void **state)
     gives(LINE("'EVAL' 'return 1' '1' 'k'"), "");
     gives(LINE("'PING'"), "");
     fails(LINE("'SET' 'k' 'hunter2'"), "ran SET on the key");
-    fails(LINE("'FUTURE.WRITE' 'k' 'hunter2'"), "FUTURE.WRITE");
+    fails(LINE("'SETRANGE' 'k' '0' 'hunter2'"), "SETRANGE");
+    fails(LINE("'BITOP' 'OR' 'k' 'k' 'hunter2'"), "BITOP");
+    fails(LINE("'COPY' 'hunter2' 'k' 'REPLACE'"), "COPY");
+    fails(LINE("'MSET' 'a' 'hunter2' 'k' 'hunter2'"), "MSET");
+    fails(LINE("'DEL' 'a' 'hunter2' 'k'"), "DEL");
     fails(LINE("'RENAME' 'hunter2' 'k'"), "RENAME");
     fails(LINE("'SETBIT' 'k' '4294967296' '1'"), "SETBIT");
     fails(LINE("'SETBIT' 'k' '-1' '1'"), "SETBIT");
     fails(LINE("'BITFIELD' 'k' 'SET' 'i1' '1' '-1'"), "BITFIELD");
+}
+
+static void command_that_only_reads_or_names_the_key_is_no_doubt(void **state)
+{
+    (void)state;
+    gives(LINE("'BITOP' 'AND' 'tmp' 'k' 'other'"), "");
+    gives(LINE("'COPY' 'k' 'backup'"), "");
+    gives(LINE("'MSET' 'x' 'k'"), "");
+    gives(LINE("'SPUBLISH' 'k' 'news'"), "");
+    gives(LINE("'DIGEST' 'k'"), "");
 }
 
 static void line_that_may_concern_the_key_must_be_whole(void **state)
@@ -141,6 +155,7 @@ int main(void)
         cmocka_unit_test_setup(add_commands_count_on_any_key_and_a_step_notes_the_count,
                                watch_bits),
         cmocka_unit_test_setup(any_other_write_to_the_key_is_a_doubt, watch_bits),
+        cmocka_unit_test_setup(command_that_only_reads_or_names_the_key_is_no_doubt, watch_bits),
         cmocka_unit_test_setup(line_that_may_concern_the_key_must_be_whole, watch_bits),
     };
 

@@ -10,9 +10,13 @@
 
 static const char *member_of(const bs_match *match)
 {
+    static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     const bs_column *column = match->column;
+    /* A name that needs quotes for more than its case could be read as SQL without them. */
+    const bool is_plain =
+        column->sql[BS_AS_IT_IS][0] != '"' || !column->name[strspn(column->name, WORD)];
 
-    return match->spelling == BS_AS_IT_IS ? column->name : column->sql[match->spelling];
+    return match->spelling == BS_AS_IT_IS && is_plain ? column->name : column->sql[match->spelling];
 }
 
 static void describe(const bs_match *match, bs_buffer *out)

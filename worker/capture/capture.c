@@ -9,7 +9,7 @@
 
 enum { POLL_MS = 2, FIRST_BACKOFF_MS = 5, LONGEST_BACKOFF_MS = 2000, PAUSES_PER_BACKOFF = 8 };
 /* A transaction that has only read may be a report, or a session that someone left open. */
-enum { READERS_MS = 10000 };
+enum { READERS_MS = 10000, MOMENT_MS = 200 };
 
 bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_waiter *waiter,
                             bs_error *err)
@@ -21,6 +21,7 @@ bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_w
     *capture = (bs_capture){.spec = spec,
                             .source = source,
                             .waiter = waiter,
+                            .pg = source ? bs_source_primary(source) : NULL,
                             .blocker = "members are added faster than they can be applied"};
     if (!spec->kind->rows || spec->kind->rows->check(capture, err))
         return capture;
@@ -37,13 +38,12 @@ void bs_capture_close(bs_capture *capture)
     free(capture);
 }
 
-bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, const char *idle,
-                      bs_error *err)
+bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err)
 {
     const bs_add_capture *adds = bs_capture_spec_adds(capture->spec);
     const bs_row_capture *rows = capture->spec->kind->rows;
 
-    (void)snprintf(capture->idle, sizeof capture->idle, "%s", idle);
+    capture->lease = lease;
     if ((adds && !adds->begin(capture, lease, overwrite, err))
         || (rows && rows->begin && !rows->begin(capture, err))
         || (capture->source && !bs_source_take_mark(capture->source, &capture->began, err)))
@@ -190,19 +190,19 @@ static bool keep_up(void *capture, bs_error *err)
     return bs_capture_wait(capture, err);
 }
 
-static bs_pg *watching_connection(const bs_capture *capture)
+static bs_writers watch_transactions(bs_capture *capture, int64_t timeout_ms)
 {
-    return capture->pg ? capture->pg : bs_source_primary(capture->source);
+    return (bs_writers){.pg = capture->pg,
+                        .timeout_ms = bs_sooner(capture->spec->max_wait_ms, timeout_ms),
+                        .meanwhile = keep_up,
+                        .owner = capture};
 }
 
 bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_error *err)
 {
-    bs_writers writers = {.pg = watching_connection(capture),
-                          .lock_key = lock_key,
-                          .timeout_ms = capture->spec->max_wait_ms,
-                          .meanwhile = keep_up,
-                          .owner = capture};
+    bs_writers writers = watch_transactions(capture, INT64_MAX);
 
+    writers.lock_key = lock_key;
     if (!bs_writers_await(&writers, capture->waiter, err))
         return false;
     return !writers.open[0] || bs_writers_blame(writers.open, writers.timeout_ms, err);
@@ -211,22 +211,31 @@ bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_erro
 /* An ORM has often read, and added, but not yet written. */
 static bool await_readers(bs_capture *capture, bs_error *err)
 {
-    bs_writers readers = {.pg = watching_connection(capture),
-                          .timeout_ms =
-                              (int64_t)bs_min((size_t)capture->spec->max_wait_ms, READERS_MS),
-                          .meanwhile = keep_up,
-                          .owner = capture};
+    bs_writers readers = watch_transactions(capture, READERS_MS);
+    bs_buffer idle = {0};
+    bool ok = bs_state_read_idle(capture->lease->store, &idle, err);
+    const bool had_any = idle.size > 0;
 
-    return bs_readers_await(&readers, capture->idle, sizeof capture->idle, capture->waiter, err);
+    ok = ok && bs_readers_await(&readers, &idle, capture->waiter, err)
+         && ((!had_any && idle.size == 0)
+             || bs_state_write_idle(capture->lease, bs_buffer_text(&idle), err));
+    bs_buffer_free(&idle);
+    return ok;
+}
+
+static bool wait_until(bs_capture *capture, int64_t end_ms, bs_error *err)
+{
+    while (bs_clock_ms() < end_ms)
+        if (!bs_capture_wait(capture, err))
+            return false;
+    return true;
 }
 
 /* An add has its transaction begun within `grace`, and its COMMIT when that ends. */
 static bool await_rows(bs_capture *capture, int64_t grace_ends_ms, bs_error *err)
 {
-    while (bs_clock_ms() < grace_ends_ms)
-        if (!bs_capture_wait(capture, err))
-            return false;
-    return await_readers(capture, err) && bs_capture_await_writers(capture, NULL, err);
+    return wait_until(capture, grace_ends_ms, err) && await_readers(capture, err)
+           && bs_capture_await_writers(capture, NULL, err);
 }
 
 void bs_capture_leave_to_scan(bs_capture *capture)
@@ -239,6 +248,7 @@ bool bs_capture_prepare_scan(bs_capture *capture, bs_error *err)
     const int64_t from_ms = capture->scan_from_ms;
 
     capture->scan_from_ms = 0;
+    capture->pg = bs_source_primary(capture->source); /* another, if the rebuild has parked */
     return from_ms == 0 || await_rows(capture, from_ms, err);
 }
 
@@ -279,24 +289,45 @@ bool bs_capture_reread(bs_capture *capture, bs_error *err)
                             (bs_member_sink){.take = take_reread, .context = capture}, err);
 }
 
-bool bs_capture_read_late_rows(bs_capture *capture, bs_error *err)
+/* A change stream's reader counts each member, and must not get one twice. */
+static bool read_rows(bs_capture *capture, bs_error *err)
 {
     const bs_row_capture *rows = capture->spec->kind->rows;
 
-    if (!rows)
+    return (!rows->sees_writes || rows->drain_to_now(capture, err))
+           && (capture->streaming || bs_capture_reread(capture, err));
+}
+
+bool bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_error *err)
+{
+    const int64_t grace_ends_ms = bs_clock_ms() + capture->spec->grace_ms;
+    const int64_t end_ms = grace_ends_ms + READERS_MS;
+
+    *left_ms = READERS_MS;
+    if (!capture->spec->kind->rows)
         return true;
+    if (!wait_until(capture, grace_ends_ms, err) || !await_readers(capture, err))
+        return false;
+
+    /* If a reader has used up the time, short writers still get a moment. */
+    bs_writers writers = watch_transactions(capture, bs_later(end_ms - bs_clock_ms(), MOMENT_MS));
+    if (!bs_writers_await(&writers, capture->waiter, err))
+        return false;
+    *left_ms = writers.open[0] ? -1 : bs_later(end_ms - bs_clock_ms(), 0);
+    if (writers.open[0])
+        bs_capture_blame(capture, "%s stays open", writers.open);
+    return writers.open[0] || read_rows(capture, err);
+}
+
+bool bs_capture_settle(bs_capture *capture, bs_error *err)
+{
+    if (!bs_capture_needs_settling(capture))
+        return true;
+    capture->settling = true;
 
     /* A subscriber gets its rows later still. */
     const bool ok = await_rows(capture, bs_clock_ms() + capture->spec->grace_ms, err)
                     && bs_source_await_publishers(capture->source, keep_up, capture, err);
     capture->settling = false;
-    /* A change stream's reader counts each member, and must not get one twice. */
-    return ok && (!rows->sees_writes || rows->drain_to_now(capture, err))
-           && (capture->streaming || bs_capture_reread(capture, err));
-}
-
-bool bs_capture_settle(bs_capture *capture, bs_error *err)
-{
-    capture->settling = bs_capture_needs_settling(capture);
-    return bs_capture_read_late_rows(capture, err);
+    return ok && read_rows(capture, err);
 }

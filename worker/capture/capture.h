@@ -33,7 +33,8 @@ struct bs_capture {
     bs_shadow *shadow;    /* from the first try at the swap on */
     int64_t scan_from_ms; /* a scan that starts sooner may miss rows; 0 if none can */
     void *adds, *rows;    /* each side's own state; its `end` is called if there is one */
-    bs_pg *pg;            /* on which to look for open transactions; NULL for the source's */
+    bs_pg *pg;            /* the source's connection to the primary */
+    bs_lease *lease;      /* once it has begun */
     bool settling;        /* only the last drain may give up on the members that can still be had */
     bool streaming;       /* each change is emitted exactly once */
     int64_t fenced_ms;    /* when a fence last went up */
@@ -43,7 +44,6 @@ struct bs_capture {
     char blocker[192];      /* why the last try at a fence came to nothing */
 
     bs_source_mark began, read; /* before the scan, and before the last reread */
-    char idle[BS_IDLE_TEXT];    /* the open transactions that are no longer waited for */
 };
 
 /* Tries what the capture will need, and changes nothing. Borrows its arguments. A kind that
@@ -53,9 +53,8 @@ bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_w
 /* Ends the capture. Accepts NULL. */
 void bs_capture_close(bs_capture *capture);
 
-/* `idle` is that of an earlier capture. */
-bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, const char *idle,
-                      bs_error *err);
+/* With `overwrite`, it may replace a foreign value at the live key. */
+bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error *err);
 
 /* Once this returns, every member is either in a scan that starts later, or captured. */
 bool bs_capture_prepare_scan(bs_capture *capture, bs_error *err);
@@ -102,8 +101,10 @@ bool bs_capture_wait(bs_capture *capture, bs_error *err);
 bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_error *err);
 /* Says that the adds so far may never be emitted, so that the next scan must have their rows. */
 void bs_capture_leave_to_scan(bs_capture *capture);
-/* Waits for the rows of all adds so far, and emits their members. */
-bool bs_capture_read_late_rows(bs_capture *capture, bs_error *err);
+/* Waits for the rows of all adds so far, and emits their members. After `grace` it waits for 10 s
+ * at most, and sets `left_ms` to what is left of those. If a writer outlasts them, it sets that to
+ * -1 and emits nothing. */
+bool bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_error *err);
 /* Emits the members that came since the last such read, or since the scan. */
 bool bs_capture_reread(bs_capture *capture, bs_error *err);
 void bs_capture_blame(bs_capture *capture, const char *format, ...) BS_PRINTF(2, 3);

@@ -122,7 +122,6 @@ static bool check(bs_capture *capture, bs_error *err)
 
     if (!self)
         return false;
-    capture->pg = bs_source_primary(capture->source);
     /* A query's first column goes by the member's alias. */
     if (selection->schema.size == 0 && strcmp(name, bs_buffer_text(&selection->name)) == 0)
         name = "bloomswap_member";
@@ -154,8 +153,7 @@ static bool take_mark(bs_capture *capture, bs_error *err)
     self->quick = self->next_quick;
     self->next_quick = spare;
     self->next_mark_ms = bs_clock_ms() + QUICK_SPAN_MS;
-    return bs_pg_run_slow(capture->pg, BS_PG_NO_LIMIT, "{query}",
-                          BS_VALUES("query", self->mark_query.data), err)
+    return bs_pg_run_scan(capture->pg, "{query}", BS_VALUES("query", self->mark_query.data), err)
            && set_condition(capture, "{column} > {'mark'}", bs_pg_text(capture->pg, 0, 0),
                             &self->next_quick, err);
 }

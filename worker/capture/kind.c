@@ -26,6 +26,11 @@ const bs_add_capture *bs_capture_spec_adds(const bs_capture_spec *spec)
     return spec->monitor ? &bs_monitor_capture : spec->kind->adds;
 }
 
+bool bs_capture_spec_needs_install(const bs_capture_spec *spec)
+{
+    return spec->kind->rows && spec->kind->rows->needs_install;
+}
+
 const bs_fence *bs_capture_spec_fence(const bs_capture_spec *spec)
 {
     const bs_row_capture *rows = spec->kind->rows;

@@ -41,7 +41,8 @@ typedef struct {
     void (*start_after)(bs_capture *capture, const char *snapshot);
     /* Discards the record of what has been drained. */
     bool (*prune)(bs_capture *capture, bs_error *err);
-    /* Keeps the capture from holding up other sessions for good. Call it often, between drains. */
+    /* Keeps the capture open for longer than a rebuild could last. Call it often, between drains.
+     */
     bool (*renew)(bs_capture *capture, bs_error *err);
 } bs_change_stream;
 
@@ -88,12 +89,14 @@ typedef struct {
     const char *filter; /* its name */
     bool removals;      /* the members that leave are noted, too */
     int64_t stall_ms;   /* how long a frozen worker's capture lasts */
+    int64_t longest_ms; /* how long a whole rebuild can last */
 } bs_capture_spec;
 
 enum { BS_USUAL_PAUSE_MS = 40 };
 
 /* NULL if there is none. */
 const bs_add_capture *bs_capture_spec_adds(const bs_capture_spec *spec);
+bool bs_capture_spec_needs_install(const bs_capture_spec *spec);
 /* The fence that holds writers. NULL if the kind has none, or the settings want no pause. */
 const bs_fence *bs_capture_spec_fence(const bs_capture_spec *spec);
 

@@ -14,7 +14,7 @@
 #include "store/shadow.h"
 
 /* A monitor slows Redis down, so it tries only for so long, and rests longer each time. */
-enum { TRY_FOR_MS = 2000, MOST_OPENINGS = 3, REST_MS = 1000, MOST_HELD = 256 };
+enum { LEAST_TRY_MS = 100, TRY_FOR_MS = 2000, MOST_OPENINGS = 3, REST_MS = 1000, MOST_HELD = 256 };
 
 typedef struct {
     bs_lease *lease;
@@ -24,6 +24,7 @@ typedef struct {
     int64_t calls_before; /* that the server counts, and the watch does not */
     char node[96];
     int64_t openings, opened_us;
+    int64_t left_ms; /* of its time, once the rows are read; -1 if a writer has outlasted that */
 } monitor;
 
 static bool doubt_the_count(bs_error *err)
@@ -35,6 +36,14 @@ static bool doubt_the_count(bs_error *err)
 
 static bool give_up(bs_capture *capture, bs_error *err)
 {
+    const monitor *self = capture->adds;
+
+    if (self->left_ms < 0)
+        return bs_fail(err, BS_ERR_TIMEOUT,
+                       "shorten the write transactions, rebuild at a quieter time, or turn "
+                       "`monitor` off",
+                       "found no moment to swap: %s, and the monitor waits only 10 s for a writer",
+                       capture->blocker);
     return bs_fail(err, BS_ERR_TIMEOUT,
                    "rebuild at a quieter time or nearer to Redis, or turn `monitor` off",
                    "found no moment to swap in %" PRIu64 " tries: the add commands on this Redis, "
@@ -113,7 +122,9 @@ static bool open_monitor(bs_capture *capture, bool *up, bs_error *err)
 
     if (self->openings == MOST_OPENINGS)
         return give_up(capture, err);
-    if (!bs_wait_sleep(capture->waiter, self->openings++ * REST_MS, err)
+    /* A long transaction is waited out with the monitor closed. */
+    if ((self->left_ms < 0 && !bs_capture_await_writers(capture, NULL, err))
+        || !bs_wait_sleep(capture->waiter, self->openings++ * REST_MS, err)
         || !bs_capture_drain(capture, err))
         return false;
     self->monitor = bs_monitor_open(self->lease->store, &self->watch, err);
@@ -126,8 +137,11 @@ static bool open_monitor(bs_capture *capture, bool *up, bs_error *err)
 
 static bool read_rows(bs_capture *capture, bool *in_time, bs_error *err)
 {
-    *in_time = true;
-    return bs_capture_read_late_rows(capture, err);
+    monitor *self = capture->adds;
+    const bool ok = bs_capture_read_rows_promptly(capture, &self->left_ms, err);
+
+    *in_time = self->left_ms >= 0;
+    return ok;
 }
 
 static bool close_monitor(bs_capture *capture, bool ok, bs_error *err)
@@ -164,7 +178,8 @@ static bool try_swap(monitor *self, bs_shadow *shadow, bs_error *err)
 static bool swap(bs_capture *capture, bs_error *err)
 {
     monitor *self = capture->adds;
-    const int64_t end_ms = bs_clock_ms() + TRY_FOR_MS;
+    const int64_t end_ms =
+        bs_clock_ms() + bs_sooner(bs_later(self->left_ms, LEAST_TRY_MS), TRY_FOR_MS);
 
     if (!self->monitor) {
         bs_context_log(capture->waiter->context, BS_INFO,

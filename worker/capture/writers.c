@@ -64,20 +64,18 @@ bool bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err)
     return ok;
 }
 
-bool bs_readers_await(bs_writers *readers, char *idle, size_t size, bs_waiter *waiter,
-                      bs_error *err)
+bool bs_readers_await(bs_writers *readers, bs_buffer *idle, bs_waiter *waiter, bs_error *err)
 {
-    watch self = {readers, bs_sql_open_readers, idle, .optional = true};
+    watch self = {readers, bs_sql_open_readers, bs_buffer_text(idle), .optional = true};
     bool ok = await(&self, waiter, err);
 
-    if (ok && idle[0]) {
-        bs_buffer_printf(&self.ids, ",%s", idle);
+    if (ok && idle->size > 0) {
+        bs_buffer_printf(&self.ids, ",%s", idle->data);
         self.key = "";
         ok = look(&self, err);
     }
-    if (ok)
-        (void)snprintf(idle, size, "%s", bs_buffer_text(&self.ids));
-    bs_buffer_free(&self.ids);
+    bs_buffer_free(idle);
+    *idle = self.ids;
     return ok;
 }
 

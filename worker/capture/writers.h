@@ -24,8 +24,7 @@ bool bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err);
 /* The same for the transactions that have not written, until each writes or ends. A request to stop
  * ends this wait early. `idle` lists those that outlasted an earlier one, and are not waited for
  * again; it is brought up to date. */
-bool bs_readers_await(bs_writers *readers, char *idle, size_t size, bs_waiter *waiter,
-                      bs_error *err);
+bool bs_readers_await(bs_writers *readers, bs_buffer *idle, bs_waiter *waiter, bs_error *err);
 
 /* The error for a transaction that outlasted `max_wait`. Returns false. */
 bool bs_writers_blame(const char *open, int64_t max_wait_ms, bs_error *err);

@@ -27,6 +27,9 @@ bs_config *bs_config_parse(const char *path, bs_bytes text, bs_unset_rule rule, 
 /* Frees every spec too. Accepts NULL. */
 void bs_config_free(bs_config *config);
 
+/* Fails if more filters have `capture: trigger` on one table than it can take. */
+bool bs_config_check_triggers(const bs_config *config, bs_error *err);
+
 /* Borrowed words from the command line, such as filters' names. */
 typedef struct {
     const char **items;

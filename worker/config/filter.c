@@ -208,7 +208,7 @@ static bool check_capture(const filter *f)
             line ? "capture: journal needs format native: %s clients keep no journal"
                  : "format %s needs capture, or members added during a rebuild are lost",
             spec->format->name);
-    if (kind->rows && kind->rows->needs_install && !spec->source.table)
+    if (bs_capture_spec_needs_install(&spec->capture) && !spec->source.table)
         return bs_reject(f->loader, line, "use table, member and where, or capture: reread",
                          "capture: %s needs a table to put the trigger on, not a query",
                          kind->name);
@@ -289,5 +289,8 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yam
     spec->capture.filter = spec->name;
     spec->capture.removals = spec->follow_ms > 0;
     spec->capture.stall_ms = spec->lease_ms;
+    /* Settling may go on past `timeout`, for this much more. */
+    spec->capture.longest_ms =
+        2 * spec->timeout_ms + spec->capture.grace_ms + spec->capture.max_wait_ms;
     return true;
 }

@@ -112,7 +112,8 @@ static void take(void *jobs, size_t index, const bs_status *status)
         return;
     }
     job->result = BS_JOB_DUE;
-    job->claim.repairs = condition->is_short;
+    job->claim.repairs = condition->is_short || job->only_recheck;
+    job->is_urgent = job->claim.repairs || status->state.generation == 0;
     job->claim.must_stay = condition->only_to_follow && !job->only_recheck;
 }
 
@@ -125,13 +126,23 @@ void bs_jobs_look(bs_job *const *jobs, size_t count, const atomic_bool *stop)
             bs_job_fail(jobs[i], &err);
 }
 
+/* These phases take a moment beyond `grace`, unless they wait for the application. */
+static void note_phase(bs_job *job, const char *phase)
+{
+    enum { MOMENT_MS = 1000 };
+    const bool may_wait = strstr("capture catch_up swap settle", phase) != NULL;
+
+    job->waiting_from_ms = may_wait ? bs_clock_ms() + job->spec->capture.grace_ms + MOMENT_MS : 0;
+    bs_log(BS_DEBUG, job->spec->name, "phase %s", phase);
+}
+
 static void on_progress(void *context, const bs_phase *phase)
 {
     bs_job *job = context;
 
     bs_progress_show(&job->bar, phase);
     if (job->phase != phase->name)
-        bs_log(BS_DEBUG, job->spec->name, "phase %s", phase->name);
+        note_phase(job, phase->name);
     job->phase = phase->name;
 }
 
@@ -210,4 +221,5 @@ void bs_job_work(bs_job *job, bool may_park)
         close_rebuild(job);
     bs_claim_release(&job->claim);
     job->following = false;
+    job->waiting_from_ms = 0;
 }

@@ -36,7 +36,10 @@ typedef struct {
     int64_t wait_ms;
     bs_exit status;        /* of the last report */
     atomic_bool following; /* it has kept its thread, and no longer counts as a rebuild */
-    bs_rebuild *rebuild;   /* while it is at work or parked */
+    bool is_urgent;        /* rows may be absent until its work is done */
+    /* From this time on, its rebuild is only waiting for others' transactions; or 0. */
+    atomic_int_least64_t waiting_from_ms;
+    bs_rebuild *rebuild; /* while it is at work or parked */
 
     /* Only job.c uses the rest. */
     bs_polling polling;

@@ -10,7 +10,8 @@
 
 #include "output/output.h"
 
-enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 10 };
+/* Those that were shut out take a moment to go, and meanwhile count towards the library's limit. */
+enum { MAX_CONNECTIONS = 4 * BS_METRICS_CLIENTS, IDLE_SECONDS = 10 };
 
 static const char REMEDY[] = "choose a free port on an address of this machine";
 
@@ -113,7 +114,30 @@ static enum MHD_Result answer(void *cache, struct MHD_Connection *connection, co
     return queued;
 }
 
-static struct MHD_Daemon *start_server(const char *address, bs_status_cache *cache, bs_error *err)
+/* A new client takes the place of the oldest, so that idle ones cannot shut out a liveness probe.
+ * The library calls this on one thread, and before it closes a socket. */
+static void note_client(void *owner, struct MHD_Connection *connection, void **place,
+                        enum MHD_ConnectionNotificationCode event)
+{
+    bs_metrics_port *port = owner;
+
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        struct MHD_Connection **client = *place;
+
+        *client = *client == connection ? NULL : *client;
+        return;
+    }
+
+    struct MHD_Connection **oldest = &port->clients[port->clients_seen++ % BS_METRICS_CLIENTS];
+    if (*oldest)
+        (void)shutdown(
+            MHD_get_connection_info(*oldest, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            SHUT_RDWR);
+    *oldest = connection;
+    *place = oldest;
+}
+
+static struct MHD_Daemon *start_server(const char *address, bs_metrics_port *port, bs_error *err)
 {
     /* A thread for each connection, so that /healthz never queues behind a scrape. */
     const unsigned flags =
@@ -124,7 +148,8 @@ static struct MHD_Daemon *start_server(const char *address, bs_status_cache *cac
         return NULL;
 
     struct MHD_Daemon *daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, answer, cache, MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_start_daemon(flags, 0, NULL, NULL, answer, port->cache, MHD_OPTION_LISTEN_SOCKET, fd,
+                         MHD_OPTION_NOTIFY_CONNECTION, note_client, port,
                          MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     /* The library closes the socket on some of its failures, so closing it here is not safe. */
@@ -141,10 +166,10 @@ static bool move(bs_metrics_port *port, const char *address, bs_error *err)
 
     if (port->http)
         MHD_stop_daemon(port->http);
-    port->http = start_server(address, port->cache, err);
+    port->http = start_server(address, port, err);
     if (!port->http) {
         if (port->address.size > 0)
-            port->http = start_server(port->address.data, port->cache, &ignored);
+            port->http = start_server(port->address.data, port, &ignored);
         if (port->http)
             bs_error_prefix(err, "staying on %s", port->address.data);
         return false;

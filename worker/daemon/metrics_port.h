@@ -4,11 +4,16 @@
 
 #include "daemon/status_cache.h"
 
+enum { BS_METRICS_CLIENTS = 64 };
+
 /* Starts as {0}. */
 typedef struct {
     bs_status_cache *cache;
     struct MHD_Daemon *http; /* NULL while `listen` is not set */
     bs_buffer address;
+    struct MHD_Connection
+        *clients[BS_METRICS_CLIENTS]; /* the latest, in a ring; NULL once closed */
+    size_t clients_seen;
 } bs_metrics_port;
 
 /* Borrows config, and lets go of the one before even if the port cannot be opened. */

@@ -7,10 +7,10 @@
 #include "postgres/handover.h"
 #include "runtime/cgroup.h"
 
-enum { MOST_LOOKS = 16, MOST_PARKED = 128 };
+enum { MOST_LOOKS = 16, MOST_PARKED = 128, WAITERS_POLL_MS = 250 };
 
 /* The lines for a worker, in the order in which they are served. */
-enum { PARKED, REPAIRS, OTHERS, LINES };
+enum { PARKED, REPAIRS, URGENT, OTHERS, LINES };
 
 typedef struct bs_line {
     TAILQ_HEAD(, bs_entry) entries;
@@ -28,11 +28,6 @@ struct bs_scheduler {
     int64_t wake_ms; /* for the next step */
     bs_exit status;
 };
-
-static int64_t sooner(int64_t one, int64_t other)
-{
-    return one < other ? one : other;
-}
 
 static void leave_line(bs_entry *entry)
 {
@@ -63,7 +58,7 @@ static void look_after(bs_scheduler *self, bs_entry *entry, int64_t wait_ms)
     if (wait_ms == BS_POLL_MS)
         wait_ms -= (self->now_ms - self->started_ms) % BS_POLL_MS;
     entry->look_ms = self->now_ms + wait_ms;
-    self->look_ms = sooner(self->look_ms, entry->look_ms);
+    self->look_ms = bs_sooner(self->look_ms, entry->look_ms);
 }
 
 static void end(bs_scheduler *self, bs_entry *entry)
@@ -95,7 +90,13 @@ static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
     } else if (job->stop || replaced || (!due && !self->options->daemon)) {
         end(self, entry);
     } else if (due) {
-        join_line(entry, &self->lines[job->claim.repairs ? REPAIRS : OTHERS], had_turn);
+        const bool repairs = job->claim.repairs && !job->only_recheck;
+
+        join_line(entry,
+                  &self->lines[repairs          ? REPAIRS
+                               : job->is_urgent ? URGENT
+                                                : OTHERS],
+                  had_turn);
         /* While it waits it may come to need a repair, or be rebuilt by another worker. */
         if (self->options->daemon && !job->forced)
             look_after(self, entry, BS_POLL_MS);
@@ -195,7 +196,7 @@ static void start_looks(bs_scheduler *self)
         if (entry->look_ms == 0)
             continue;
         if (entry->look_ms > self->now_ms) {
-            self->look_ms = sooner(self->look_ms, entry->look_ms);
+            self->look_ms = bs_sooner(self->look_ms, entry->look_ms);
         } else if (entry->job.forced || self->options->dry_run) {
             make_due(self, entry);
         } else {
@@ -225,23 +226,27 @@ static void give_way(bs_scheduler *self)
         if (entry->gave_way)
             assign(self, entry, &task, BS_TASK_GIVE_WAY);
         else
-            self->wake_ms = sooner(self->wake_ms, by_ms);
+            self->wake_ms = bs_sooner(self->wake_ms, by_ms);
     }
     launch(self, task);
 }
 
-/* Also stops the followers that a reload has overtaken. */
-static size_t count_workers(const bs_scheduler *self)
+/* Sets `waiting` to those of them that only wait. Also stops the followers that a reload has
+ * overtaken. */
+static size_t count_workers(const bs_scheduler *self, size_t *waiting)
 {
     size_t workers = 0;
 
     for (const bs_task *task = self->tasks; task; task = task->next) {
         bs_entry *entry = (bs_entry *)task->jobs[0];
+        const int64_t waiting_from_ms = entry->job.waiting_from_ms;
 
-        if (task->kind == BS_TASK_WORK && !entry->job.following)
+        if (task->kind == BS_TASK_WORK && !entry->job.following) {
             workers++;
-        else if (task->kind == BS_TASK_WORK && entry->roster != self->roster)
+            *waiting += waiting_from_ms != 0 && waiting_from_ms <= self->now_ms;
+        } else if (task->kind == BS_TASK_WORK && entry->roster != self->roster) {
             entry->job.stop = true;
+        }
     }
     return workers;
 }
@@ -253,7 +258,7 @@ static bool is_ready(bs_scheduler *self, const bs_entry *entry)
 
     const bs_rebuild *parked = entry->job.rebuild;
     if (parked && parked->resume_from_ms > self->now_ms) {
-        self->wake_ms = sooner(self->wake_ms, parked->resume_from_ms);
+        self->wake_ms = bs_sooner(self->wake_ms, parked->resume_from_ms);
         return false;
     }
     return !parked || (!entry->job.stop && parked->resume_by_ms > self->now_ms);
@@ -263,13 +268,18 @@ static void start_work(bs_scheduler *self)
 {
     const size_t concurrency = self->roster->config->concurrency;
     const bs_line *lines = self->lines;
-    size_t workers = count_workers(self);
+    size_t waiting = 0;
+    size_t workers = count_workers(self, &waiting);
 
     for (size_t line = 0; line < LINES; line++) {
-        for (bs_entry *next, *entry = TAILQ_FIRST(&lines[line].entries);
-             entry && workers < concurrency; entry = next) {
+        /* One long transaction can hold up every rebuild, and must not keep other rows absent. */
+        const size_t most = concurrency + (line == OTHERS ? 0 : waiting);
+
+        for (bs_entry *next, *entry = TAILQ_FIRST(&lines[line].entries); entry && workers < most;
+             entry = next) {
             const bool crowded =
-                workers + lines[REPAIRS].length + lines[OTHERS].length > concurrency
+                workers + lines[REPAIRS].length + lines[URGENT].length + lines[OTHERS].length
+                    > concurrency
                 || lines[PARKED].length > 0;
             bs_task *task = NULL;
 
@@ -283,6 +293,8 @@ static void start_work(bs_scheduler *self)
             workers++;
         }
     }
+    if (workers >= concurrency && lines[REPAIRS].length + lines[URGENT].length > 0)
+        self->wake_ms = bs_sooner(self->wake_ms, self->now_ms + WAITERS_POLL_MS);
 }
 
 bool bs_scheduler_step(bs_scheduler *self, int64_t *wait_ms)
@@ -294,8 +306,9 @@ bool bs_scheduler_step(bs_scheduler *self, int64_t *wait_ms)
         start_looks(self);
     give_way(self);
     start_work(self);
-    self->wake_ms = sooner(sooner(self->wake_ms, self->look_ms), bs_pg_close_left(self->now_ms));
-    *wait_ms = self->wake_ms - sooner(self->wake_ms, bs_clock_ms());
+    self->wake_ms =
+        bs_sooner(bs_sooner(self->wake_ms, self->look_ms), bs_pg_close_left(self->now_ms));
+    *wait_ms = self->wake_ms - bs_sooner(self->wake_ms, bs_clock_ms());
     return self->roster->unended > 0 || self->roster->older;
 }
 

@@ -193,13 +193,18 @@ void bs_claim_release(bs_claim *claim)
     hold_only(claim, (bs_cost){0});
 }
 
-void bs_claim_measure(bs_claim *claim, bs_server_room room, int64_t now_ms)
+void bs_claim_measure(bs_claim *claim, bs_server_room room, uint64_t open, int64_t now_ms)
 {
     bs_server_budget *server = claim->server;
 
     pthread_mutex_lock(&claim->budget->lock);
-    /* Other workers share the half. Our own connections are among the ones that we have claimed. */
-    const uint64_t theirs = less(room.of_workers, server->connections.held);
+    /* Other workers share the half. Between its transactions, one of our own connections looks like
+     * the application's. */
+    const uint64_t ours = bs_min(open, server->connections.held);
+    const uint64_t theirs = less(room.of_workers, ours);
+
+    room.connections += less(ours, room.of_workers);
+
     const uint64_t limit = less(room.connections / 2, theirs);
     const bool rose = limit > server->connections.limit;
     bs_cost opened = claim->held;

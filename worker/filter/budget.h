@@ -58,8 +58,9 @@ void bs_claim_settle(bs_claim *claim);
 /* Gives back all. */
 void bs_claim_release(bs_claim *claim);
 
-/* Tells what its first connection has found. The others must then be asked for again. */
-void bs_claim_measure(bs_claim *claim, bs_server_room room, int64_t now_ms);
+/* Tells what its first connection has found, and how many this process has `open` to any server.
+ * The claim's other connections must then be asked for again. */
+void bs_claim_measure(bs_claim *claim, bs_server_room room, uint64_t open, int64_t now_ms);
 /* What all rebuilds and followers together may take. */
 bs_cost bs_claim_limits(const bs_claim *claim);
 /* The most memory that it could have if no other rebuild ran. */

@@ -34,11 +34,6 @@ static bool is_in_future(const bs_facts *facts, int64_t ms)
     return ms > facts->now_ms + CLOCK_SKEW_MS;
 }
 
-static int64_t later(int64_t one, int64_t other)
-{
-    return one > other ? one : other;
-}
-
 static bool has_new_settings(const bs_facts *facts)
 {
     return facts->view->state.settings != facts->settings;
@@ -78,7 +73,8 @@ static bool is_missing(const bs_facts *facts, bs_error *why)
                      live->state == BS_LIVE_MISSING ? "missing" : "incomplete");
     else
         return false;
-    bs_error_remedy(why, "build it with `bloomswap run --rebuild %s`", facts->spec->name);
+    bs_error_remedy(why, "build it with `bloomswap run --rebuild %s`",
+                    bs_shell_word_of(facts->spec->name).text);
     return true;
 }
 
@@ -142,19 +138,19 @@ static bool is_stalled(const bs_facts *facts, bs_error *why)
 
 int64_t bs_last_recheck_ms(const bs_state *state)
 {
-    return later(state->recheck.checked_ms, later(state->started_ms, state->followed_ms));
+    return bs_later(state->recheck.checked_ms, bs_later(state->started_ms, state->followed_ms));
 }
 
 /* Each filter takes an equal part of its server's share, which needs no state beyond its own. */
 static int64_t rest_after_recheck_ms(const bs_spec *spec, const bs_state *state)
 {
-    return RECHECK_SHARE * state->recheck.cost_us * later(spec->filters_on_server, 1) / 1000;
+    return RECHECK_SHARE * state->recheck.cost_us * bs_later(spec->filters_on_server, 1) / 1000;
 }
 
 int64_t bs_recheck_interval_ms(const bs_spec *spec, const bs_state *state)
 {
     /* A tenth early, or a run that cron starts a moment sooner than the last would pass it over. */
-    return later(spec->recheck_ms - spec->recheck_ms / 10, rest_after_recheck_ms(spec, state));
+    return bs_later(spec->recheck_ms - spec->recheck_ms / 10, rest_after_recheck_ms(spec, state));
 }
 
 static bool is_unchecked(const bs_facts *facts, bs_error *why)
@@ -179,7 +175,7 @@ static bool is_unchecked(const bs_facts *facts, bs_error *why)
                  age_ms / MINUTE);
     if (!is_on_record(facts))
         bs_error_remedy(why, "its settings have changed, so use `bloomswap run --rebuild %s`",
-                        spec->name);
+                        bs_shell_word_of(spec->name).text);
     else if (state->recheck.failed_ms > 0)
         bs_error_remedy(why, "mend what made the last recheck fail: %s", state->recheck.error);
     return true;
@@ -324,7 +320,7 @@ static void plan_rebuild(const bs_facts *facts, bs_condition *condition)
 {
     const int64_t retry_ms = retry_at_ms(facts, condition);
     const int64_t repeat_ms = repeat_at_ms(facts, condition);
-    const int64_t at_ms = later(retry_ms, repeat_ms);
+    const int64_t at_ms = bs_later(retry_ms, repeat_ms);
 
     condition->waiting = at_ms > facts->now_ms;
     if (!condition->waiting) {
@@ -342,7 +338,7 @@ static int64_t recheck_at_ms(const bs_facts *facts)
     const bs_spec *spec = facts->spec;
     const bs_state *state = &facts->view->state;
     const bs_recheck_state *recheck = &state->recheck;
-    const int64_t last_ms = later(bs_last_recheck_ms(state), recheck->failed_ms);
+    const int64_t last_ms = bs_later(bs_last_recheck_ms(state), recheck->failed_ms);
     const int64_t interval_ms = bs_recheck_interval_ms(spec, state);
     /* Filling a filter that was lost takes the very room that a rebuild was refused for. */
     const bool has_no_room = facts->view->live.bytes < (uint64_t)state->bytes / 2
@@ -354,7 +350,7 @@ static int64_t recheck_at_ms(const bs_facts *facts)
     if (is_in_future(facts, last_ms) || (recheck->owed && recheck->failed_ms == 0))
         return facts->now_ms;
     if (recheck->failed_ms > 0 && (spec->recheck_ms == 0 || spec->recheck_ms > MINUTE))
-        return last_ms + later(MINUTE, rest_after_recheck_ms(spec, state));
+        return last_ms + bs_later(MINUTE, rest_after_recheck_ms(spec, state));
     return last_ms + interval_ms;
 }
 

@@ -290,7 +290,7 @@ static bool judge_shrink(const bs_contents *contents, bs_error *err)
     bs_error_remedy(err,
                     "if that is meant, and every worker has this config, confirm it with "
                     "`bloomswap run --rebuild %s`",
-                    contents->spec->name);
+                    bs_shell_word_of(contents->spec->name).text);
     return false;
 }
 

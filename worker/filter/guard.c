@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "filter/sizing.h"
+#include "runtime/label.h"
 
 const char *const bs_guard_names[] = {"empty",    "shrink", "overwrite", "memory",
                                       "encoding", "resize", NULL};
@@ -12,7 +13,7 @@ const char *const bs_guard_names[] = {"empty",    "shrink", "overwrite", "memory
 bool bs_guard_refuse(bs_guard guard, const bs_spec *spec, bs_error *err)
 {
     bs_error_remedy(err, "%s; to go ahead this once, use `bloomswap run --rebuild %s --allow %s`",
-                    err->remedy, spec->name, bs_guard_names[guard]);
+                    err->remedy, bs_shell_word_of(spec->name).text, bs_guard_names[guard]);
     return false;
 }
 

@@ -51,7 +51,8 @@ static bs_source *check_postgres(const checker *self)
     bs_source *source = self->admission->source =
         bs_source_connect(&spec->source, false, waiter, &err);
     const bool ok = source && bs_admit_source(self->admission, &err)
-                    && bs_source_await_replication(source, &err);
+                    && bs_source_await_publishers(source, NULL, NULL, &err)
+                    && bs_source_await_standby(source, &err);
 
     if (!report(self, "postgres", ok, &err)) {
         bs_source_close(source);

@@ -4,6 +4,7 @@
 
 #include "filter/sizing.h"
 #include "native/client.h"
+#include "runtime/label.h"
 #include "source/source.h"
 
 bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err)
@@ -55,7 +56,8 @@ static bool is_usable(const bs_spec *spec, const bs_live *live, bs_error *err)
         return true;
     bs_error_set(err, BS_ERR_FAILED, "", "there is no whole %s filter at key %s",
                  spec->format->name, bs_key_label_of(spec->key).text);
-    bs_error_remedy(err, "build it with `bloomswap run --rebuild %s`", spec->name);
+    bs_error_remedy(err, "build it with `bloomswap run --rebuild %s`",
+                    bs_shell_word_of(spec->name).text);
     return false;
 }
 

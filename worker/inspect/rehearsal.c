@@ -62,7 +62,7 @@ static bool upload(rehearsal *self, bs_error *err)
     bs_session *session = self->session;
 
     self->capture = bs_capture_open(&self->spec.capture, NULL, &session->waiter, err);
-    if (!self->capture || !bs_capture_begin(self->capture, session->lease, false, "", err))
+    if (!self->capture || !bs_capture_begin(self->capture, session->lease, false, err))
         return false;
     self->target = bs_target_new(session, &self->plan, false, err);
     if (!self->target)

@@ -9,23 +9,29 @@ static bool is_control(uint32_t code)
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
 }
 
-void bs_text_printable(bs_buffer *out, const char *text)
+void bs_text_printable_bytes(bs_buffer *out, bs_bytes text)
 {
-    while (*text) {
+    for (size_t at = 0; at < text.size;) {
+        const bs_bytes rest = {text.data + at, text.size - at};
         uint32_t code;
-        size_t length = bs_utf8_read((bs_bytes){(const uint8_t *)text, strnlen(text, 4)}, &code);
+        const size_t length = bs_utf8_read(rest, &code);
 
         if (length > 0 && !is_control(code)) {
-            bs_buffer_append(out, text, length);
-            text += length;
+            bs_buffer_append(out, rest.data, length);
+            at += length;
             continue;
         }
-        if (*text == '\n' || *text == '\t')
-            bs_buffer_append(out, *text == '\n' ? "\\n" : "\\t", 2);
+        if (*rest.data == '\n' || *rest.data == '\t')
+            bs_buffer_append(out, *rest.data == '\n' ? "\\n" : "\\t", 2);
         else
-            bs_buffer_printf(out, "\\x%02x", (unsigned)(uint8_t)*text);
-        text++;
+            bs_buffer_printf(out, "\\x%02x", *rest.data);
+        at++;
     }
+}
+
+void bs_text_printable(bs_buffer *out, const char *text)
+{
+    bs_text_printable_bytes(out, (bs_bytes){(const uint8_t *)text, strlen(text)});
 }
 
 void bs_text_hex(bs_buffer *out, bs_bytes bytes)

@@ -10,6 +10,8 @@
 /* Appends text that can neither end the line nor steer a terminal: control characters and bytes
  * that are not UTF-8 become \n, \t or \xNN. */
 void bs_text_printable(bs_buffer *out, const char *text);
+/* The same for any bytes. */
+void bs_text_printable_bytes(bs_buffer *out, bs_bytes text);
 
 void bs_text_hex(bs_buffer *out, bs_bytes bytes);
 

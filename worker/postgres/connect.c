@@ -18,6 +18,8 @@ typedef struct {
     bool primary;
 } connect_task;
 
+static atomic_uint_least64_t open_connections;
+
 /* A notice can quote a member, so none is shown. An error that comes between statements is one. */
 static void take_notice(void *pg, const PGresult *notice)
 {
@@ -146,6 +148,7 @@ static bs_pg *establish(const char *dsn, const PGconn *beside, bool primary, bs_
                       .waiter = waiter,
                       .idle_since_ms = bs_clock_ms(),
                       .opened_ms = bs_clock_ms()};
+        open_connections++;
         task->connection = NULL;
         task->dsn.search_path = (bs_buffer){0};
     }
@@ -249,4 +252,10 @@ void bs_pg_close(bs_pg *pg)
     PQfinish(pg->connection);
     bs_buffer_free(&pg->search_path);
     free(pg);
+    open_connections--;
+}
+
+uint64_t bs_pg_count_open(void)
+{
+    return open_connections;
 }

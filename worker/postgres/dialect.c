@@ -99,6 +99,15 @@ static bool is_ignored(const bs_uri_option *option)
     return bs_uri_option_is_tuning(option);
 }
 
+/* libpq reads ssl=true and requiressl as an sslmode, which replaces any that is stated before. */
+static bool would_weaken(const translation *self, const bs_uri_option *option)
+{
+    const char *stated = bs_buffer_text(&self->options[STATED]);
+
+    return bs_uri_option_is(option, "ssl requiressl", "*")
+           && (strstr(stated, "sslmode=verify") || strstr(stated, "sslmode=require"));
+}
+
 /* Prisma's `schema` is one name, in its exact case. The others are lists, as SET takes them. */
 static bool take_search_path(bs_buffer *path, const bs_uri_option *option, bs_error *err)
 {
@@ -124,7 +133,8 @@ static bool take_option(void *context, const bs_uri_option *option, bs_error *er
         bs_uri_encode(strchr(row->becomes, '=')[1] ? "" : option->value, out);
         bs_buffer_printf(out, "&");
     } else if (is_libpqs(option)) {
-        write_option(option, out);
+        if (!would_weaken(self, option))
+            write_option(option, out);
     } else if (bs_uri_option_is(option, "schema currentschema searchpath schemasearchpath", "?*")) {
         return take_search_path(self->search_path, option, err);
     } else if (!is_ignored(option)) {

@@ -35,16 +35,14 @@ static const struct {
     {"", BS_ERR_FAILED, CHECK_SQL},
 };
 
-/* Errors about SQL, privileges, locks and the server name objects. Any other may quote a row. */
-static bool may_quote_data(const char *sqlstate)
+/* Errors about the server, its resources and its locks name no row. Those about SQL and privileges
+ * name only objects, unless the statement reads rows: a cast to regclass makes an object of one. */
+static bool may_quote_data(const bs_pg *pg, const char *sqlstate)
 {
-    static const char CLASSES[][3] = {"08", "0A", "25", "28", "2B", "3D", "3F",
-                                      "40", "42", "53", "54", "55", "57", "58"};
+    const char class[] = {sqlstate[0], sqlstate[1], '\0'};
 
-    for (size_t i = 0; i < BS_COUNT(CLASSES); i++)
-        if (strncmp(sqlstate, CLASSES[i], 2) == 0)
-            return false;
-    return true;
+    return !strstr("08 25 40 53 55 57 58", class)
+           && (pg->reads_rows || !strstr("0A 28 2B 3D 3F 42 54", class));
 }
 
 static void one_line(bs_bytes text, char *out, size_t capacity)
@@ -63,14 +61,18 @@ static void one_line(bs_bytes text, char *out, size_t capacity)
 }
 
 /* The part of the server's message that cannot hold a member. */
-static bs_bytes safe_message(const PGresult *result, const char *sqlstate)
+static bs_bytes safe_message(const bs_pg *pg, const PGresult *result, const char *sqlstate)
 {
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const char *origin = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+    /* A function can raise any text, under any SQLSTATE. A remote server's error has a context too.
+     */
+    const bool in_function = pg->reads_rows && PQresultErrorField(result, PG_DIAG_CONTEXT);
 
-    if (message && !may_quote_data(sqlstate))
+    if (message && !in_function && !may_quote_data(pg, sqlstate))
         return bs_text(message);
-    if (!message || !origin || strncmp(origin, "exec_stmt_", strlen("exec_stmt_")) == 0)
+    if (!message || !origin || in_function
+        || strncmp(origin, "exec_stmt_", strlen("exec_stmt_")) == 0)
         return bs_text("a function raised an error, whose text is in the server's log");
     return (bs_bytes){(const uint8_t *)message, strcspn(message, ":\"'0123456789")};
 }
@@ -94,15 +96,15 @@ bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err)
         one_line(bs_text(PQerrorMessage(pg->connection)), text, sizeof text);
         return bs_fail(err, BS_ERR_CONNECTION, CHECK_SERVER, "PostgreSQL: %s", text);
     }
-    if (strcmp(sqlstate, OUR_REFUSAL) == 0) {
+    if (strcmp(sqlstate, OUR_REFUSAL) == 0 && !pg->reads_rows) {
         const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
 
-        one_line(safe_message(result, sqlstate), text, sizeof text);
+        one_line(safe_message(pg, result, sqlstate), text, sizeof text);
         return bs_fail(err, BS_ERR_CONFIG, hint ? hint : CHECK_SQL, "%s", text);
     }
     while (strncmp(sqlstate, REMEDIES[row].prefix, strlen(REMEDIES[row].prefix)) != 0)
         row++;
-    one_line(safe_message(result, sqlstate), text, sizeof text);
+    one_line(safe_message(pg, result, sqlstate), text, sizeof text);
     return bs_fail(err, REMEDIES[row].kind, REMEDIES[row].remedy, "PostgreSQL: %s (SQLSTATE %s)",
                    text, sqlstate);
 }

@@ -76,6 +76,7 @@ void bs_pg_enclose(const char *sql, bs_buffer *out)
 static bool send_sql(bs_pg *pg, const char *sql, bool streamed, bs_error *err)
 {
     pg->idle_since_ms = 0;
+    pg->reads_rows = streamed;
 
     const bool sent = streamed
                           ? PQsendQueryParams(pg->connection, sql, 0, NULL, NULL, NULL, NULL, 1)
@@ -243,6 +244,14 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
 bool bs_pg_run(bs_pg *pg, const char *template, bs_values values, bs_error *err)
 {
     return bs_pg_run_slow(pg, 0, template, values, err);
+}
+
+bool bs_pg_run_scan(bs_pg *pg, const char *template, bs_values values, bs_error *err)
+{
+    if (!bs_pg_send(pg, template, values, err))
+        return false;
+    pg->reads_rows = true;
+    return bs_pg_finish(pg, BS_PG_NO_LIMIT, err);
 }
 
 bool bs_pg_run_locking(bs_pg *pg, const char *template, bs_values values, bs_error *err)

@@ -29,6 +29,10 @@ bs_pg *bs_pg_connect_primary(const char *dsn, bs_waiter *waiter, bs_error *err);
 bs_pg *bs_pg_connect_beside(const bs_pg *other, bs_waiter *waiter, bs_error *err);
 /* Cancels a statement that is still running. Accepts NULL. */
 void bs_pg_close(bs_pg *pg);
+/* Replaces its connection, which the server may have ended, with one to the same server. */
+bool bs_pg_reconnect(bs_pg *pg, bs_error *err);
+/* The connections that this process has. */
+uint64_t bs_pg_count_open(void);
 /* Replaces its waiter. */
 void bs_pg_set_waiter(bs_pg *pg, bs_waiter *waiter);
 
@@ -48,8 +52,10 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
                     bs_error *err);
 /* For `extra_ms`: only the waiter ends the wait. */
 #define BS_PG_NO_LIMIT (INT64_MAX / 2)
-/* For a quick statement that may first wait for a table's lock, for as long as the waiter allows.
- */
+/* For a statement that reads the user's rows, for as long as the waiter allows. Its errors are told
+ * without any text that could come from a row, as are those of bs_pg_stream. */
+bool bs_pg_run_scan(bs_pg *pg, const char *template, bs_values values, bs_error *err);
+/* For a quick statement that may first wait for a lock. The waiter counts that wait as idle. */
 bool bs_pg_run_locking(bs_pg *pg, const char *template, bs_values values, bs_error *err);
 
 /* Starts statements, and does not wait for them. */

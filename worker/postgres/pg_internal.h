@@ -17,7 +17,8 @@ struct bs_pg {
     char sqlstate[6];
     int64_t idle_since_ms; /* 0 while a statement runs */
     int64_t opened_ms;
-    bool idled_out; /* the server ended it, for idle_session_timeout */
+    bool reads_rows; /* the statement under way does, so an error may quote one */
+    bool idled_out;  /* the server ended it, for idle_session_timeout */
     /* While it is left for another filter, and `dsn` and `waiter` may be gone. */
     uint64_t dsn_digest;
     struct bs_pg *next_left;
@@ -27,7 +28,5 @@ struct bs_pg {
 bool bs_pg_fail(struct bs_pg *pg, const PGresult *result, bs_error *err);
 /* Sets `idled_out` if that is what the error says. */
 void bs_pg_note_idle_timeout(struct bs_pg *pg, const PGresult *error);
-/* Replaces its connection with one to the same server. */
-bool bs_pg_reconnect(struct bs_pg *pg, bs_error *err);
 
 #endif

@@ -40,8 +40,7 @@ bool bs_admit_copy(bs_admission *self, uint64_t bytes, bool *fits, bs_error *err
 
 bool bs_admit_source(bs_admission *self, bs_error *err)
 {
-    const bs_row_capture *rows = self->session->spec->capture.kind->rows;
-    const size_t of_capture = rows && rows->needs_install;
+    const size_t of_capture = bs_capture_spec_needs_install(&self->session->spec->capture);
     bs_server_room room;
 
     if (self->claim) {
@@ -49,7 +48,7 @@ bool bs_admit_source(bs_admission *self, bs_error *err)
             return false;
         if (self->foretells)
             room.of_workers = 0;
-        bs_claim_measure(self->claim, room, bs_clock_ms());
+        bs_claim_measure(self->claim, room, bs_pg_count_open(), bs_clock_ms());
 
         const uint64_t limit = bs_claim_limits(self->claim).of[BS_CONNECTIONS];
         self->connections =

@@ -72,7 +72,8 @@ static bool seems_lost(bs_rebuild *self)
            && plan->live.members < (double)rows / 2;
 }
 
-/* A lost filter cannot wait for someone to mend its trigger, and `reread` needs only SELECT. */
+/* A lost filter cannot wait for someone to mend its trigger, and a dry run needs none. `reread`
+ * needs only SELECT. */
 static bool open_capture(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
@@ -80,11 +81,12 @@ static bool open_capture(bs_rebuild *self, bs_error *err)
     if (!bs_session_enter(session, "capture", err))
         return false;
     self->capture = bs_capture_open(&session->spec->capture, self->source, &session->waiter, err);
-    if (self->capture || err->kind != BS_ERR_FAILED || !seems_lost(self))
+    if (self->capture || err->kind != BS_ERR_FAILED || !(self->options.dry_run || seems_lost(self)))
         return self->capture != NULL;
-    bs_context_log(&session->context, BS_WARNING,
-                   "the filter is missing, so it is built as under `capture: reread`, but later "
-                   "rebuilds will fail: %s; %s",
+    bs_context_log(&session->context, BS_WARNING, "%s: %s; %s",
+                   self->options.dry_run ? "a rebuild would fail"
+                                         : "the filter is missing, so it is built as under "
+                                           "`capture: reread`, but later rebuilds will fail",
                    err->cause, err->remedy);
     self->fallback = session->spec->capture;
     self->fallback.kind = bs_capture_kind_find("reread");
@@ -128,8 +130,7 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
     self->capture->while_waiting = recheck_while_waiting;
     self->capture->waiting_owner = self;
     return bs_capture_begin(self->capture, lease,
-                            bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE),
-                            self->session->view.state.idle, err);
+                            bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE), err);
 }
 
 /* Nothing renews the lease meanwhile, so all of the rest must fit well within it. */
@@ -272,7 +273,6 @@ static bool record(const bs_rebuild *self, bs_error *err)
     if (self->session->store->storage->recognise)
         built.published = target->shadow->published;
     (void)snprintf(built.type, sizeof built.type, "%s", bs_type_names[layout->encoding.type]);
-    memcpy(built.idle, self->capture->idle, sizeof built.idle);
     return bs_session_record_success(self->session, built, err);
 }
 

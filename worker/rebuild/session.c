@@ -130,8 +130,7 @@ void bs_session_set_unsettled(bs_session *session, bool unsettled)
 
     session->unsettled = unsettled;
     session->context.stop_delay_ms = unsettled ? SETTLE_AFTER_STOP_MS : 0;
-    session->context.overtime_ms =
-        unsettled ? spec->capture.grace_ms + spec->capture.max_wait_ms + spec->timeout_ms : 0;
+    session->context.overtime_ms = unsettled ? spec->capture.longest_ms - spec->timeout_ms : 0;
 }
 
 bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/bytes.h"
@@ -88,4 +89,18 @@ bs_label bs_label_time(int64_t epoch_ms)
 bs_label bs_label_instant(int64_t epoch_ms)
 {
     return label("%s.%03dZ", date_and_time(epoch_ms).text, (int)(epoch_ms % 1000));
+}
+
+bs_shell_word bs_shell_word_of(const char *name)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:/@+";
+    const char *quote = name[strspn(name, PLAIN)] ? "'" : "";
+    bs_shell_word word = {0};
+    char *out = stpcpy(word.text, quote);
+
+    for (; *name && out < word.text + sizeof word.text - 6; name++)
+        out = *name == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, name, 1);
+    memcpy(out, quote, strlen(quote) + 1);
+    return word;
 }

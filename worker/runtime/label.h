@@ -1,4 +1,4 @@
-/* Numbers as people read them, so that every message spells them alike. */
+/* Numbers and names as people read them, so that every message spells them alike. */
 #ifndef BS_RUNTIME_LABEL_H
 #define BS_RUNTIME_LABEL_H
 
@@ -16,5 +16,12 @@ bs_label bs_label_seconds(double seconds);   /* 12 ms, 3.4 s, 5m07s */
 bs_label bs_label_percent(double fraction);  /* 0.95% */
 bs_label bs_label_time(int64_t epoch_ms);    /* 2030-01-31T03:00:00Z */
 bs_label bs_label_instant(int64_t epoch_ms); /* 2030-01-31T03:00:00.250Z */
+
+/* A name as one word of a shell command, for a remedy that someone will paste. */
+typedef struct {
+    char text[512];
+} bs_shell_word;
+
+bs_shell_word bs_shell_word_of(const char *name);
 
 #endif

@@ -14,8 +14,8 @@ static bool poll_blocked(bs_lock_monitor *monitor, bs_error *err)
     if (!monitor->pg)
         return false;
     if (!monitor->query_sent
-        && !bs_pg_send(monitor->pg, bs_sql_blocked_by_us, BS_VALUES("pids", monitor->pids.data),
-                       err))
+        && !bs_pg_send(monitor->pg, bs_sql_blocked_by_us,
+                       BS_VALUES("pids", monitor->pids.data, "locktype", "relation"), err))
         return false;
     if (!bs_pg_poll(&monitor->pg, 1, 0, err))
         return false;

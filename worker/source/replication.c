@@ -106,12 +106,14 @@ bool bs_replay_target_of_subscriber(bs_replay_target *target, bs_pg *subscriber,
         bs_buffer_ok(&clock, err) && target_upstream_clock(target, subscriber, clock.data, err);
     bs_buffer_free(&clock);
     return ok
-           && start_waiting(target,
-                            "the source is filled by a subscription that lags or is stopped: it "
-                            "has not caught up with its publisher",
-                            "point `postgres` at the publisher, or mend the subscription, or drop "
-                            "it if it is no longer used, or raise `max_lag`",
-                            err);
+           && start_waiting(
+               target,
+               "the source is filled by a subscription that lags or is stopped: it "
+               "has not caught up with its publisher",
+               "point `postgres` at the publisher, or mend the subscription, or drop "
+               "it if it is no longer used; an idle publisher answers only once in half of "
+               "wal_receiver_timeout, so `max_lag` must be longer than that half",
+               err);
 }
 
 void bs_replay_target_free(bs_replay_target *target)

@@ -15,8 +15,7 @@ static bool describe_table(const bs_selection *selection, bs_pg *pg, bs_source_m
     const bs_values values = BS_VALUES(BS_SELECTION_VALUES(selection));
     bs_query_plan plan;
 
-    /* Planning needs the table's lock, and only this first step may wait for it. */
-    if (!bs_selection_recheck(selection, pg, err) || !bs_explain_query(pg, values, &plan, err))
+    if (!bs_explain_query(pg, values, &plan, err))
         return false;
     /* A member of these kinds cannot stand in a WHERE clause. */
     if (bs_explain_mentions(pg, "Node Type", "ProjectSet")

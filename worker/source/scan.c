@@ -73,25 +73,15 @@ static bs_member_sink throttled_sink(scanner *self)
     return self->source->spec->scan_rate ? throttled : self->sink;
 }
 
-static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error *err)
+/* A throttled scan is idle by design. */
+static int64_t stall_ms(const scanner *self)
 {
-    /* A throttled scan is idle by design. */
-    return bs_selection_begin(&self->source->selection, pg, repeatable_read,
-                              self->source->spec->scan_rate ? 0 : STALL_MS, err);
+    return self->source->spec->scan_rate ? 0 : STALL_MS;
 }
 
-/* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table looks
- * empty. What LOCK TABLE cannot lock is read in READ COMMITTED, where the COPY takes a new snapshot
- * after the recheck has taken the locks. */
-static bool begin_and_lock(const scanner *self, bs_pg *pg, bs_error *err)
+static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error *err)
 {
-    const bs_selection *selection = &self->source->selection;
-
-    if (!begin(self, pg, selection->lockable, err))
-        return false;
-    return !selection->lockable
-           || bs_pg_run_locking(pg, "LOCK TABLE {from} IN ACCESS SHARE MODE",
-                                BS_VALUES("from", selection->from.data), err);
+    return bs_selection_begin(&self->source->selection, pg, repeatable_read, stall_ms(self), err);
 }
 
 /* A pooler may give each transaction another standby, so the target is tested in the scan's own.
@@ -100,7 +90,7 @@ static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 {
     bool met;
 
-    while (begin_and_lock(self, pg, err)
+    while (begin(self, pg, self->source->selection.lockable, err)
            && bs_replay_target_test(&self->source->target, pg, &met, err)) {
         if (met)
             return true;
@@ -114,7 +104,7 @@ static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
 {
     bs_pg_set_timeout_ms(pg, JOIN_MS);
-    return begin(self, pg, true, err)
+    return bs_selection_begin_unlocked(&self->source->selection, pg, true, stall_ms(self), err)
            && bs_pg_run(pg, bs_sql_join_snapshot,
                         BS_VALUES("from", self->source->selection.from.data, "snapshot", snapshot),
                         err)
@@ -205,7 +195,7 @@ static bool check_not_replaced(const scanner *self, bs_error *err)
 bool bs_source_scan_where(bs_source *source, const char *condition, bs_buffer *snapshot,
                           bs_member_sink sink, bs_error *err)
 {
-    if (!bs_source_await_replication(source, err))
+    if (!bs_source_await_standby(source, err))
         return false;
 
     scanner self = new_scanner(source, sink);
@@ -213,10 +203,9 @@ bool bs_source_scan_where(bs_source *source, const char *condition, bs_buffer *s
 
     self.snapshot = snapshot;
 
-    const bool ok =
-        begin_caught_up(&self, pg, err) && bs_selection_recheck(&source->selection, pg, err)
-        && bs_pg_run(pg, bs_sql_replaced, NULL, err) && bs_lock_monitor_add(&self.locks, pg, err)
-        && read_rows(&self, condition, err) && check_not_replaced(&self, err);
+    const bool ok = begin_caught_up(&self, pg, err) && bs_pg_run(pg, bs_sql_replaced, NULL, err)
+                    && bs_lock_monitor_add(&self.locks, pg, err) && read_rows(&self, condition, err)
+                    && check_not_replaced(&self, err);
     end_scanner(&self);
     return ok;
 }
@@ -224,7 +213,8 @@ bool bs_source_scan_where(bs_source *source, const char *condition, bs_buffer *s
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
 {
     bs_buffer_clear(&source->snapshot);
-    return bs_source_scan_where(source, NULL, &source->snapshot, sink, err)
+    return bs_source_await_publishers(source, NULL, NULL, err)
+           && bs_source_scan_where(source, NULL, &source->snapshot, sink, err)
            && bs_buffer_ok(&source->snapshot, err);
 }
 
@@ -243,7 +233,7 @@ static bool count_rows(scanner *self, uint64_t *rows, bs_error *err)
         return true;
     }
     if (!bs_lock_monitor_add(&self->locks, pg, err)
-        || !bs_pg_run_slow(pg, BS_PG_NO_LIMIT, bs_sql_count, values, err))
+        || !bs_pg_run_scan(pg, bs_sql_count, values, err))
         return false;
     *rows = (uint64_t)bs_pg_int(pg, 0, 0);
     return true;

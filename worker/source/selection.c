@@ -90,17 +90,6 @@ static void resolve_query(bs_selection *selection, const char *query)
     bs_buffer_printf(&selection->member, "*");
 }
 
-static bool probe(const bs_selection *selection, bs_pg *pg, unsigned *type_oid, bs_error *err)
-{
-    if (!bs_pg_run_locking(pg, bs_sql_probe, BS_VALUES(BS_SELECTION_VALUES(selection)), err))
-        return false;
-    *type_oid = bs_pg_column_type(pg, 0);
-    if (*type_oid == 0)
-        return bs_fail(err, BS_ERR_CONFIG, "select the member as its first column",
-                       "`query` returns no column");
-    return true;
-}
-
 static bool buffers_ok(const bs_selection *selection, bs_error *err)
 {
     for (size_t i = 0; i < BS_COUNT(BUFFERS); i++)
@@ -109,10 +98,13 @@ static bool buffers_ok(const bs_selection *selection, bs_error *err)
     return true;
 }
 
+/* Goes by the last rows, which are those of probe.sql. */
 static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
 {
-    if (!probe(selection, pg, &selection->type.oid, err))
-        return false;
+    selection->type.oid = bs_pg_column_type(pg, 0);
+    if (selection->type.oid == 0)
+        return bs_fail(err, BS_ERR_CONFIG, "select the member as its first column",
+                       "`query` returns no column");
     if (is_query) {
         bs_buffer_printf(&selection->name, "%s", bs_pg_column_name(pg, 0));
         bs_buffer_printf(&selection->from, " (bloomswap_member)");
@@ -167,8 +159,8 @@ void bs_selection_free(bs_selection *selection)
         bs_buffer_free((bs_buffer *)((char *)selection + BUFFERS[i]));
 }
 
-bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
-                        int64_t stall_ms, bs_error *err)
+bool bs_selection_begin_unlocked(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
+                                 int64_t stall_ms, bs_error *err)
 {
     bool has_transaction_timeout = bs_pg_server_version(pg) >= 170000;
 
@@ -180,16 +172,40 @@ bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatabl
                      err);
 }
 
-bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *err)
+/* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table looks
+ * empty. In READ COMMITTED, each statement takes a new snapshot after the probe has its locks. */
+static bool probe(const bs_selection *selection, bs_pg *pg, bool repeatable_read, bs_error *err)
 {
-    unsigned type_oid;
+    bs_buffer lock = {0};
 
-    if (!probe(selection, pg, &type_oid, err))
-        return false;
-    if (type_oid != selection->type.oid)
-        return bs_fail(err, BS_ERR_FAILED, "run again",
-                       "the member's type changed during the rebuild");
-    return true;
+    if (repeatable_read)
+        bs_buffer_printf(&lock, "LOCK TABLE %s IN ACCESS SHARE MODE;", selection->from.data);
+
+    const bool ok =
+        bs_buffer_ok(&lock, err)
+        && bs_pg_run_locking(
+            pg, bs_sql_probe,
+            BS_VALUES(BS_SELECTION_VALUES(selection), "lock", bs_buffer_text(&lock)), err);
+    bs_buffer_free(&lock);
+    return ok;
+}
+
+bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
+                        int64_t stall_ms, bs_error *err)
+{
+    bs_error denied; /* a try that a later one makes good must leave err alone */
+
+    while (!bs_selection_begin_unlocked(selection, pg, repeatable_read, stall_ms, &denied)
+           || !probe(selection, pg, repeatable_read, &denied)) {
+        if (!bs_pg_lock_was_denied(pg)) {
+            *err = denied;
+            return false;
+        }
+        bs_pg_rollback(pg);
+    }
+    return selection->type.oid == 0 || bs_pg_column_type(pg, 0) == selection->type.oid
+           || bs_fail(err, BS_ERR_FAILED, "run again",
+                      "the member's type changed during the rebuild");
 }
 
 static bool decode_message(void *decoder, bs_bytes message, bs_error *err)
@@ -202,7 +218,7 @@ bool bs_selection_copy(const bs_selection *selection, bs_pg *pg, const char *con
 {
     bs_decoder decoder = BS_SELECTION_DECODER(selection, sink);
 
-    if (!bs_pg_run_slow(pg, BS_PG_NO_LIMIT, condition ? bs_sql_copy : bs_sql_copy_column,
+    if (!bs_pg_run_scan(pg, condition ? bs_sql_copy : bs_sql_copy_column,
                         BS_VALUES(BS_SELECTION_VALUES(selection), "condition", condition), err)
         || !bs_pg_read_copy(pg, decode_message, &decoder, err) || !bs_decode_flush(&decoder, err))
         return false;

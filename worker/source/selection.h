@@ -32,7 +32,8 @@ typedef struct {
     bool whole_column;  /* the member is a column that COPY can name, and there is no `where` */
 } bs_selection;
 
-/* Appends the quoted name, with its schema, of what `table` means; or nothing, if there is none. */
+/* Appends the quoted name, with its schema, of what `table` means; or nothing, if there is none.
+ * The last rows then have the schema's plain name in their second column. */
 bool bs_selection_find_table(bs_pg *pg, const char *table, bs_buffer *full_name, bs_error *err);
 
 /* These two fill a zeroed selection, which must be freed even if they fail. The first locks nothing
@@ -45,10 +46,12 @@ void bs_selection_free(bs_selection *selection);
 
 /* Begins a read-only transaction with the selection's `session`. PostgreSQL ends it if we stall
  * for `stall_ms`, unless that is 0. */
+bool bs_selection_begin_unlocked(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
+                                 int64_t stall_ms, bs_error *err);
+/* The same, and then locks what the selection reads, for which it waits as long as the waiter
+ * allows. Fails if the member's type has changed. `repeatable_read` needs a `lockable` one. */
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,
                         int64_t stall_ms, bs_error *err);
-/* Locks what the selection reads, and fails if the member's type has changed. */
-bool bs_selection_recheck(const bs_selection *selection, bs_pg *pg, bs_error *err);
 
 /* Streams the members whose rows also meet `condition`, which a LIMIT may follow, in one
  * statement. With no condition it copies the column itself, which suits only a `whole_column` of a

@@ -199,9 +199,9 @@ static bool set_replay_target(bs_source *source, bs_error *err)
     return false;
 }
 
-bool bs_source_await_replication(bs_source *source, bs_error *err)
+bool bs_source_await_standby(bs_source *source, bs_error *err)
 {
-    return bs_source_await_publishers(source, NULL, NULL, err) && set_replay_target(source, err)
+    return set_replay_target(source, err)
            && await(source, &source->target, bs_source_scanned_server(source), NULL, NULL, err);
 }
 

@@ -24,7 +24,7 @@ bool bs_source_resume(bs_source *source, bs_error *err);
 /* All 0 if the role may not see it. */
 typedef struct {
     uint64_t connections; /* that the application leaves free */
-    uint64_t of_workers;  /* those of them that any bloomswap has now */
+    uint64_t of_workers;  /* those of them that are in any worker's transaction now */
     uint64_t locks;       /* that its lock table holds */
 } bs_server_room;
 
@@ -45,8 +45,9 @@ typedef bool bs_meanwhile(void *context, bs_error *err);
  * publishers have committed by now. `meanwhile` may be NULL. */
 bool bs_source_await_publishers(bs_source *source, bs_meanwhile *meanwhile, void *context,
                                 bs_error *err);
-/* The same, and then for the standby that a scan would read. bs_source_scan does this itself. */
-bool bs_source_await_replication(bs_source *source, bs_error *err);
+/* Waits until the standby that a scan would read, if any, has replayed all that is committed by
+ * now. bs_source_scan makes both waits itself. */
+bool bs_source_await_standby(bs_source *source, bs_error *err);
 
 /* About how many rows there are: from statistics where they can be trusted, else by counting. */
 bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err);

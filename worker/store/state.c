@@ -35,7 +35,6 @@ static const field FIELDS[] = {
     FIELD_AT("servers", nodes.servers, INTEGER),
     FIELD_AT("boots", nodes.boots, INTEGER),
     FIELD(type, TEXT),
-    FIELD(idle, TEXT),
     FIELD(dropped, INTEGER),
     FIELD(gained, INTEGER),
     FIELD(overcount, INTEGER),
@@ -161,6 +160,22 @@ bool bs_state_mark(bs_lease *lease, bs_error *err)
 bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err)
 {
     return write_fields(lease, &(bs_state){.published = *published}, true, err);
+}
+
+bool bs_state_read_idle(bs_store *store, bs_buffer *idle, bs_error *err)
+{
+    bs_redis_text(bs_store_command(store, 0, BS_KEY_STATE, "HGET"), "idle");
+    if (!bs_store_run(store, err))
+        return false;
+    bs_buffer_printf(idle, "%s", bs_reply_text(bs_redis_reply(store->redis, 0)));
+    return bs_buffer_ok(idle, err);
+}
+
+bool bs_state_write_idle(bs_lease *lease, const char *idle, bs_error *err)
+{
+    bs_redis_text(bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(BS_KEY_STATE)), "idle");
+    bs_redis_text(lease->store->redis, idle);
+    return bs_lease_run(lease, err);
 }
 
 void bs_state_queue_published(bs_store *store, const bs_published *published)

@@ -5,7 +5,7 @@
 #include "store/lease.h"
 #include "store/nodes.h"
 
-enum { BS_STATE_VERSION = 1, BS_WITNESSES = 32, BS_IDLE_TEXT = 512 };
+enum { BS_STATE_VERSION = 1, BS_WITNESSES = 32 };
 
 /* What a filter without a header cannot say of itself. The swap writes it, in the same step as the
  * filter, so bs_state_write leaves it alone. */
@@ -57,8 +57,7 @@ struct bs_state {
     int64_t settings;  /* a digest of the settings that decide the filter's contents */
     int64_t selection; /* a digest of those that decide its members and their bytes */
     bs_nodes_digest nodes;
-    char type[16];           /* the members' Java type, as the config spells it */
-    char idle[BS_IDLE_TEXT]; /* the transactions that stayed open without writing */
+    char type[16]; /* the members' Java type, as the config spells it */
     int64_t dropped, gained;
     int64_t overcount;   /* `rows`, less the distinct members that it published */
     int64_t bias;        /* by how many members its fill or its counter overstated them */
@@ -102,6 +101,11 @@ bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
 /* Sets `unsettled`, as a numbered write: a Redis that loses the mark refuses the step after it. */
 bool bs_state_mark(bs_lease *lease, bs_error *err);
 bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err);
+
+/* The transactions that stayed open without writing, and are no longer waited for. There can be any
+ * number of them, so only those who wait read this field. The first function appends it. */
+bool bs_state_read_idle(bs_store *store, bs_buffer *idle, bs_error *err);
+bool bs_state_write_idle(bs_lease *lease, const char *idle, bs_error *err);
 
 /* Appends its fields and values to the last command. */
 void bs_state_queue_published(bs_store *store, const bs_published *published);

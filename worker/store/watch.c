@@ -7,13 +7,22 @@
 #include "base/hex.h"
 #include "native/layout.h"
 
-/* With the key first, these add nothing to it. A script's commands get lines of their own. */
-static const char HARMLESS[] =
-    "getbit bitfield_ro bitcount bitpos get getex getrange strlen mget exists type dump touch "
-    "watch ttl pttl expiretime pexpiretime expire pexpire expireat pexpireat persist keys echo "
-    "publish subscribe bf.exists bf.mexists bf.info bf.card bf.debug bf.scandump bf.reserve";
-/* These write a key that is not their first argument. */
-static const char SEVERAL_KEYS[] = "bitop copy rename renamenx mset msetnx msetex del unlink";
+/* The commands that can change or replace a string or a BF.* filter, other than by an add. Any
+ * other either only reads its key, or fails on a key of that type, or has no key at all. A script's
+ * commands get lines of their own. */
+static const struct {
+    const char *commands;
+    size_t first, step; /* the arguments that they write, counted from 1; a step of 0 means one */
+} WRITERS[] = {
+    {"set setnx setex psetex setrange append getset getdel incr incrby incrbyfloat increx decr "
+     "decrby delex delifeq restore restore-asking move bf.loadchunk bf.load sdiffstore sinterstore "
+     "sunionstore zdiffstore zinterstore zrangestore zunionstore geosearchstore",
+     1, 0},
+    {"bitop copy", 2, 0},
+    {"rename renamenx del unlink", 1, 1},
+    {"mset msetnx", 1, 2},
+    {"msetex", 2, 2},
+};
 
 typedef struct {
     uint8_t *at, *end;
@@ -130,14 +139,29 @@ static bool read_members(bs_watch *watch, arguments *rest, bool has_options, bs_
     return !has_options;
 }
 
-/* Whether the command is understood. `rest` follows the key. */
-static bool read_own(bs_watch *watch, bs_bytes command, arguments *rest, bs_error *err)
+/* Whether the add is understood. `rest` follows the key. */
+static bool read_add(bs_watch *watch, bs_bytes command, arguments *rest, bs_error *err)
 {
-    if (!is_among(command, bs_watch_commands(watch)))
-        return is_among(command, HARMLESS);
     if (!watch->has_bits)
         return read_members(watch, rest, is_word(command, "bf.insert"), err);
     return (is_word(command, "setbit") ? read_bit : read_bitfield)(watch, rest, err);
+}
+
+/* `argument` is the command's first, and `rest` has the others. */
+static bool writes_key(const bs_watch *watch, bs_bytes command, bs_bytes argument, arguments *rest)
+{
+    for (size_t i = 0; i < BS_COUNT(WRITERS); i++) {
+        if (!is_among(command, WRITERS[i].commands))
+            continue;
+        for (size_t at = 1, written = WRITERS[i].first; at <= written; at++) {
+            if (at == written && bs_bytes_equal(argument, watch->key))
+                return true;
+            written += at == written ? WRITERS[i].step : 0;
+            if (at < written && !next(rest, &argument))
+                break;
+        }
+    }
+    return false;
 }
 
 static void read_step(bs_watch *watch, arguments *rest)
@@ -149,19 +173,18 @@ static void read_step(bs_watch *watch, arguments *rest)
         watch->calls_at_step = watch->calls;
 }
 
-/* The same for any command in the key's database. */
+/* Whether a command in the key's database is an add, or leaves the key as it is. */
 static bool read_command(bs_watch *watch, bs_bytes command, arguments *rest, bs_error *err)
 {
     bs_bytes key;
 
-    if (next(rest, &key) && bs_bytes_equal(key, watch->key))
-        return read_own(watch, command, rest, err);
+    if (!next(rest, &key))
+        return true;
+    if (bs_bytes_equal(key, watch->key) && is_among(command, bs_watch_commands(watch)))
+        return read_add(watch, command, rest, err);
     if (bs_bytes_equal(key, watch->lease) && is_word(command, "hset"))
         read_step(watch, rest);
-    for (const bool writes = is_among(command, SEVERAL_KEYS); writes && next(rest, &key);)
-        if (bs_bytes_equal(key, watch->key))
-            return false;
-    return true;
+    return !writes_key(watch, command, key, rest);
 }
 
 /* How much of a command's name is fit to print. */

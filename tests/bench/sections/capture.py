@@ -40,6 +40,7 @@ WRITES_A_SECOND = 2000
 SINGLE_ROWS = 20_000
 BULK_ROWS = 200_000
 
+LOG = "bloomswap_signups.bloomswap_signups_log"
 INSERT = f"INSERT INTO signups SELECT id, {EMAIL} FROM {{}} AS id"
 INSERT_NEXT = INSERT.format("nextval('signups_id_seq')")
 
@@ -54,7 +55,7 @@ def load(lab: Lab) -> int:
     columns = "id bigserial PRIMARY KEY, email text, created timestamptz DEFAULT clock_timestamp()"
     lab.create("signups", f"({columns})")
     lab.db.execute(f"""
-        DROP TABLE IF EXISTS bloomswap_signups_log;
+        DROP SCHEMA IF EXISTS bloomswap_signups CASCADE;
         INSERT INTO signups SELECT *, now() - interval '1 day' FROM ({users_query(rows)}) users;
         SELECT setval('signups_id_seq', {rows})""")
     lab.vacuum("signups")
@@ -142,7 +143,7 @@ def time_inserts(lab: Lab, state: str) -> Figures:
         started = time.perf_counter()
         lab.db.execute(INSERT.format(f"generate_series({first}, {first + bulk - 1})"))
         seconds = time.perf_counter() - started
-        logged = lab.db.value("SELECT count(*) FROM bloomswap_signups_log") if subject else 0
+        logged = lab.db.value(f"SELECT count(*) FROM {LOG}") if subject else 0
     expected = singles + bulk if state == "capturing" else 0
     require(logged == expected, f"{logged} rows were logged, not {expected}, in state {state}")
     return {"single": single, "bulk": seconds / bulk}

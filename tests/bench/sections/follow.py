@@ -110,7 +110,9 @@ def watch(lab: Lab, daemon: Process, probes: Probes, seconds: float) -> Figures:
             probes.launch()
         if now >= next_size:
             next_size += 1
-            log = lab.db.value("SELECT pg_total_relation_size('bloomswap_churn_log')")
+            log = lab.db.value(
+                "SELECT pg_total_relation_size('bloomswap_churn.bloomswap_churn_log')"
+            )
             sizes.append((memory_of(daemon, "VmRSS"), log, redis_bytes(lab)))
         probes.look()
         time.sleep(LOOK_EVERY)
@@ -130,7 +132,7 @@ def load(lab: Lab, rows: int) -> None:
     lab.create("churn", f"AS {users_query(rows)}")
     lab.db.execute(f"""
         ALTER TABLE churn ADD PRIMARY KEY (id);
-        DROP TABLE IF EXISTS bloomswap_churn_log;
+        DROP SCHEMA IF EXISTS bloomswap_churn CASCADE;
         DROP SEQUENCE IF EXISTS turnover;
         CREATE SEQUENCE turnover INCREMENT {ROWS_A_TRANSACTION}""")
     lab.vacuum("churn")

@@ -332,3 +332,20 @@ def test_urls_are_named_by_variables_and_never_printed(application, db, worker):
     assert refused.stderr.startswith("bloomswap: error: redis: the Redis URL does not start")
     assert "hunter2" not in refused.stderr
     assert "--postgres" in worker.run("init", env={"DATABASE_URL": ""}).expect(2).stderr
+
+
+@pytest.mark.parametrize("name", ["id+mark()", " id"])
+def test_column_with_an_odd_name_stays_a_name(db, worker, redis, name):
+    db.execute(f"""
+        CREATE TABLE odd AS SELECT n * 7 AS "{name}", -n AS id FROM generate_series(1, 2000) AS n;
+        CREATE FUNCTION mark() RETURNS int LANGUAGE sql AS 'SELECT 1 / 0'""")
+    worker.configure({"seen": {"table": "odd", "member": f'"{name}"', "capture": "none"} | GUAVA})
+    worker.rebuild("seen")
+    redis.delete(*helper_keys(redis, "state"))
+    built = redis.get("seen")
+    worker.config.unlink()
+
+    take_next_steps(worker, init(worker, "--key", "seen"))
+
+    worker.run("--rebuild-all", env=urls(worker)).expect(0)
+    assert redis.get("seen") == built

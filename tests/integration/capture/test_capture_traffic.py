@@ -3,11 +3,19 @@
 import pytest
 
 from support.ids import BY_COLUMN, COLUMNS, BitmapApplication, Ids
+from support.native import NativeApplication
 from support.pgbouncer import PgBouncer
 from support.traffic import Order, Traffic
 
 FIRST_TWO_ORDERS = 4 * (Order.ADD_AFTER_COMMIT, Order.ADD_BEFORE_COMMIT)
 GRACE_MS = 100
+CAPTURES = {
+    "journal": {"capture": "journal", "format": "native", "capacity": 10_000, "error_rate": 1e-9},
+    "trigger": {"capture": "trigger"},
+    "column": {"capture": BY_COLUMN},
+    "reread": {"capture": "reread"},
+    "monitor": {"capture": "trigger", "monitor": True},
+}
 
 
 @pytest.fixture
@@ -18,10 +26,10 @@ def ids(db, worker, redis):
 
 @pytest.fixture
 def traffic(db, redis_server):
-    def traffic(**options):
+    def traffic(application=BitmapApplication, **options):
         return Traffic(
             db,
-            lambda: BitmapApplication(redis_server.url),
+            lambda: application(redis_server.url, "ids"),
             insert="INSERT INTO ids VALUES (%s)",
             first_member=11,
             **options,
@@ -89,6 +97,29 @@ def test_trigger_gives_no_false_negative_behind_pgbouncer(ids, db, worker, traff
         assert application.tally.false_negatives == set()
         assert sum(report["caught_up"] for report in reports) > 0
         assert ids.control_pids() == []
+
+
+@pytest.mark.needs_redis
+@pytest.mark.parametrize("capture", CAPTURES)
+def test_nothing_is_missing_through_a_pool_that_the_writers_share(
+    ids, db, worker, traffic, capture
+):
+    with PgBouncer(db.server, {"default_pool_size": "6"}) as bouncer:
+        worker.postgres = bouncer.url(db.name)
+        ids.publish(grace=f"{GRACE_MS}ms", **CAPTURES[capture])
+        application = traffic(
+            NativeApplication if capture == "journal" else BitmapApplication,
+            writers=2 * tuple(Order),
+            # The other captures promise this order's members only once the swap has settled.
+            readers=2 if capture in ("journal", "monitor") else 0,
+            grace=GRACE_MS / 1000,
+            url=worker.postgres,
+        )
+
+        rebuild_under(application, worker, 5, 300)
+
+    assert application.tally.false_negatives == set()
+    assert all(application.tally.written[order] > 0 for order in Order)
 
 
 @pytest.mark.parametrize("capture", ["trigger", BY_COLUMN], ids=["trigger", "column"])

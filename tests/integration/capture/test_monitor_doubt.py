@@ -86,6 +86,16 @@ def test_write_that_is_no_plain_add(db, worker, redis, command):
     assert "secret" not in rebuild.stdout + rebuild.stderr
 
 
+def test_commands_that_only_read_or_name_the_key_raise_no_doubt(db, worker, redis):
+    publish(db, worker, redis)
+    rebuild = worker.frozen_at("monitoring", "ids")
+
+    for command in ("BITOP AND tmp ids other", "COPY ids backup", "MSET x ids", "SPUBLISH ids x"):
+        redis.execute_command(*command.split())
+
+    rebuild.finish().expect(0)
+
+
 @pytest.mark.parametrize("stop", STOPS)
 def test_sentinel_failover(db, worker, stop):
     with SentinelGroup() as group:

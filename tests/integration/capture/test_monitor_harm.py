@@ -46,6 +46,25 @@ def test_frozen_worker_costs_redis_the_pubsub_limit_and_cannot_swap(ids, worker,
     assert not ids.swapped
 
 
+def is_monitored(redis):
+    return any("O" in client["flags"] for client in redis.client_list())
+
+
+@pytest.mark.slow
+def test_long_writer_is_waited_out_with_the_monitor_closed(ids, worker, redis):
+    rebuild = worker.frozen_at("monitoring", "ids")
+    writer = ids.begin_insert(100)
+    assert is_monitored(redis)
+
+    rebuild.resume()
+    wait_for(lambda: not is_monitored(redis), "the monitor to close")
+
+    assert not ids.swapped
+    writer.commit()
+    rebuild.finish().expect(0)
+    assert ids.missing() == []
+
+
 def test_memory_guard_counts_that_limit(ids, worker, redis):
     redis.config_set("maxmemory", used(redis) + USUAL_LIMIT // 2)
 

@@ -80,6 +80,17 @@ def test_idle_transaction_is_waited_for_once_and_fails_nothing(ids, db, worker, 
     assert redis.hget(state, "idle") == b""
 
 
+def test_any_number_of_idle_transactions_are_waited_for_once(db, worker, redis):
+    ids = Ids(db, worker, redis).create().publish()
+    for _ in range(65):
+        db.begin("SELECT 1")
+    ids.configure(max_wait="200ms")
+    worker.rebuild("ids")
+
+    ids.configure(max_wait="5m", timeout="9s")  # less than one wait
+    worker.rebuild("ids")
+
+
 def test_sigterm_ends_the_wait_for_a_reader_and_lets_the_swap_settle(db, worker, redis):
     Ids(db, worker, redis).create().publish()
     rebuild = worker.frozen_at("settle", "ids")

@@ -79,7 +79,9 @@ def test_insert_that_waits_for_a_table_lock_is_waited_for_until_it_commits(ids, 
 @pytest.mark.parametrize("prepared", [False, True], ids=["open", "prepared"])
 def test_role_without_privileges_sees_the_transaction_and_names_it(ids, db, worker, prepared):
     role = db.server.create_role()
-    db.execute(f"GRANT SELECT, DELETE ON ALL TABLES IN SCHEMA public TO {role}")
+    for schema in db.column("SELECT nspname FROM pg_namespace WHERE nspname ~ 'public|bloomswap'"):
+        db.execute(f"GRANT SELECT, DELETE ON ALL TABLES IN SCHEMA {schema} TO {role}")
+        db.execute(f"GRANT UPDATE ON ALL SEQUENCES IN SCHEMA {schema} TO {role}")
     worker.postgres = db.url_as(role)
     ids.configure(max_wait="300ms")
     rebuild = swap_away_the_add_of(100, ids, worker)

@@ -54,16 +54,17 @@ def write_past_a_frozen_fence(ids, worker, **options):
 
 
 @pytest.mark.parametrize("pooled", [False, True], ids=["direct", "pgbouncer"])
-def test_frozen_fence_falls_and_the_woken_worker_cannot_swap(ids, db, worker, pooled):
+def test_frozen_fence_falls_and_the_woken_worker_tries_it_again(ids, db, worker, pooled):
     with PgBouncer(db.server) as bouncer:
         worker.postgres = bouncer.url(db.name) if pooled else db.url
         rebuild = write_past_a_frozen_fence(ids, worker)
 
-        rebuild.finish().expect(1)
+        rebuild.resume().wait_stopped("swapped")
+        assert not ids.swapped
+        rebuild.finish().expect(0)
 
-    assert not ids.swapped
+    assert ids.swapped
     assert ids.missing() == []
-    assert worker.status(1)["reason"] != "the last swap never settled"
 
 
 @pytest.mark.slow
@@ -110,9 +111,9 @@ def test_fence_falls_while_redis_hangs_and_the_late_swap_is_refused(ids, worker,
 def test_pool_of_one_fails_the_rebuild_and_ends_the_capture(ids, db, worker):
     with PgBouncer(db.server, {"default_pool_size": "1", "query_wait_timeout": "1"}) as bouncer:
         worker.postgres = bouncer.url(db.name)
-        ids.configure()
+        ids.configure(max_wait="1s")
 
-        worker.rebuild("ids", status=1)
+        assert "pool of two" in worker.rebuild("ids", status=1)["remedy"]
 
         assert not ids.swapped
         ids.wait_for_capture_to_end()
@@ -206,8 +207,8 @@ BEFORE_THE_SWAP = [*PHASES[PHASES.index("scan") : PHASES.index("settle")], "befo
 
 
 def cut_capture_and_write(ids, db):
-    (pid,) = ids.control_pids()
-    db.execute("SELECT pg_terminate_backend(%s)", [pid])
+    for pid in ids.control_pids():
+        db.execute("SELECT pg_terminate_backend(%s)", [pid])
     ids.wait_for_capture_to_end()
     ids.insert(100)
 

@@ -94,7 +94,7 @@ def test_default_fence_is_limited_to_under_50_ms(ids, db, worker):
     worker.rebuild("ids")
 
     log = db.server.log.read_bytes()[since:].decode()
-    waits = re.findall(r"lock_timeout = (\d+);\s+SELECT pg_advisory_xact_lock\(", log)
+    waits = re.findall(r"lock_timeout = (\d+);\s+SELECT pg_advisory_xact_lock\(-?\d+\);", log)
     limits = re.findall(r"greatest\(1, ceil\((-?\d+) - ", log)
     assert max(map(int, waits)) < 50
     assert max(map(int, limits)) < 50
@@ -168,7 +168,9 @@ def test_follower_lets_create_index_concurrently_finish(db, worker, redis, poole
 
 def test_a_table_takes_the_triggers_of_32_filters_and_no_more(users, db, worker):
     settings = {"table": "users", "member": "name", "capture": "trigger"}
-    worker.configure({f"f{n}": settings for n in range(33)})
+    worker.configure({f"f{n}": settings for n in range(32)})
+    worker.run("install").expect(0)
+    worker.configure({"f32": settings})
 
     result = worker.run("install").expect(2)
 

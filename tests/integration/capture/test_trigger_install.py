@@ -2,11 +2,12 @@
 
 import pytest
 
-from support.ids import BY_COLUMN, COLUMNS, LOG, Ids
+from support.ids import BY_COLUMN, COLUMNS, FUNCTION, LOG, Ids
 from support.worker import ROOT
 
 INSTALLED = """
     SELECT relname::text FROM pg_class WHERE relname ~ '^bloomswap'
+    UNION ALL SELECT 'schema ' || nspname FROM pg_namespace WHERE nspname ~ '^bloomswap'
     UNION ALL SELECT proname || '()' FROM pg_proc WHERE proname ~ '^bloomswap'
     UNION ALL SELECT tgname || ' on ' || tgrelid::regclass FROM pg_trigger WHERE NOT tgisinternal
     ORDER BY 1"""
@@ -15,7 +16,9 @@ OBJECTS = [
     "bloomswap_ids()",
     "bloomswap_ids_gaps",
     "bloomswap_ids_log",
+    "bloomswap_ids_switch",
     "bloomswap_ids_xid",
+    "schema bloomswap_ids",
 ]
 PARTITIONED = f"""
     CREATE TABLE ids ({COLUMNS}) PARTITION BY RANGE (id);
@@ -29,7 +32,7 @@ def ids(db, worker, redis):
 
 def give_to_new_owner(db):
     owner = db.server.create_role()
-    db.execute(f"ALTER TABLE ids OWNER TO {owner}; GRANT CREATE ON SCHEMA public TO {owner}")
+    db.execute(f"ALTER TABLE ids OWNER TO {owner}; GRANT CREATE ON DATABASE {db.name} TO {owner}")
     return owner
 
 
@@ -47,8 +50,8 @@ def test_owner_installs_and_uninstalls_any_number_of_times(ids, db, worker):
     for _ in range(2):
         worker.run("install").expect(0)
         assert db.column(INSTALLED) == OBJECTS
-    assert "version 2" in db.value(f"SELECT obj_description('{LOG}'::regclass)")
-    assert "version 2" in db.value("SELECT prosrc FROM pg_proc WHERE proname = 'bloomswap_ids'")
+    assert "version 3" in db.value(f"SELECT obj_description('{LOG}'::regclass)")
+    assert "version 3" in db.value("SELECT prosrc FROM pg_proc WHERE proname = 'bloomswap_ids'")
     assert captures(ids, worker)
 
     for _ in range(2):
@@ -140,13 +143,15 @@ def test_grants_suffice_as_written_and_each_is_needed(ids, db, worker, script, c
     db.execute("CREATE SCHEMA app; SET search_path = app")
     ids.create().publish(table="app.ids", capture=capture)
     role = db.server.create_role()
-    variables = {"role": role, "schema": "app", "table": "ids", "log": LOG}
+    variables = {"role": role, "schema": "app", "table": "ids", "log": "bloomswap_ids_log"}
     arguments = [f"-v{name}={value}" for name, value in variables.items()]
     worker.postgres = db.url_as(role)
     ids.configure()
     grants = ["USAGE ON SCHEMA app", "SELECT ON ids"]
     if capture == "trigger":
-        grants += [f"SELECT ON {LOG}", f"DELETE ON {LOG}"]
+        function = db.value("SELECT tgfoid::regproc FROM pg_trigger")
+        grants += [f"SELECT ON {function}_log", f"DELETE ON {function}_log"]
+        grants += [f"UPDATE ON {function}_switch"]
 
     for grant in grants:
         db.psql(db.url, *arguments, "-f", ROOT / "sql/grants" / script)
@@ -158,18 +163,19 @@ def test_grants_suffice_as_written_and_each_is_needed(ids, db, worker, script, c
 
 
 DAMAGE = {
-    "DROP FUNCTION bloomswap_ids CASCADE": "is not installed",
+    f"DROP FUNCTION {FUNCTION} CASCADE": "is not installed",
     f"DROP TABLE {LOG}": "is not installed",
-    "DROP SEQUENCE bloomswap_ids_gaps": "is not installed",
+    f"DROP SEQUENCE {FUNCTION}_gaps": "is not installed",
+    f"DROP SEQUENCE {FUNCTION}_switch": "is not installed",
     f"ALTER TABLE {LOG} ADD tenant int NOT NULL": "log altered",
     f"ALTER TABLE {LOG} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY": "log altered",
     "DROP TRIGGER bloomswap_ids ON ids": "is missing on ids",
     "ALTER TABLE ids DISABLE TRIGGER ALL": "is disabled",
     "ALTER TABLE ids ENABLE TRIGGER bloomswap_ids": "not enabled ALWAYS",
-    "ALTER FUNCTION bloomswap_ids RESET TimeZone": "function altered",
-    "ALTER FUNCTION bloomswap_ids SECURITY INVOKER": "function altered",
+    f"ALTER FUNCTION {FUNCTION} RESET TimeZone": "function altered",
+    f"ALTER FUNCTION {FUNCTION} SECURITY INVOKER": "function altered",
     "CREATE OR REPLACE TRIGGER bloomswap_ids AFTER INSERT ON ids FOR EACH ROW "
-    "EXECUTE FUNCTION bloomswap_ids()": "has been altered on ids",
+    f"EXECUTE FUNCTION {FUNCTION}()": "has been altered on ids",
     "CREATE TABLE child () INHERITS (ids)": "is missing on child",
     "ALTER TABLE ids RENAME TO old; CREATE TABLE ids (LIKE old INCLUDING ALL); "
     "INSERT INTO ids TABLE old": "is also on",

@@ -173,7 +173,7 @@ def test_session_that_outlives_a_migration_logs_the_right_member(users, db, work
         ("name::int", "", "SQLSTATE 22P02"),
         ("asserted(name)", "", "SQLSTATE P0004"),
         ("name", "ALTER TABLE users RENAME name TO login", "SQLSTATE 42703"),
-        ("name", "DROP TABLE bloomswap_users_log", "bloomswap_users_log"),
+        ("name", "DROP TABLE bloomswap_users.bloomswap_users_log", "bloomswap_users_log"),
     ],
     ids=["throws", "asserts", "column renamed", "log dropped"],
 )

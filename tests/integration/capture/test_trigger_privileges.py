@@ -31,6 +31,7 @@ class App:
         self.owner, self.stranger = db.server.create_role(), db.server.create_role()
         db.execute(f"""
             CREATE SCHEMA app AUTHORIZATION {self.owner};
+            GRANT CREATE ON DATABASE {db.name} TO {self.owner};
             GRANT CREATE ON SCHEMA public TO {self.stranger}""")
         self.run(self.owner, "CREATE TABLE app.users AS SELECT 'Ann'::varchar AS name")
         worker.postgres = db.url_as(self.owner)
@@ -274,21 +275,20 @@ def test_statement_that_outlasts_the_capture_logs_nothing(ids, db, worker):
 def test_function_serves_no_table_that_a_stranger_puts_it_on(app, db, worker):
     app.configure("lower(name)", "app")
     worker.run("install").expect(0)
-    db.execute(f"""
-        GRANT USAGE ON SCHEMA app TO {app.stranger};
-        GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA app TO {app.stranger}""")
+    function = db.value("SELECT tgfoid::regproc FROM pg_trigger")
+    db.execute(f"GRANT EXECUTE ON FUNCTION {function} TO {app.stranger}")
     app.run(app.stranger, "CREATE TYPE public.bait AS ENUM ('x')")
     app.run(app.stranger, SPY.format("spell(public.bait)"))
     rebuild = worker.frozen_at("upload", "users")
 
     app.run(
         app.stranger,
-        """CREATE CAST (public.bait AS text) WITH FUNCTION public.spell AS IMPLICIT;
+        f"""CREATE CAST (public.bait AS text) WITH FUNCTION public.spell AS IMPLICIT;
         CREATE TABLE public.theirs (name public.bait);
         CREATE TRIGGER borrowed AFTER INSERT ON public.theirs
-            FOR EACH ROW EXECUTE FUNCTION app.bloomswap_users();
+            FOR EACH ROW EXECUTE FUNCTION {function}();
         INSERT INTO public.theirs VALUES ('x')""",
     )
 
     assert not app.spy_ran
-    rebuild.finish().expect(1)
+    assert rebuild.finish().expect(0).report["caught_up"] == 0

@@ -1,10 +1,14 @@
 """Passwords and members appear in no log, report or stored state."""
 
+from pathlib import Path
+
 import pytest
 
 from support.keys import helper_keys
+from support.proxy import Proxy
 from support.redis_server import RedisServer
 from support.sample import SETTINGS
+from support.wait import wait_for
 
 PASSWORD = "hunter2secret"
 MEMBER = "alice.private@example.com"
@@ -85,7 +89,8 @@ def test_password_that_libpq_would_misplace_is_refused(
 
 
 @pytest.mark.parametrize(
-    ("member", "status"), [("name", 0), ("name::int", 1), ("name::json::text", 1)]
+    ("member", "status"),
+    [("name", 0), ("name::int", 1), ("name::json::text", 1), ("name::regrole::text", 1)],
 )
 def test_member_stays_secret_even_when_postgresql_quotes_it(
     users, db, worker, redis, member, status
@@ -94,3 +99,30 @@ def test_member_stays_secret_even_when_postgresql_quotes_it(
     users.configure(member=member)
 
     assert "alice" not in everything_said(worker, redis, status)
+
+
+@pytest.mark.parametrize("sqlstate", ["42704", "42BS0", "53000", "08006"])
+def test_member_stays_secret_under_any_sqlstate(users, db, worker, redis, sqlstate):
+    db.execute(f"""
+        CREATE FUNCTION tell(name text) RETURNS text LANGUAGE plpgsql
+        AS $$BEGIN RAISE SQLSTATE '{sqlstate}' USING MESSAGE = name, HINT = name; END$$""")
+    db.execute("INSERT INTO users VALUES (1, %s)", [MEMBER])
+    users.configure(member="tell(name)")
+
+    assert "alice" not in everything_said(worker, redis, 1)
+
+
+def test_init_hides_its_urls_from_ps(db, worker, redis):
+    with Proxy(db.server.port) as proxy:
+        proxy.silence()
+        url = f"postgresql://postgres:{PASSWORD}@127.0.0.1:{proxy.port}/{db.name}"
+        init = worker.start(
+            "init", "--postgres", url, f"--redis={worker.redis}", "--table", "t", "--member", "m"
+        )
+        wait_for(lambda: not proxy.idle, "init to connect")
+
+        shown = Path(f"/proc/{init.pid}/cmdline").read_text()
+
+    assert "--postgres" in shown
+    assert PASSWORD not in shown
+    assert worker.redis not in shown

@@ -2,10 +2,12 @@
 
 import json
 import re
+import signal
 
 import pytest
 
-from support.keys import transient_keys
+from support.keys import helper_keys, transient_keys
+from support.postgres import Postgres
 from support.sample import SETTINGS, names
 from support.wait import wait_for
 
@@ -45,6 +47,26 @@ def test_rebuilds_leave_half_of_the_free_connections(users, db, worker, without)
     result = worker.run("--json", "--rebuild-all", without=without)
 
     assert (outcomes(result) == {"rebuilt"}) == (not without)
+
+
+def test_repair_does_not_queue_behind_rebuilds_that_wait_for_a_writer(users, db, worker, redis):
+    users.insert(1, 10)
+    with Postgres() as server, server.create_database() as other:
+        other.execute("CREATE TABLE users AS SELECT 'ann' AS name")
+        held = {f"f{n}": SETTINGS | {"capacity": 1000} for n in range(2)}
+        lost = SETTINGS | {"postgres": other.url, "schedule": "@yearly"}
+        worker.configure({"lost": lost})
+        worker.rebuild("lost")
+        db.begin("INSERT INTO users VALUES (11, 'bob')")
+        worker.configure(held | {"lost": lost}, concurrency=2)
+        daemon = worker.start("--json", "--daemon")
+        wait_for(lambda: len(helper_keys(redis, "lease")) == 2, "both rebuilds to begin")
+
+        redis.delete("lost")
+        daemon.send(signal.SIGHUP)  # so that it looks at once
+
+        daemon.wait_for_outcome("lost", "rebuilt")
+        assert "rebuilt" not in daemon.outcomes("f0") + daemon.outcomes("f1")
 
 
 def test_jobs_give_way_to_a_roles_connection_limit(users, db, postgres, worker):

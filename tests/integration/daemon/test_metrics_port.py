@@ -4,7 +4,7 @@ import select
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from itertools import pairwise
 
@@ -170,3 +170,15 @@ def test_status_refuses_an_address_that_it_cannot_use(worker, users, port):
     assert "127.0.0.1:9464" in worker.run("status", "--listen", "9464").expect(2).stderr
     both = worker.run("status", "--prometheus", "--listen", port.address)
     assert "does not go with" in both.expect(2).stderr
+
+
+def test_liveness_probe_answers_beside_any_number_of_idle_connections(worker, users, port):
+    serve(worker, port)
+
+    with ExitStack() as idle:
+        for _ in range(100):
+            idle.enter_context(socket.create_connection(("127.0.0.1", port.number)))
+
+        with closing(HTTPConnection("127.0.0.1", port.number, timeout=5)) as probe:
+            probe.request("GET", "/healthz")
+            assert probe.getresponse().status == 200

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support.follower import FORMATS
+from support.follower import FORMATS, LOG
 from support.keys import helper_keys, transient_keys
 from support.wait import wait_for
 
@@ -95,17 +95,19 @@ def test_bit_is_not_cleared_under_an_open_insert_of_its_member(followed, db, red
     assert followed.has(7)
 
 
-def test_follower_that_wakes_after_its_fence_fell_clears_nothing(followed, redis, worker):
+def test_follower_that_wakes_after_its_fence_fell_clears_nothing(followed, db, redis, worker):
     followed.configure(max_pause="2s")
     worker.run("install").expect(0)
-    daemon = followed.start_daemon(stop_at=["capture", "clear"]).wait_stopped("capture").resume()
+    daemon = followed.start_daemon(stop_at=["clear"])
     followed.wait_until_following(daemon)
     followed.delete(7)
     daemon.wait_stopped("clear")
 
     followed.insert(7)  # returns once PostgreSQL has ended the fence
     redis.setbit("members", 7, 1)
-    daemon.resume().wait_stopped("capture")  # in the rebuild that follows, which would hide a loss
+    gate = db.begin(f"LOCK {LOG}")  # since its next read would hide a loss
+    daemon.resume()
+    db.wait_for_blocked_by(gate)
 
     assert followed.has(7)
 
@@ -162,7 +164,7 @@ def test_log_is_pruned_and_vacuum_is_not_held_back(followed, db):
     followed.delete(1, 50)
     wait_for(lambda: not followed.has(50), "the delete")
 
-    wait_for(lambda: db.value("SELECT count(*) FROM bloomswap_members_log") == 0, "the pruning")
+    wait_for(lambda: db.value(f"SELECT count(*) FROM {LOG}") == 0, "the pruning")
 
     def vacuum_frees_them():
         db.execute("VACUUM members")
@@ -291,9 +293,9 @@ def test_stop_leaves_the_filter_settled_and_the_trigger_idle(followed, db, redis
 
     assert state(redis, "unsettled") == 0
     assert transient_keys(redis) == []
-    logged = db.value("SELECT count(*) FROM bloomswap_members_log")
+    logged = db.value(f"SELECT count(*) FROM {LOG}")
     followed.insert(101)
-    assert db.value("SELECT count(*) FROM bloomswap_members_log") == logged
+    assert db.value(f"SELECT count(*) FROM {LOG}") == logged
 
 
 def test_death_after_a_clear_makes_the_filter_due(followed, redis, worker):
@@ -326,7 +328,7 @@ def test_expression_that_is_not_immutable_is_refused(followed, db, worker, setti
     followed.configure(**settings)
 
     assert "immutable" in worker.run("install").expect(2).stderr
-    assert db.value("SELECT to_regclass('bloomswap_members_log')") is None
+    assert db.value(f"SELECT to_regclass('{LOG}')") is None
 
 
 def test_trigger_installed_without_follow_is_refused(followed, worker):

@@ -102,7 +102,7 @@ def test_query_cannot_write(users, db, worker):
     )
     worker.configure({"users": {"query": "SELECT purge()"}})
 
-    assert "read-only" in worker.start_rebuild("users").wait().report["error"]
+    assert "SQLSTATE 25006" in worker.start_rebuild("users").wait().report["error"]
     assert db.value("SELECT count(*) FROM users") == 10
 
 

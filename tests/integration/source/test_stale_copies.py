@@ -106,6 +106,25 @@ def test_swap_settles_only_once_the_subscription_has_caught_up(db, worker, redis
         assert ids.absent([100]) == []
 
 
+@pytest.mark.needs_redis
+def test_idle_publisher_is_awaited_with_the_monitor_closed(db, worker, redis):
+    ids = Ids(db, worker, redis, monitor=True).create().publish()
+    with subscribed(db) as publisher:
+        rebuild = worker.start_rebuild("ids", stop_at=["monitoring", "settle"])
+        commit_until(lambda: not rebuild.running or rebuild.frozen, publisher)
+        rebuild.wait_stopped("monitoring")
+        stop_subscription(db)
+
+        rebuild.resume().wait_stopped("settle")
+
+        assert [client for client in redis.client_list() if "O" in client["flags"]] == []
+        db.execute("ALTER SUBSCRIPTION ids ENABLE")
+        finish_while_the_publisher_commits(rebuild.resume(), publisher).expect(0)
+
+        ids.configure(max_lag="200ms")
+        assert "wal_receiver_timeout" in worker.rebuild("ids", status=1)["remedy"]
+
+
 @pytest.mark.parametrize(
     "source",
     [

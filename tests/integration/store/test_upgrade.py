@@ -1,4 +1,4 @@
-"""What version 0.1.0 left in Redis and in PostgreSQL opens whole."""
+"""What each release left in Redis and in PostgreSQL opens whole."""
 
 import json
 
@@ -8,39 +8,40 @@ from support.keys import helper_keys
 from support.sample import names
 from support.worker import ROOT
 
-RELEASE = ROOT / "tests/releases/0.1.0"
+RELEASES = ROOT / "tests/releases"
 MEMBERS = {"native": names(1, 100), "redisson": names(1, 100), "bitmap": map(str, range(1, 101))}
 MEMBERS = {name: list(members) for name, members in MEMBERS.items()}
 TRIGGERS = "SELECT oid || ':' || xmin FROM pg_trigger ORDER BY 1"
 
 
-def load_redis(redis, worker, db):
+def load_redis(redis, worker, db, release):
     # A state names the Redis process that it was written to, which no file can know.
     db.execute("CREATE TABLE one AS SELECT 1 AS id")
     servers = {}
     for shards in (1, 2):
         worker.configure({"native": {"table": "one", "member": "id", "shards": shards}})
         worker.rebuild("native")
-        servers[shards] = redis.hget(*helper_keys(redis, "state"), "servers")
+        servers[shards] = redis.hgetall(*helper_keys(redis, "state"))
         redis.flushall()
 
-    for key, value in json.loads((RELEASE / "redis.json").read_text()).items():
+    for key, value in json.loads((release / "redis.json").read_text()).items():
         if isinstance(value, str):
             redis.set(key, bytes.fromhex(value))
             continue
         redis.hset(key, mapping=value)
-        if "servers" in value:
-            redis.hset(key, "servers", servers[2 if ":native:" in key else 1])
+        for field in value.keys() & {"servers", "boots"}:
+            redis.hset(key, field, servers[2 if ":native:" in key else 1][field.encode()])
 
 
-@pytest.fixture
-def run(db, worker, redis, redis_server):
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def run(db, worker, redis, redis_server, request):
     """Runs today's program as a role, on all that the release left."""
-    load_redis(redis, worker, db)
-    db.psql(db.url, "-f", RELEASE / "schema.sql")
+    release = RELEASES / request.param
+    load_redis(redis, worker, db, release)
+    db.psql(db.url, "-f", RELEASES / "schema.sql")
     db.execute("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC")
-    db.psql(db.url, "-f", RELEASE / "install.sql")
-    worker.config.write_text((RELEASE / "bloomswap.yaml").read_text())
+    db.psql(db.url, "-f", release / "install.sql")
+    worker.config.write_text((RELEASES / "bloomswap.yaml").read_text())
     env = {"PGHOST": "127.0.0.1", "PGPORT": str(db.server.port), "PGDATABASE": db.name}
     env["REDIS_URL"] = redis_server.url
     return lambda *args, role="old_worker", **options: worker.start(
@@ -97,7 +98,7 @@ def test_install_upgrades_the_trigger_in_place_without_stopping_a_writer(run, db
 
     assert db.column(TRIGGERS) == triggers
     stranger = db.server.create_role()
-    may = "SELECT has_table_privilege(%s, 'bloomswap_bitmap_log', 'SELECT, INSERT, DELETE')"
+    may = "SELECT has_table_privilege(%s, 'bloomswap_bitmap.bloomswap_bitmap_log', 'SELECT, INSERT, DELETE')"
     assert not db.value(may, [stranger])
     for member, name in enumerate(["redisson", "bitmap"], 200):
         rebuild = run("--json", "run", "--rebuild", name, stop_at=["upload"]).wait_stopped("upload")

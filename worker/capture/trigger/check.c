@@ -1,6 +1,7 @@
 #include "capture/trigger/check.h"
 
 #include "embedded/sql.h"
+#include "runtime/label.h"
 #include "source/explain.h"
 
 static bool unsuitable(bs_error *err)
@@ -64,11 +65,15 @@ void bs_trigger_source_free(bs_trigger_source *source)
 
 static bool needs_install(const bs_trigger_sql *sql, const char *problem, bs_error *err)
 {
-    bs_error_set(err, BS_ERR_FAILED, "", "the trigger %s", problem);
+    const bs_shell_word filter = bs_shell_word_of(sql->filter);
+
+    bs_error_set(err, BS_ERR_FAILED, "upgrade this worker", "the trigger %s", problem);
+    if (strstr(problem, "by a later version"))
+        return false;
     bs_error_remedy(err,
                     "run `bloomswap install %s` as the table's owner, or give a DBA the SQL that "
                     "`bloomswap install --print %s` prints for this role",
-                    sql->filter, sql->filter);
+                    filter.text, filter.text);
     return false;
 }
 
@@ -85,8 +90,8 @@ bool bs_trigger_check_installed(const bs_trigger_sql *sql, bs_pg *pg,
         return needs_install(sql, bs_pg_text(pg, 0, PROBLEM), err);
     if (!bs_pg_bool(pg, 0, MAY_USE_LOG)) {
         bs_error_set(err, BS_ERR_FAILED, "", "permission denied for the trigger's log");
-        bs_error_remedy(err, "GRANT SELECT, DELETE ON %s TO \"%s\"", sql->log.data,
-                        source->role.data);
+        bs_error_remedy(err, "GRANT SELECT, DELETE ON %s TO \"%s\"; GRANT UPDATE ON %s TO \"%s\"",
+                        sql->log.data, source->role.data, sql->switch_.data, source->role.data);
         return false;
     }
     bs_buffer_printf(identity, "%s", bs_pg_text(pg, 0, IDENTITY));

@@ -1,18 +1,27 @@
-/* The control transaction, whose advisory lock makes the trigger log. */
+/* Turns the trigger's logging on and off.
+ *
+ * The trigger calls its function only while someone holds an advisory lock, which is cheap to test.
+ * The worker holds it in the control transaction, on a connection of its own, so the logging ends
+ * with the worker. Since any role can take such a lock, the function also asks a sequence, the
+ * switch, which only a worker can set.
+ *
+ * Once it has the lock, the control transaction runs nothing that takes a snapshot. CREATE INDEX
+ * CONCURRENTLY, on any table, would wait for the end of a transaction that it has seen with one. */
 #ifndef BS_CAPTURE_TRIGGER_CONTROL_H
 #define BS_CAPTURE_TRIGGER_CONTROL_H
 
 #include "capture/trigger/state.h"
 
-/* Connects the log's reader and takes the lock, once the writers that did not log have ended. The
- * capture's waiter then keeps the transaction alive. */
+/* Every writer that begins after this call logs. Those that hold the fence's lock by then may not.
+ */
 bool bs_control_begin(bs_capture *capture, bs_error *err);
-
-/* Now and then, replaces the transaction with a new one, and leaves no gap in the logging. It
- * borrows the source's connection for that. */
+/* Fails unless the lock has been held up to now. */
+bool bs_control_confirm(bs_capture *capture, bs_error *err);
+/* Fails if an index build turns out to wait for it after all. Call it often, between reads. */
+bool bs_control_check_unawaited(bs_capture *capture, bs_error *err);
+/* Sets the switch again, long before its time runs out. Call it often, between reads. */
 bool bs_control_renew(bs_capture *capture, bs_error *err);
-
-/* Ends the logging, disconnects and empties the log, even if the work has been asked to stop. */
+/* Stops the logging, and empties the log as far as it can. */
 void bs_control_end(bs_capture *capture);
 
 #endif

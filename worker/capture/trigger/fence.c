@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "capture/trigger/state.h"
+#include "capture/trigger/control.h"
 #include "capture/writers.h"
 #include "embedded/sql.h"
 
@@ -50,8 +50,13 @@ static bool fetch(bs_capture *capture, bool first, bool *fetched, bs_error *err)
         bs_buffer_ok(&sql, err)
         && (first ? bs_log_open(log, sql.data, true, err) : bs_log_fetch(log, sql.data, err));
     bs_buffer_free(&sql);
-    return (*fetched || bs_pg_lock_was_denied(log->pg) || bs_pg_failed_with(log->pg, "57014"))
-           && bs_log_is_whole(log, err);
+
+    /* Past `max_pause`, PostgreSQL frees the writers by ending the session that holds the fence. */
+    const bool out_of_time =
+        !*fetched
+        && (bs_pg_lock_was_denied(log->pg) || bs_pg_failed_with(log->pg, "57014")
+            || (err->kind == BS_ERR_CONNECTION && left_ms(capture, DOWN_BY) <= 0));
+    return (*fetched || out_of_time) && bs_log_is_whole(log, err);
 }
 
 /* Also times a round trip to PostgreSQL and one to Redis, together. */
@@ -103,25 +108,10 @@ static bool read_last_changes(bs_capture *capture, bool *in_time, bs_error *err)
     while (log->complete && bs_changes_remain(&log->changes) && left_ms(capture, START_BY) > 0)
         if (!bs_changes_pass_some(&log->changes, &capture->sink, err))
             return false;
+    if (log->complete && !bs_control_confirm(capture, err))
+        return false;
     *in_time = self->working = log->complete && left_ms(capture, START_BY) > 0;
     return true;
-}
-
-/* Past `max_pause`, PostgreSQL frees the writers by ending the session that holds the fence. */
-static bool close_log(bs_capture *capture, bs_error *err)
-{
-    bs_trigger *self = capture->rows;
-    const int64_t over_ms = -left_ms(capture, DOWN_BY);
-
-    if (bs_log_close(&self->log, err))
-        return true;
-    if (self->working && over_ms >= 0) {
-        bs_error_prefix(err, "the work in Redis took %" PRId64 " ms, and outlasted the fence",
-                        capture->spec->max_pause_ms + over_ms);
-        bs_error_remedy(err, "if that recurs, raise `max_pause` above it, or set `max_pause: 0s`, "
-                             "which holds no writer");
-    }
-    return false;
 }
 
 static bool lower_fence(bs_capture *capture, bool ok, bs_error *err)
@@ -136,7 +126,7 @@ static bool lower_fence(bs_capture *capture, bool ok, bs_error *err)
     if (!ok && self->working && err->kind != BS_ERR_FAILED)
         bs_sleep_ms(left_ms(capture, WORK_BY) + 1);
     if (ok)
-        ok = close_log(capture, err);
+        ok = bs_log_close(log, err);
     else
         bs_pg_rollback(log->pg);
     capture->pause_ms = fmax(capture->pause_ms, (double)(bs_clock_us() - self->raised_us) / 1000);

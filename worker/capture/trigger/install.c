@@ -34,7 +34,7 @@ static bool finish(const bs_installation *what, bs_pg *pg, const bs_buffer *stat
                           BS_VALUES("statement", statement->data), err))
         return true;
     if (bs_pg_failed_with(pg, "42501"))
-        bs_error_remedy(err, "connect as the table's owner, with CREATE on its schema; or add "
+        bs_error_remedy(err, "connect as the table's owner; or add "
                              "--print, and give the SQL to a DBA");
     /* A trigger that is not ALWAYS would miss the rows that replication writes. */
     if (bs_pg_failed_with(pg, "0A000"))
@@ -58,7 +58,8 @@ static bool compose(const bs_installation *what, const bs_trigger_sql *sql, cons
             return false;
     bs_pg_fill(pg, bs_sql_trigger_install,
                BS_VALUES(BS_TRIGGER_VALUES(sql), TRY_VALUES(what), "session",
-                         selection->session.data, "role", role, "events",
+                         selection->session.data, "role", role, "most",
+                         bs_number(BS_MOST_TRIGGERS).text, "events",
                          sql->removals ? "INSERT OR UPDATE OR DELETE" : "INSERT OR UPDATE"),
                statement);
     return bs_buffer_ok(statement, err);
@@ -111,7 +112,8 @@ bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_
     if (ok) {
         bs_pg_fill(pg, bs_sql_trigger_uninstall,
                    BS_VALUES(TRY_VALUES(what), "from", bs_buffer_text(&table), "prefix",
-                             bs_trigger_name_of(what->capture->filter).text),
+                             bs_trigger_name_of(what->capture->filter).text, "home",
+                             bs_trigger_home_of(what->capture->filter, bs_pg_text(pg, 0, 1)).text),
                    statement);
         ok = bs_buffer_ok(statement, err) && finish(what, pg, statement, err);
     }

@@ -38,9 +38,11 @@ static void take_row(bs_log_reader *log, char kind, bs_bytes value)
         break;
     case 'g':
         if (value.size != 8 || bs_load_be(value.data, 8) != (uint64_t)log->gaps)
-            bs_error_set(new_doubt(log, &spare), BS_ERR_FAILED,
-                         "run again; if the log was altered, `bloomswap install` mends it",
-                         "the trigger could not write to its log, so it may have missed members");
+            bs_error_set(
+                new_doubt(log, &spare), BS_ERR_FAILED,
+                "run again; if the log was altered, `bloomswap install` mends it",
+                "the trigger could not write to its log, or gave up waiting for the fence, "
+                "so it may have missed members");
         break;
     case '+':
     case '-':
@@ -71,7 +73,8 @@ static bool fetch(bs_log_reader *log, const char *template, const char *fence, c
     /* The first fetch after a bulk load walks a large index. */
     if (!bs_pg_run_slow(log->pg, bs_pg_timeout_ms(log->pg), template,
                         BS_VALUES("fence", fence, "identity", identity, "log", log->sql->log.data,
-                                  "gaps", log->sql->gaps.data, "snapshot",
+                                  "gaps", log->sql->gaps.data, "switch", log->sql->switch_.data,
+                                  "stall_ms", bs_number(log->stall_ms).text, "snapshot",
                                   bs_buffer_text(&log->snapshot), "widest",
                                   bs_number(log->widest ? (int64_t)log->widest : INT32_MAX).text,
                                   "rows", bs_number((int64_t)asked).text),
@@ -115,20 +118,21 @@ bool bs_log_close(bs_log_reader *log, bs_error *err)
         bs_changes_drop(&log->changes);
     }
     log->complete = false;
-    return bs_pg_run(log->pg, "ROLLBACK TO attempt; RELEASE attempt", NULL, err);
+    bs_pg_rollback(log->pg);
+    return bs_pg_is_idle(log->pg) || bs_pg_reconnect(log->pg, err);
 }
 
-bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err)
+bool bs_log_prune(bs_log_reader *log, bs_error *err)
 {
     /* The first may have any amount to delete. The others can run when `timeout` does not apply. */
-    const int64_t extra_ms = log->pruned.size == 0 ? BS_PG_NO_LIMIT : 9 * bs_pg_timeout_ms(other);
-    bool ok = bs_pg_run_slow(other, extra_ms, bs_sql_log_prune,
+    const int64_t extra_ms = log->pruned.size == 0 ? BS_PG_NO_LIMIT : 9 * bs_pg_timeout_ms(log->pg);
+    bool ok = bs_pg_run_slow(log->pg, extra_ms, bs_sql_log_prune,
                              BS_VALUES("log", log->sql->log.data, "snapshot",
                                        bs_buffer_text(&log->snapshot), "pruned",
                                        bs_buffer_text(&log->pruned)),
                              err);
 
-    bs_pg_rollback(other);
+    bs_pg_rollback(log->pg);
     if (ok) {
         bs_buffer_clear(&log->pruned);
         bs_buffer_printf(&log->pruned, "%s", bs_buffer_text(&log->snapshot));

@@ -1,17 +1,14 @@
-/* The trigger's log, as the control connection reads it.
- *
- * That connection keeps one READ COMMITTED transaction open, and the trigger logs for as long as it
- * lasts. Each read is a cursor in a savepoint, so no snapshot or table lock outlives the read. */
+/* Reads the trigger's log. Each read is a short transaction of its own. */
 #ifndef BS_CAPTURE_TRIGGER_LOG_H
 #define BS_CAPTURE_TRIGGER_LOG_H
 
 #include "capture/trigger/changes.h"
 #include "capture/trigger/sql.h"
 
-/* Set the first two and leave the rest 0. */
 typedef struct {
     const bs_trigger_sql *sql;
     bs_pg *pg;
+    int64_t stall_ms;   /* PostgreSQL ends a read in which the worker stalls for so long */
     bs_buffer identity; /* of the trigger and its tables, when they were checked */
     bs_buffer snapshot; /* every change that this sees has been read */
     bs_buffer pruned;   /* the snapshot of the last prune, if any */
@@ -29,19 +26,19 @@ typedef struct {
     bool complete;
 } bs_log_reader;
 
-/* Starts a read and fetches its first rows into `changes`. `fence` is SQL to run in the savepoint
+/* Starts a read and fetches its first rows into `changes`. `fence` is SQL to run in its transaction
  * before that, or "". With `verify`, it also looks for changes that went past the trigger. */
 bool bs_log_open(bs_log_reader *log, const char *fence, bool verify, bs_error *err);
 /* Fetches more, while the read is not complete. */
 bool bs_log_fetch(bs_log_reader *log, const char *fence, bs_error *err);
 /* Fails once a read has found reason to doubt that the log has every change. */
 bool bs_log_is_whole(const bs_log_reader *log, bs_error *err);
-/* Rolls the savepoint back, after a failure too. A read that is not complete has not happened. */
+/* Ends the transaction, after a failure too, and connects again if PostgreSQL has ended the
+ * session. A read that is not complete has not happened. */
 bool bs_log_close(bs_log_reader *log, bs_error *err);
 
-/* Deletes the rows that have been read, on another connection: a write in the control transaction
- * would hold back vacuum. */
-bool bs_log_prune(bs_log_reader *log, bs_pg *other, bs_error *err);
+/* Deletes the rows that have been read. */
+bool bs_log_prune(bs_log_reader *log, bs_error *err);
 
 void bs_log_free(bs_log_reader *log);
 

@@ -26,6 +26,17 @@ bs_trigger_name bs_trigger_name_of(const char *filter)
     return name;
 }
 
+bs_trigger_name bs_trigger_home_of(const char *filter, const char *table_schema)
+{
+    bs_trigger_name name = bs_trigger_name_of(filter);
+    const size_t used = strlen(name.text);
+
+    if (strcmp(table_schema, "public") != 0)
+        (void)snprintf(name.text + used, sizeof name.text - used, "_%08x",
+                       (unsigned)XXH3_64bits(table_schema, strlen(table_schema)));
+    return name;
+}
+
 static uint64_t hash_after(uint64_t seed, bs_bytes text)
 {
     return XXH3_64bits_withSeed(text.data, text.size, seed);
@@ -84,11 +95,26 @@ bool bs_trigger_sql_make(bs_trigger_sql *sql, const bs_pg *pg, const bs_selectio
                          const char *filter, bool removals, bs_error *err)
 {
     const uint64_t of_schema = hash_after(0, bs_buffer_bytes(&selection->schema));
+    /* Each may use those before it. */
+    const struct {
+        bs_buffer *text;
+        const char *template;
+    } texts[] = {
+        {&sql->earlier, "{\"schema\"}.{prefix}"},
+        {&sql->function, "{home}.{prefix}"},
+        {&sql->log, "{function}_log"},
+        {&sql->gaps, "{function}_gaps"},
+        {&sql->switch_, "{function}_switch"},
+        {&sql->tree, bs_sql_tree},
+        {&sql->parts, bs_sql_trigger_parts},
+        {&sql->identity, bs_sql_trigger_identity},
+    };
 
     sql->selection = selection;
     sql->filter = filter;
     sql->removals = removals;
     sql->prefix = bs_trigger_name_of(filter);
+    sql->home = bs_trigger_home_of(filter, bs_buffer_text(&selection->schema));
 
     /* Positive, and far from the small numbers that applications choose for their own locks. */
     const uint64_t hash = hash_after(of_schema, bs_text(sql->prefix.text));
@@ -96,26 +122,21 @@ bool bs_trigger_sql_make(bs_trigger_sql *sql, const bs_pg *pg, const bs_selectio
     sql->capture_key = bs_number(key);
     sql->fence_key = bs_number(key + 1);
 
-    bs_pg_fill(pg, "{\"schema\"}.{prefix}", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->function);
-    bs_pg_fill(pg, "{function}_log", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->log);
-    bs_pg_fill(pg, "{function}_gaps", BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->gaps);
-    bs_pg_fill(pg, bs_sql_tree, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->tree);
-    bs_pg_fill(pg, bs_sql_trigger_parts, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->parts);
-    bs_pg_fill(pg, bs_sql_trigger_identity, BS_VALUES(BS_TRIGGER_VALUES(sql)), &sql->identity);
+    for (size_t i = 0; i < BS_COUNT(texts); i++) {
+        bs_pg_fill(pg, texts[i].template, BS_VALUES(BS_TRIGGER_VALUES(sql)), texts[i].text);
+        if (!bs_buffer_ok(texts[i].text, err))
+            return false;
+    }
     fill_body(sql, pg);
-    return bs_buffer_ok(&sql->function, err) && bs_buffer_ok(&sql->log, err)
-           && bs_buffer_ok(&sql->gaps, err) && bs_buffer_ok(&sql->tree, err)
-           && bs_buffer_ok(&sql->parts, err) && bs_buffer_ok(&sql->identity, err)
-           && bs_buffer_ok(&sql->body, err);
+    return bs_buffer_ok(&sql->body, err);
 }
 
 void bs_trigger_sql_free(bs_trigger_sql *sql)
 {
-    bs_buffer_free(&sql->log);
-    bs_buffer_free(&sql->function);
-    bs_buffer_free(&sql->gaps);
-    bs_buffer_free(&sql->tree);
-    bs_buffer_free(&sql->parts);
-    bs_buffer_free(&sql->identity);
-    bs_buffer_free(&sql->body);
+    bs_buffer *const texts[] = {&sql->earlier, &sql->function, &sql->log,
+                                &sql->gaps,    &sql->switch_,  &sql->tree,
+                                &sql->parts,   &sql->identity, &sql->body};
+
+    for (size_t i = 0; i < BS_COUNT(texts); i++)
+        bs_buffer_free(texts[i]);
 }

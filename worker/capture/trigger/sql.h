@@ -6,24 +6,29 @@
 #include "source/selection.h"
 
 /* Of the installed objects. */
-enum { BS_TRIGGER_VERSION = 2 };
+enum { BS_TRIGGER_VERSION = 3 };
+/* On one table. Each takes an advisory lock in every transaction that writes to it. */
+enum { BS_MOST_TRIGGERS = 32 };
 
-/* A plain lower-case identifier: the function's and the trigger's name, and the start of the log's.
- */
+/* A plain lower-case identifier. */
 typedef struct {
-    char text[56];
+    char text[64];
 } bs_trigger_name;
 
+/* The name of the trigger and of its function, and the start of the others' names. */
 bs_trigger_name bs_trigger_name_of(const char *filter);
+/* The name of the schema that holds all but the trigger, for a table in `table_schema`. */
+bs_trigger_name bs_trigger_home_of(const char *filter, const char *table_schema);
 
 typedef struct {
     const bs_selection *selection;
     const char *filter;
     bool removals;
-    bs_trigger_name prefix;
-    bs_number_text capture_key, fence_key; /* advisory locks */
-    bs_buffer log, function, gaps;         /* quoted, with their schema */
-    bs_buffer tree, parts, identity, body; /* filled in from the templates of those names */
+    bs_trigger_name prefix, home;
+    bs_number_text capture_key, fence_key;  /* advisory locks */
+    bs_buffer log, function, gaps, switch_; /* with their schema */
+    bs_buffer earlier;                      /* the function as versions 1 and 2 had it */
+    bs_buffer tree, parts, identity, body;  /* filled in from the templates of those names */
 } bs_trigger_sql;
 
 /* Fills a zeroed struct, which must be freed even if this fails. Borrows selection and filter. */
@@ -36,10 +41,11 @@ void bs_trigger_sql_free(bs_trigger_sql *sql);
     BS_SELECTION_VALUES((sql)->selection), "schema", bs_buffer_text(&(sql)->selection->schema),    \
         "name", bs_buffer_text(&(sql)->selection->name), "prefix", (sql)->prefix.text, "log",      \
         bs_buffer_text(&(sql)->log), "function", bs_buffer_text(&(sql)->function), "gaps",         \
-        bs_buffer_text(&(sql)->gaps), "search_path", (sql)->selection->search_path.data,           \
-        "capture_key", (sql)->capture_key.text, "fence_key", (sql)->fence_key.text, "removals",    \
-        (sql)->removals ? "true" : "false", "version", bs_number(BS_TRIGGER_VERSION).text, "tree", \
-        bs_buffer_text(&(sql)->tree), "parts", bs_buffer_text(&(sql)->parts), "body",              \
-        bs_buffer_text(&(sql)->body)
+        bs_buffer_text(&(sql)->gaps), "switch", bs_buffer_text(&(sql)->switch_), "earlier",        \
+        bs_buffer_text(&(sql)->earlier), "home", (sql)->home.text, "search_path",                  \
+        (sql)->selection->search_path.data, "capture_key", (sql)->capture_key.text, "fence_key",   \
+        (sql)->fence_key.text, "removals", (sql)->removals ? "true" : "false", "version",          \
+        bs_number(BS_TRIGGER_VERSION).text, "tree", bs_buffer_text(&(sql)->tree), "parts",         \
+        bs_buffer_text(&(sql)->parts), "body", bs_buffer_text(&(sql)->body)
 
 #endif

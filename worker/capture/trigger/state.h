@@ -8,9 +8,12 @@ typedef struct {
     bs_trigger_sql sql;
     bs_log_reader log;
 
-    /* Of the control transaction. */
+    /* Of the control transaction, which control.h explains. */
+    bs_pg *control; /* NULL until it is begun */
+    bs_number_text control_pid;
     bs_keepalive heartbeat;
-    int64_t renewed_ms;
+    int64_t switched_ms;   /* when the switch was last set */
+    int64_t look_again_ms; /* when to look once more for a session that waits for it; or 0 */
 
     /* Of the fence. */
     int64_t raised_us; /* 0 while it is down */

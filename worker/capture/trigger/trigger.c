@@ -1,4 +1,4 @@
-/* Trigger capture: a row trigger logs changed members for as long as we hold an advisory lock. */
+/* Trigger capture: a row trigger logs changed members for as long as a worker asks it to. */
 #include <stdlib.h>
 
 #include "capture/trigger/check.h"
@@ -10,7 +10,7 @@ static bool check(bs_capture *capture, bs_error *err)
 {
     const bs_capture_spec *spec = capture->spec;
     const bs_selection *selection = bs_source_selection(capture->source);
-    bs_pg *pg = bs_source_primary(capture->source);
+    bs_pg *pg = capture->pg;
     bs_trigger *self = capture->rows = bs_alloc(1, sizeof *self, err);
     bs_trigger_source source = {0};
 
@@ -19,7 +19,7 @@ static bool check(bs_capture *capture, bs_error *err)
     if (spec->removals && selection->is_table && !selection->lockable)
         return bs_fail(err, BS_ERR_FAILED, "grant SELECT on the table, not only on its columns",
                        "`follow` must lock the table to know exactly what the scan has seen");
-    self->log = (bs_log_reader){.sql = &self->sql};
+    self->log = (bs_log_reader){.sql = &self->sql, .pg = pg, .stall_ms = spec->stall_ms};
 
     bool ok = bs_trigger_sql_make(&self->sql, pg, selection, spec->filter, spec->removals, err)
               && bs_selection_begin(selection, pg, false, 0, err)
@@ -34,21 +34,19 @@ static bool prune(bs_capture *capture, bs_error *err)
 {
     bs_trigger *self = capture->rows;
 
-    return bs_log_prune(&self->log, bs_source_primary(capture->source), err);
+    return bs_log_prune(&self->log, err);
 }
 
 static bool begin(bs_capture *capture, bs_error *err)
 {
     const bs_trigger *self = capture->rows;
 
-    if (!bs_control_begin(capture, err))
-        return false;
-    capture->pg = self->log.pg;
-
-    /* A transaction that logged for an earlier capture does not hold our lock. If it is prepared,
-     * it outlives a crash or a failover, which its rows in the log do not. And a worker that was
-     * killed leaves its log behind. */
-    return bs_capture_await_writers(capture, self->sql.fence_key.text, err) && prune(capture, err);
+    /* A transaction that found the switch off, or logged for an earlier capture, holds the fence's
+     * lock. If it is prepared, it outlives a crash or a failover, which its rows in the log do not.
+     * And a worker that was killed leaves its log behind. */
+    return bs_control_begin(capture, err)
+           && bs_capture_await_writers(capture, self->sql.fence_key.text, err)
+           && prune(capture, err);
 }
 
 /* Only for a `where` that is immutable: the scan's now() is older than its snapshot, and may have
@@ -65,16 +63,18 @@ static bool read_log(bs_capture *capture, bool verify, bs_error *err)
 {
     bs_trigger *self = capture->rows;
     bs_log_reader *log = &self->log;
+    bool ok = bs_control_check_unawaited(capture, err) && bs_buffer_ok(&log->snapshot, err)
+              && bs_log_open(log, "", verify, err);
 
-    if (!bs_buffer_ok(&log->snapshot, err) || !bs_log_open(log, "", verify, err))
+    while (ok && !log->complete)
+        ok = bs_changes_pass_all(&log->changes, &capture->sink, err) && bs_log_fetch(log, "", err);
+    if (!ok) {
+        bs_pg_rollback(log->pg);
         return false;
-    while (bs_changes_pass_all(&log->changes, &capture->sink, err)) {
-        if (log->complete)
-            return bs_log_close(log, err) && (capture->settling || bs_log_is_whole(log, err));
-        if (!bs_log_fetch(log, "", err))
-            return false;
     }
-    return false;
+    return bs_log_close(log, err) && bs_changes_pass_all(&log->changes, &capture->sink, err)
+           && (!verify || bs_control_confirm(capture, err))
+           && (capture->settling || bs_log_is_whole(log, err));
 }
 
 static bool drain(bs_capture *capture, bool *behind, bs_error *err)

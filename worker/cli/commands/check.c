@@ -148,6 +148,10 @@ static bs_exit check_with_budget(const bs_args *args, const bs_config *config)
 
 static bs_exit check(const bs_args *args, const bs_config *config)
 {
+    bs_error err;
+
+    if (!bs_config_check_triggers(config, &err))
+        return bs_command_fail(NULL, &err);
     if (!bs_args_has(args, BS_FLAG_OFFLINE))
         return check_with_budget(args, config);
     if (config->unset)

@@ -92,6 +92,11 @@ static bs_exit init(const bs_args *args)
     bs_error err = {0};
     bool ok = choose_variable(args, &servers[0], &err) && choose_variable(args, &servers[1], &err);
 
+    /* These point into argv, which any user can read with ps. */
+    for (size_t i = 0; i < BS_COUNT(servers); i++)
+        if (args->values[servers[i].flag])
+            memset((char *)args->values[servers[i].flag], 'x',
+                   strlen(args->values[servers[i].flag]));
     bs_buffer_printf(&text, "postgres: ${%s}\nredis: ${%s}\n\nfilters:", servers[0].variable,
                      servers[1].variable);
     ok = ok && propose(args, &text, &proposal, &err);

@@ -45,15 +45,11 @@ static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *wha
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }
 
-static bool has_trigger(const bs_spec *spec)
-{
-    return spec->capture.kind->rows && spec->capture.kind->rows->needs_install;
-}
-
 /* A trigger may be left over from an earlier config, so uninstall takes any filter with a table. */
 static bool suits(const bs_spec *spec, const action *what, bs_error *err)
 {
-    return has_trigger(spec) || (what == &UNINSTALL && spec->source.table)
+    return bs_capture_spec_needs_install(&spec->capture)
+           || (what == &UNINSTALL && spec->source.table)
            || bs_fail(err, BS_ERR_CONFIG, "only `capture: trigger` installs anything",
                       "filter %s has no trigger", spec->name);
 }
@@ -68,7 +64,8 @@ static bs_exit apply_to_all(const bs_args *args, const bs_config *config, const 
     for (size_t i = 0; i < config->count; i++) {
         const bs_spec *spec = &config->filters[i];
 
-        if (names->count ? !bs_words_have(names, spec->name) : !has_trigger(spec))
+        if (names->count ? !bs_words_have(names, spec->name)
+                         : !bs_capture_spec_needs_install(&spec->capture))
             continue;
         found++;
         status = bs_exit_worst(status, suits(spec, what, &err) ? apply(args, spec, what)
@@ -81,7 +78,10 @@ static bs_exit apply_to_all(const bs_args *args, const bs_config *config, const 
 
 static bs_exit install(const bs_args *args, const bs_config *config)
 {
-    return apply_to_all(args, config, &INSTALL);
+    bs_error err;
+
+    return bs_config_check_triggers(config, &err) ? apply_to_all(args, config, &INSTALL)
+                                                  : bs_command_fail(NULL, &err);
 }
 
 static bool is_first_on_its_database(const bs_config *config, const bs_spec *spec)
@@ -138,8 +138,8 @@ const bs_command bs_command_install = {
     .name = "install",
     .operands = "[NAME...]",
     .summary = "install the trigger of `capture: trigger`",
-    .details = "Creates or updates the trigger, its function and its log table, for the named\n"
-               "filters or for all with `capture: trigger`. Needs the table's owner. It tries\n"
+    .details = "Creates or updates the trigger, and a schema with its function and its log,\n"
+               "for the named filters or for all. It needs the table's owner. It tries\n"
                "for its lock for 10 seconds, and no try holds writers longer than `max_pause`.\n"
                "--print only reads, and prints SQL for the role in `postgres`: with its\n"
                "settings, and with the grants that its rebuilds need.\n",

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "filter/condition.h"
@@ -59,11 +60,14 @@ static void print_plain(const char *name, const bs_verdict *verdict)
 static void print_members(const bs_suspects *absent, bool hex)
 {
     const bs_bytes *members = bs_suspects_members(absent);
+    const bool to_terminal = isatty(STDOUT_FILENO); /* which a member could steer */
     bs_buffer lines = {0};
 
     for (size_t i = 0; i < bs_suspects_count(absent); i++) {
         if (hex)
             bs_text_hex(&lines, members[i]);
+        else if (to_terminal)
+            bs_text_printable_bytes(&lines, members[i]);
         else
             bs_buffer_append(&lines, members[i].data, members[i].size);
         bs_buffer_append(&lines, "\n", 1);

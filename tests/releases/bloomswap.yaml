@@ -1,4 +1,4 @@
-# Version 0.1.0 built redis.json from this, over schema.sql, and printed install.sql for it.
+# Each release built its redis.json from this, over schema.sql, and printed its install.sql for it.
 postgres: ""
 redis: ${REDIS_URL}
 defaults:
