@@ -24,8 +24,10 @@ def start_driver() -> Iterator[Callable[[str], Driver]]:
     """Each driver starts once, when a test first needs it."""
     started: dict[str, Driver] = {}
     with ExitStack() as stack:
-        yield lambda name: (
-            started.get(name) or started.setdefault(name, stack.enter_context(running(name)))
+        yield (
+            lambda name: (
+                started.get(name) or started.setdefault(name, stack.enter_context(running(name)))
+            )
         )
 
 

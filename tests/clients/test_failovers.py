@@ -1,12 +1,15 @@
 """Each client takes its answers from the primary, wherever that goes."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
-from support.clients import OLDER, RefusedError, Target, family
+from support.clients import OLDER, RefusedError, Target
 from support.cluster import Cluster
 from support.conformance import await_maybe, drivers, every_version, filled, works
 from support.endpoint import Endpoint
 from support.native import Answer, Client, Status
+from support.proxy import Proxy
 from support.python_client import MEMBERS, create
 from support.sample import names
 from support.sentinel import MASTER
@@ -27,7 +30,7 @@ def endpoint():
         yield endpoint
 
 
-def test_client_that_only_reads_leaves_a_demoted_primary(connect, endpoint):
+def test_client_that_only_reads_leaves_a_demoted_primary(endpoint, connect):
     handle = filled(connect(Target(endpoint.url)))
     assert handle.contains("late") == Answer.ABSENT
 
@@ -38,7 +41,20 @@ def test_client_that_only_reads_leaves_a_demoted_primary(connect, endpoint):
     assert works(handle)
 
 
-def test_replica_neither_answers_nor_takes_an_add(connect, endpoint):
+def test_new_primary_does_not_vouch_for_a_reply_of_the_old_one(endpoint, connect):
+    """Lettuce and ioredis send again, on a new connection, only the commands that had no reply."""
+    with Proxy(urlsplit(endpoint.url).port) as proxy:
+        handle = filled(connect(Target(f"redis://127.0.0.1:{proxy.port}")))
+        endpoint.move()
+        add_at(endpoint.new.url, "late")
+
+        proxy.cut_after(rb":165\r\n(:[01]\r\n){2}")  # the end mark, and the member's two bits
+
+        await_maybe(handle, "late")
+        assert proxy.dropped_replies == 1
+
+
+def test_replica_neither_answers_nor_takes_an_add(endpoint, connect):
     endpoint.move()
     endpoint.old.client.config_set("replica-read-only", "no")
     handle = connect(Target(endpoint.old.url))
@@ -49,7 +65,7 @@ def test_replica_neither_answers_nor_takes_an_add(connect, endpoint):
 
 
 @pytest.mark.parametrize("crash", [False, True], ids=["replaced", "crashed"])
-def test_client_that_only_reads_follows_sentinel(connect, group, crash):
+def test_client_that_only_reads_follows_sentinel(group, connect, crash):
     handle = filled(connect(Target(group.sentinel.url, "sentinel"), timeout=0))
     group.replica.catch_up(group.primary)
     # Sentinel waits four of these periods before it demotes the old primary.
@@ -67,7 +83,7 @@ def test_client_that_only_reads_follows_sentinel(connect, group, crash):
 
 
 @drivers("ioredis")
-def test_ioredis_that_would_not_hear_of_a_failover_is_refused(connect, group):
+def test_ioredis_that_would_not_hear_of_a_failover_is_refused(group, connect):
     with pytest.raises(RefusedError, match="failoverDetector"):
         connect(Target(group.sentinel.url, "sentinel"), option="no-failover-detector")
 
@@ -117,12 +133,13 @@ def replicated(shared_replicated_cluster):
     return cluster
 
 
-def test_client_follows_a_clusters_failover(connect, replicated):
+@pytest.mark.parametrize("crash", [False, True], ids=["replaced", "crashed"])
+def test_client_follows_a_clusters_failover(replicated, connect, crash):
     handle = filled(connect(Target(replicated.url, "cluster"), timeout=0))
     primary = replicated.owner("users")
     replicated.replica_of[primary].catch_up(primary)
 
-    replicated.fail_over(primary, crash=False)
+    replicated.fail_over(primary, crash)
     with Client(replicated.url, "users") as client:
         assert client.add_many(names(101, 150)) == Status.OK
 
@@ -130,40 +147,39 @@ def test_client_follows_a_clusters_failover(connect, replicated):
     wait_for(lambda: handle.answers(names(1, 150)) == {Answer.MAYBE}, "the new primary's answers")
 
 
-READING_REPLICAS = ["lettuce", "go-redis", "ioredis", "node-redis", *OLDER]
-
-
-def check_no_replica_answers(driver, connect, target, replicas):
-    """A client that is set to read from replicas is refused, or else asks the primary anyway."""
-    if family(driver.name) in ("go-redis", "ioredis") and target.topology == "cluster":
-        with pytest.raises(RefusedError, match="replica can miss"):
-            connect(target, option="replica-reads")
-        return
+def check_only_primaries_are_asked(handle, replicas):
     for replica in replicas:
         replica.client.config_resetstat()
 
-    filled(connect(target, option="replica-reads"))
+    filled(handle)
 
     for replica in replicas:
-        assert "cmdstat_bitfield_ro" not in replica.client.info("commandstats")
+        served = replica.client.info("commandstats")
+        assert served.keys().isdisjoint(["cmdstat_bitfield_ro", "cmdstat_getrange"])
 
 
-@drivers(*READING_REPLICAS)
-def test_clusters_replicas_give_no_answer(driver, connect, replicated):
-    target = Target(replicated.url, "cluster")
+@drivers("go-redis", "go-redis-9.7", "ioredis", "ioredis-5", "node-redis", "node-redis-5")
+def test_cluster_client_that_reads_from_replicas_is_refused(replicated, connect):
+    with pytest.raises(RefusedError, match="replica can miss"):
+        connect(Target(replicated.url, "cluster"), option="replica-reads")
 
-    check_no_replica_answers(driver, connect, target, replicated.replica_of.values())
+
+@drivers("lettuce", "lettuce-6")
+def test_lettuce_asks_a_clusters_primaries_whatever_it_is_set_to_read(replicated, connect):
+    handle = connect(Target(replicated.url, "cluster"), option="replica-reads")
+
+    check_only_primaries_are_asked(handle, replicated.replica_of.values())
 
 
-@drivers(*READING_REPLICAS)
-def test_sentinels_replicas_give_no_answer(driver, connect, group):
+@drivers("lettuce", "go-redis", "ioredis", "node-redis", *OLDER)
+def test_sentinels_replica_gives_no_answer(driver, group, connect):
     target = Target(group.sentinel.url, "sentinel")
     wait_for(lambda: group.sentinel.client.sentinel_slaves(MASTER), "Sentinel to find the replica")
 
-    if family(driver.name) == "go-redis":
+    if driver.name.startswith("go-redis"):
         with pytest.raises(RefusedError, match="NewFailoverClient"):
             connect(target, option="replica-reads")
-    elif family(driver.name) == "ioredis":
+    elif driver.name.startswith("ioredis"):
         assert connect(target, option="replica-reads").answers(MEMBERS) == {Answer.UNAVAILABLE}
     else:
-        check_no_replica_answers(driver, connect, target, [group.replica])
+        check_only_primaries_are_asked(connect(target, option="replica-reads"), [group.replica])

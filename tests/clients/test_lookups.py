@@ -59,13 +59,13 @@ def test_flushed_filter_is_unavailable_until_it_is_repaired(users, worker, handl
     assert handle.add("user101") == Status.NO_FILTER
     assert handle.answers(names(1, 101)) == {Answer.UNAVAILABLE}
     assert redis.dbsize() == 0
-    worker.tick()
+    worker.rebuild("users")
     assert handle.answers(names(1, 101)) == {Answer.MAYBE}
 
 
 DAMAGE = {
     "cut short": ["SET", "users", Header(128, 7, 0, 1).packed],
-    "not a native filter": ["SET", "users", bytes(10_000)],
+    "a native filter": ["SET", "users", bytes(10_000)],
     "upgrade": ["SET", "users", b"BSWP\2" + bytes(999)],
     "WRONGTYPE": ["RENAME", "list", "users"],
 }

@@ -22,7 +22,7 @@ LONG_BATCH = names(1, 10_000)  # ten pipelines, for the clients with the shortes
 def patience(driver):
     """The client's default timeout, and room for a loaded machine. Left to themselves, the Redis
     clients would take from ten seconds to for ever."""
-    return (5 if driver.name.startswith("redis-py") else 1) + 5
+    return (5 if driver.name.startswith("redis-py") else 1) + 4
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def deployment(request, redis_server):
 
 
 @pytest.mark.parametrize("outage", [down, frozen])
-def test_outage_costs_a_call_one_timeout_and_then_passes(driver, connect, deployment, outage):
+def test_outage_costs_a_call_one_timeout_and_then_passes(driver, deployment, connect, outage):
     target, servers = deployment
     handle = filled(connect(target, timeout=0))
     newcomer = connect(target, timeout=0)

@@ -171,7 +171,7 @@ class RemoteHandle(Handle):
         return words.split(",") if words else []
 
     def time(self, size: int, seconds: float, members: list[str]) -> float:
-        """Lookups a second, in batches of a size that divides the members. Size 0 is a plain GET."""
+        """Lookups a second, in batches of a size that divides the members. Size 0 is a GET."""
         fields = [size, round(1000 * seconds), *map(spell, members)]
         return float(self._program.call("time", self._name, *fields))
 
@@ -264,8 +264,3 @@ def running(name: str, java_options: Iterable[str] = QUICK_JAVA) -> Iterator[Dri
                 yield Program(name, process)
             finally:
                 process.kill()
-
-
-def family(name: str) -> str:
-    """The current driver of the same Redis client."""
-    return name.rpartition("-")[0] if name in OLDER else name

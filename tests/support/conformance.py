@@ -1,18 +1,20 @@
 """What the files of tests/clients share."""
 
 import signal
+import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from bloomswap._format import hash_member, shard_of
-from support.clients import CURRENT, OLDER, Handle
+from support.clients import CURRENT, OLDER, Handle, environment
 from support.native import Answer, Status
 from support.python_client import MEMBERS
 from support.server import Server
-from support.wait import wait_for
+from support.wait import PATIENCE, wait_for
 
 
 def drivers(*names: str) -> pytest.MarkDecorator:
@@ -83,3 +85,17 @@ class Application:
 
     def close(self) -> None:
         pass
+
+
+def run(*command: object, cwd: Path, **variables: str) -> str:
+    """Runs a program of a toolchain, which must succeed, and returns its output."""
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=environment() | variables,
+        capture_output=True,
+        text=True,
+        timeout=10 * PATIENCE,
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stdout

@@ -1,5 +1,6 @@
 """A loopback TCP proxy that misbehaves on request, as a network does."""
 
+import re
 import socket
 import threading
 import time
@@ -45,6 +46,7 @@ class Proxy:
         self._flowing.set()
         self._refusing = False
         self._bait: bytes | None = None
+        self._last_reply: bytes | None = None
         self._refuse_after_drop = False
         self._acceptor = threading.Thread(target=self._accept)
 
@@ -72,6 +74,10 @@ class Proxy:
         """Lets the next request that holds `text` through, and cuts in place of its reply."""
         self._refuse_after_drop = refuse
         self._bait = text
+
+    def cut_after(self, pattern: bytes) -> None:
+        """Lets replies through to the end of the next match, and cuts in place of the rest."""
+        self._last_reply = pattern
 
     def restore(self) -> None:
         self._bait = None
@@ -127,6 +133,11 @@ class Proxy:
                 if link.doomed:
                     self.dropped_replies += 1
                     self._refusing = self._refuse_after_drop
+                    break
+                if (pattern := self._last_reply) and (match := re.search(pattern, data)):
+                    self._last_reply = None
+                    self.dropped_replies += 1
+                    link.client.sendall(data[: match.end()])
                     break
                 link.client.sendall(data)
         self._flowing.wait()

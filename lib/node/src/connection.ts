@@ -5,19 +5,29 @@ export interface RedisClient {
   sendCommand(...args: never[]): unknown;
 }
 
-type Args = [name: string, ...rest: (string | Buffer)[]];
+type Name = "bitfield_ro" | "eval" | "getrange" | "hello" | "quit";
 
 export interface Command {
   key: string;
-  args: Args;
+  args: [Name, ...(string | Buffer)[]];
 }
 
-interface IORedis {
+// `callBuffer` would do for all of these, but throws in ioredis 5 under enableAutoPipelining.
+interface IORedis extends Record<`${Name}Buffer`, (args: unknown[]) => Promise<unknown>> {
   isCluster: boolean;
-  options: { keyPrefix?: string; scaleReads?: unknown; sentinels?: unknown; failoverDetector?: boolean };
+  options: {
+    keyPrefix?: string;
+    scaleReads?: unknown;
+    sentinels?: unknown;
+    failoverDetector?: boolean;
+  };
   stream?: { cork(): void; uncork(): void };
-  callBuffer(name: string, args: unknown[]): Promise<unknown>;
   disconnect(reconnect: true): void;
+}
+
+interface NodeRedis {
+  _options?: { useReplicas?: boolean };
+  sendCommand(...args: unknown[]): Promise<unknown>;
 }
 
 interface Adapter {
@@ -45,18 +55,21 @@ function adaptIORedis(redis: IORedis): Adapter {
       const { stream } = redis;
       stream?.cork();
       process.nextTick(() => stream?.uncork());
-      return redis.callBuffer(name, rest);
+      return redis[`${name}Buffer`](rest);
     },
     reconnect: () => redis.disconnect(true),
   };
 }
 
-function adaptNodeRedis(redis: { sendCommand(...args: unknown[]): Promise<unknown> }): Adapter {
+function adaptNodeRedis(redis: NodeRedis): Adapter {
+  if (redis._options?.useReplicas) {
+    throw new TypeError("a replica can miss a recent add: pass a cluster without useReplicas");
+  }
   if ("totalClients" in redis) {
     throw new TypeError("a pool splits a pipeline over its connections: pass a single client");
   }
   const clustered = "masters" in redis;
-  const options = { typeMapping: { ["$".charCodeAt(0)]: Buffer }, asap: false };
+  const options = { typeMapping: { ["$".charCodeAt(0)]: Buffer } };
   // A cluster and a sentinel ask whether a replica may answer, which is the `false`.
   const send = ({ key, args }: Command) => {
     if (clustered) return redis.sendCommand(key, false, args, options);
@@ -64,11 +77,11 @@ function adaptNodeRedis(redis: { sendCommand(...args: unknown[]): Promise<unknow
     return redis.sendCommand(args, options);
   };
   // node-redis has no call for this, but dials again when Redis closes the connection.
-  const reconnect = () => void send({ key: "", args: ["QUIT"] }).catch(() => {});
+  const reconnect = () => void send({ key: "", args: ["quit"] }).catch(() => {});
   return { clustered, send, reconnect };
 }
 
-const HELLO: Command = { key: "", args: ["HELLO"] };
+const HELLO: Command = { key: "", args: ["hello"] };
 
 /** The application's client, held to a timeout and to the primary. */
 export class Connection {
@@ -80,7 +93,7 @@ export class Connection {
       throw new TypeError("this is not a Redis client: pass one of ioredis or node-redis");
     }
     this.#adapter =
-      "callBuffer" in redis ? adaptIORedis(redis as unknown as IORedis) : adaptNodeRedis(redis as never);
+      "callBuffer" in redis ? adaptIORedis(redis as never) : adaptNodeRedis(redis as never);
   }
 
   /**
@@ -130,7 +143,8 @@ export class Connection {
   /** Returns why this reply to HELLO does not vouch for the others, if it does not. */
   #doubt(hello: unknown): Error | undefined {
     // A proxy may not know HELLO. It then passes for a primary, which is what it imitates.
-    if (hello instanceof Error) return /^(ERR|NOPERM|NOPROTO) /.test(hello.message) ? undefined : hello;
+    if (hello instanceof Error)
+      return /^(ERR|NOPERM|NOPROTO) /.test(hello.message) ? undefined : hello;
 
     const fields = Array.isArray(hello) ? hello : Object.entries(hello ?? {}).flat();
     const role = String(fields[fields.findIndex((field) => String(field) === "role") + 1]);

@@ -1,7 +1,15 @@
 // Lookups and adds.
 
 import { type Command, Connection, type RedisClient, type Send } from "./connection.js";
-import { END_MARK, HEADER_BYTES, hashOf, journalKey, loadHashes, offsetsOf, shardKey } from "./format.js";
+import {
+  END_MARK,
+  HEADER_BYTES,
+  hashOf,
+  journalKey,
+  loadHashes,
+  offsetsOf,
+  shardKey,
+} from "./format.js";
 import { encode, type Member } from "./member.js";
 import { ADD_SCRIPT } from "./script.js";
 import { type Entry, type Group, Problem, Shards } from "./shards.js";
@@ -157,7 +165,7 @@ export class Filter {
 
   #lookupCommand({ shard, header, entries }: Group): Command {
     const key = shardKey(this.#shards.key, shard);
-    const args: Command["args"] = ["BITFIELD_RO", key, "GET", "u32", "64", "GET", "u32", "96"];
+    const args: Command["args"] = ["bitfield_ro", key, "GET", "u32", "64", "GET", "u32", "96"];
     args.push("GET", "u8", String(8 * HEADER_BYTES + Number(header.bits)));
     for (const { hash } of entries) {
       for (const offset of offsetsOf(hash, header)) args.push("GET", "u1", offset);
@@ -170,7 +178,10 @@ export class Filter {
     const keys = withJournal ? ["2", key, journalKey(key)] : ["1", key];
     const hashes = entries.map(({ hash }) => hash);
     const offsets = hashes.flatMap((hash) => offsetsOf(hash, header));
-    return { key, args: ["EVAL", ADD_SCRIPT, ...keys, header.identity, Buffer.concat(hashes), ...offsets] };
+    return {
+      key,
+      args: ["eval", ADD_SCRIPT, ...keys, header.identity, Buffer.concat(hashes), ...offsets],
+    };
   }
 
   #fail({ shard, entries }: Group, reason: string | Error): void {

@@ -96,7 +96,9 @@ export class Shards {
    */
   async #count(send: Send, search: boolean): Promise<Layout | Problem> {
     let shard = 0;
-    for (const end of search && performance.now() >= this.#nextSearch ? [1, 8, MAX_SHARDS] : [1, 8]) {
+    for (const end of search && performance.now() >= this.#nextSearch
+      ? [1, 8, MAX_SHARDS]
+      : [1, 8]) {
       const places = [];
       while (shard < end) places.push({ shard: shard++, entries: [] });
       let failure: Problem | undefined;
@@ -119,7 +121,7 @@ export class Shards {
     if (!places.length) return [];
     const keys = places.map(({ shard }) => shardKey(this.key, shard));
     const last = String(HEADER_BYTES - 1);
-    const replies = await send(keys.map((key) => ({ key, args: ["GETRANGE", key, "0", last] })));
+    const replies = await send(keys.map((key) => ({ key, args: ["getrange", key, "0", last] })));
     return places.map((place, i) => ({ ...place, header: this.#parse(place.shard, replies[i]) }));
   }
 

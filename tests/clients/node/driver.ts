@@ -14,6 +14,9 @@ const library = process.argv[2];
 const handles = new Map<string, Client & { filter: Filter }>();
 const ignore = () => {};
 
+// node-redis 5 logs some errors, and the standard output is for replies alone.
+console.log = console.error;
+
 async function connectIORedis(topology: string, url: string, option: string): Promise<Client> {
   const { Redis, Cluster }: typeof import("ioredis") = await import(library);
   const nodes = [{ host: "127.0.0.1", port: Number(new URL(url).port) }];
@@ -68,7 +71,11 @@ async function open(name: string, [topology, url, key, timeout, option]: string[
   const connect = library.startsWith("ioredis") ? connectIORedis : connectNodeRedis;
   const client = await connect(topology, url, option);
   try {
-    const filter = new Filter(client.redis, key, Number(timeout) ? { timeout: Number(timeout) } : {});
+    const filter = new Filter(
+      client.redis,
+      key,
+      Number(timeout) ? { timeout: Number(timeout) } : {},
+    );
     handles.set(name, { ...client, filter });
   } catch (error) {
     await client.close();
@@ -86,8 +93,10 @@ function parse(field: string): Member {
 
 function call(filter: Filter, command: string, members: Member[]): Promise<unknown> {
   const one = members.length === 1;
-  if (command === "contains") return one ? filter.contains(members[0]) : filter.containsMany(members);
-  if (command === "may") return one ? filter.mayContain(members[0]) : filter.mayContainMany(members);
+  if (command === "contains")
+    return one ? filter.contains(members[0]) : filter.containsMany(members);
+  if (command === "may")
+    return one ? filter.mayContain(members[0]) : filter.mayContainMany(members);
   return one ? filter.add(members[0]) : filter.addMany(members);
 }
 
@@ -121,6 +130,6 @@ for await (const line of createInterface({ input: process.stdin })) {
   const [id, command, name, ...args] = line.split("\t");
   answer(command, name, args)
     .then((result) => `ok\t${result ?? ""}`, describe)
-    .then((reply) => console.log(`${id}\t${reply.replaceAll("\n", " ")}`));
+    .then((reply) => process.stdout.write(`${id}\t${reply.replaceAll("\n", " ")}\n`));
 }
 process.exit();

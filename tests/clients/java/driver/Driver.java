@@ -34,7 +34,8 @@ import java.util.concurrent.Executors;
 
 /** Serves the requests that tests/support/clients.py describes, through Lettuce. */
 public final class Driver {
-  private record Handle(AbstractRedisClient client, StatefulConnection<?, ?> redis, Filter filter) {}
+  private record Handle(
+      AbstractRedisClient client, StatefulConnection<?, ?> redis, Filter filter) {}
 
   private static final ClientResources RESOURCES = ClientResources.create();
   private static final Map<String, Handle> HANDLES = new ConcurrentHashMap<>();
@@ -76,7 +77,9 @@ public final class Driver {
       default -> {
         Filter filter = HANDLES.get(name).filter;
         String result = call(filter, command, args.stream().map(Driver::member).toList());
-        return result.toLowerCase(Locale.ROOT) + " " + (filter.lastError() == null ? "" : filter.lastError());
+        return result.toLowerCase(Locale.ROOT)
+            + " "
+            + (filter.lastError() == null ? "" : filter.lastError());
       }
     }
     return "";
@@ -86,8 +89,10 @@ public final class Driver {
     Object one = members.size() == 1 ? members.get(0) : null;
     List<?> results =
         switch (command) {
-          case "contains" -> one != null ? List.of(filter.contains(one)) : filter.containsEach(members);
-          case "may" -> one != null ? List.of(filter.mayContain(one)) : filter.mayContainEach(members);
+          case "contains" ->
+              one != null ? List.of(filter.contains(one)) : filter.containsEach(members);
+          case "may" ->
+              one != null ? List.of(filter.mayContain(one)) : filter.mayContainEach(members);
           default -> List.of(one != null ? filter.add(one) : filter.addAll(members));
         };
     return results.stream().map(String::valueOf).collect(joining(","));
@@ -121,9 +126,12 @@ public final class Driver {
       redis = option.equals("unconnected") ? null : client.connect();
     }
     Filter filter =
-        redis == null ? new Filter(((RedisClient) owner)::connect, args.get(2)) : new Filter(redis, args.get(2));
+        redis == null
+            ? new Filter(((RedisClient) owner)::connect, args.get(2))
+            : new Filter(redis, args.get(2));
     long timeout = Long.parseLong(args.get(3));
-    return new Handle(owner, redis, timeout > 0 ? filter.withTimeout(Duration.ofMillis(timeout)) : filter);
+    return new Handle(
+        owner, redis, timeout > 0 ? filter.withTimeout(Duration.ofMillis(timeout)) : filter);
   }
 
   private static Object member(String field) {

@@ -97,7 +97,8 @@ final class Batch {
         fail(part, "it was cut short; rebuild the filter");
       } else {
         var bits = split(reply.subList(2, reply.size()), part.header().hashes()).iterator();
-        part.hashes().forEach(h -> answers.put(h, bits.next().contains(0L) ? Answer.ABSENT : Answer.MAYBE));
+        part.hashes()
+            .forEach(h -> answers.put(h, bits.next().contains(0L) ? Answer.ABSENT : Answer.MAYBE));
       }
     }
     return stale;
@@ -105,7 +106,8 @@ final class Batch {
 
   private List<Group> addTo(List<Group> groups, boolean withJournal) {
     List<Group> parts = new ArrayList<>();
-    groups.forEach(g -> split(g.hashes(), MEMBERS_PER_ADD).forEach(some -> parts.add(g.with(some))));
+    groups.forEach(
+        g -> split(g.hashes(), MEMBERS_PER_ADD).forEach(some -> parts.add(g.with(some))));
     List<Request> requests = parts.stream().map(part -> addRequest(part, withJournal)).toList();
     call.send(requests);
     List<Group> stale = new ArrayList<>();

@@ -26,7 +26,10 @@ public final class Filter {
 
   /** Uses an open connection, with any codec. Sends nothing to Redis. */
   public Filter(StatefulConnection<?, ?> connection, String key) {
-    this(new Connection(() -> CompletableFuture.completedFuture(connection)), shards(key), DEFAULT_TIMEOUT);
+    this(
+        new Connection(() -> CompletableFuture.completedFuture(connection)),
+        shards(key),
+        DEFAULT_TIMEOUT);
     Objects.requireNonNull(connection, "the connection is null");
   }
 
@@ -35,7 +38,10 @@ public final class Filter {
    * succeeds. So the application can start while Redis is down.
    */
   public Filter(Supplier<StatefulConnection<?, ?>> connect, String key) {
-    this(new Connection(() -> CompletableFuture.supplyAsync(connect, Filter::inBackground)), shards(key), DEFAULT_TIMEOUT);
+    this(
+        new Connection(() -> CompletableFuture.supplyAsync(connect, Filter::inBackground)),
+        shards(key),
+        DEFAULT_TIMEOUT);
     Objects.requireNonNull(connect, "the supplier is null");
   }
 
@@ -108,7 +114,8 @@ public final class Filter {
 
   private static Shards shards(String key) {
     if (key == null || key.isEmpty()) {
-      throw new IllegalArgumentException("the key is empty: pass the filter's key from bloomswap.yaml");
+      throw new IllegalArgumentException(
+          "the key is empty: pass the filter's key from bloomswap.yaml");
     }
     return new Shards(new Keys(key));
   }

@@ -20,8 +20,9 @@ record Hash(long high, long low) {
             || member instanceof BigInteger;
     if (!printsAsPostgres && !(member instanceof byte[])) {
       throw new IllegalArgumentException(
-          "a member is a String, byte[], integer or UUID, not %s: pass the text that PostgreSQL prints"
-              .formatted(member == null ? null : member.getClass().getName()));
+          "a member is a String, byte[], integer or UUID, not "
+              + (member == null ? null : member.getClass().getName())
+              + ": pass the text that PostgreSQL prints for it");
     }
     byte[] data = member instanceof byte[] bytes ? bytes : member.toString().getBytes(UTF_8);
     HashValue128 hash = Hashing.xxh3_128().hashBytesTo128Bits(data);

@@ -12,7 +12,9 @@ record Header(int hashes, long stamp, long bits, int shards, byte[] identity) {
   private static final int MAX_HASHES = 64;
   private static final long MAX_BITS = (1L << 32) - 512;
 
-  /** Throws IllegalArgumentException unless this is a valid header, or placeholder, of the shard. */
+  /**
+   * Throws IllegalArgumentException unless this is a valid header, or placeholder, of the shard.
+   */
   static Header parse(byte[] data, int shard) {
     ByteBuffer raw = ByteBuffer.wrap(data.clone());
     if (data.length != BYTES || raw.getInt(0) != MAGIC) {

@@ -14,7 +14,10 @@ import java.util.List;
 
 /** A command with a codec of its own, so that it can go over a connection with any other. */
 final class Request extends CommandOutput<byte[], byte[], List<Object>> {
-  /** Lettuce takes names that are not its own for writes, so no ReadFrom sends them to a replica. */
+  /**
+   * Lettuce takes names that are not its own for writes, so no ReadFrom sends them to a replica.
+   */
+  @SuppressWarnings("deprecation") // Lettuce 7 deprecates name(), which every enum has.
   enum Name implements ProtocolKeyword {
     BITFIELD_RO,
     EVAL,

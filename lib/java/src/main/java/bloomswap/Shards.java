@@ -78,7 +78,8 @@ final class Shards {
     List<Group> unread = new ArrayList<>();
     for (var each : hashes.stream().collect(groupingBy(h -> h.shard(known.count))).entrySet()) {
       Header header = known.headers.get(each.getKey());
-      (header == null ? unread : groups).add(new Group(each.getKey(), header, null, each.getValue()));
+      (header == null ? unread : groups)
+          .add(new Group(each.getKey(), header, null, each.getValue()));
     }
     for (Group group : read(call, unread)) {
       if (group.header != null && !group.header.isPlaceholder() && !isSuspect(group, known)) {
@@ -100,7 +101,8 @@ final class Shards {
     Group failed = null;
     for (int i = 1; i < bounds.length && (failed == null || failed.isMissing()); i++) {
       var places = IntStream.range(bounds[i - 1], bounds[i]);
-      for (Group place : read(call, places.mapToObj(n -> new Group(n, null, null, null)).toList())) {
+      for (Group place :
+          read(call, places.mapToObj(n -> new Group(n, null, null, null)).toList())) {
         if (place.header != null) {
           adopt(place.header.shards());
           return null;
@@ -128,7 +130,9 @@ final class Shards {
       requests.add(request);
     }
     call.send(requests);
-    return IntStream.range(0, groups.size()).mapToObj(i -> parse(groups.get(i), requests.get(i))).toList();
+    return IntStream.range(0, groups.size())
+        .mapToObj(i -> parse(groups.get(i), requests.get(i)))
+        .toList();
   }
 
   private Group parse(Group group, Request request) {
