@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Only fetches the jars of the Spring recipe. test_recipes.py runs javac. -->
+<!-- Only fetches the jars of the Spring recipe. test_web_recipes.py runs javac. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <parent>
