@@ -29,6 +29,7 @@ def test_installed_package_passes_the_clients_tests(tmp_path):
 
     # This Python has pytest and psycopg2, and the path puts the installed packages first.
     tests = [f"tests/integration/client/test_python_{name}.py" for name in ("format", "client")]
+    tests += ["tests/clients/test_lookups.py", "-k", "test_python or redis-py"]
     options = ["-m", "not slow", "-o", "pythonpath=.", "--basetemp", tmp_path / "tests"]
     environment = os.environ | {"PYTHONPATH": str(packages)}
     run(sys.executable, "-m", "pytest", *options, *tests, cwd=ROOT, env=environment)

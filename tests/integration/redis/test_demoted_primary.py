@@ -4,7 +4,7 @@ import pytest
 
 from support.endpoint import Endpoint
 from support.formats import BUILT_IN, Subject
-from support.native import Answer, Client, Status
+from support.native import Client
 from support.sample import names
 from support.suites.demoted_primary import check_contains_follows_the_endpoint
 
@@ -21,28 +21,6 @@ def test_contains_follows_the_endpoint(endpoint, db, worker, format_name):
     subject = Subject(format_name, db, worker, endpoint.old.client)
 
     check_contains_follows_the_endpoint(endpoint, subject, worker)
-
-
-def test_handle_that_only_reads_follows_the_endpoint(endpoint, users, worker):
-    users.publish(100)
-    with Client(endpoint.url, "users") as client:
-        assert client.contains("late") == Answer.ABSENT
-
-        endpoint.move()
-        worker.add("users", ["late"])
-
-        assert client.contains_many(["late", "nobody"]) == [Answer.MAYBE, Answer.ABSENT]
-
-
-def test_replica_neither_answers_nor_takes_an_add(endpoint, users):
-    users.publish(100)
-    endpoint.move()
-    endpoint.old.client.config_set("replica-read-only", "no")
-
-    with Client(endpoint.old.url, "users") as client:
-        assert client.contains("nobody") == Answer.UNAVAILABLE
-        assert "not at a replica" in client.error
-        assert client.add("late") == Status.ERROR
 
 
 def test_worker_writes_nothing_to_a_replica_that_takes_writes(endpoint, users, worker):
