@@ -14,6 +14,7 @@
 #   make test-matrix        the integration tests on other servers, which come from conda-forge
 #   make test-kvrocks       the tests of rebuilding, on Kvrocks
 #   make test-redis-py      the Python client on several versions of redis-py, from PyPI
+#   make test-clients       every client of the native format: conformance, packages and recipes
 #   make test-interop       against the real Redisson, Guava, RedisTemplate, go-zero and Django
 #   make test-interop-long  with 200 rebuilds and 100,000 writes through Redisson
 #   make test-monitoring    the metrics, the alert rules and the dashboard, under promtool
@@ -23,6 +24,7 @@
 #   make test-image         builds the Dockerfile without Docker and runs the image; needs root
 #
 #   make lint               every linter; `make format` mends what it can
+#   make lint-clients       those of Java, Go and Node; `.ci/lint-clients --fix` reformats
 #   make fuzz               the parsers; SECONDS=60 FUZZERS='config url', see tests/fuzz/README.md
 #   make bench              the benchmark; BENCH_ARGS='scan pause' picks parts, '--help' tells more
 #
@@ -147,10 +149,12 @@ test-redis-py-%:
 		$(if $(filter $*,$(REDIS_PY_WITHOUT_CACHE)),,tests/redis_py) $(PYTEST_ARGS) 2>&1); \
 	status=$$?; echo "$$report"; exit $$status
 
-java-build:
-	@packaging/install-packages @python
+java-tools:
 	@command -v javac >/dev/null || packaging/install-packages default-jdk-headless
 	@command -v mvn >/dev/null || packaging/install-packages maven
+
+java-build: java-tools
+	@packaging/install-packages @python
 	PYTHONPATH=tests $(PYTHON) -m support.java
 
 # go-zero brings gRPC and OpenTelemetry along, and optimising those takes longer than the tests.
@@ -170,6 +174,19 @@ test-interop-long: test-build java-build
 test-monitoring: test-build
 	@packaging/install-packages prometheus
 	$(PYTHON) -m pytest $(PYTEST_ARGS) tests/monitoring
+
+# ---- The clients of the native format
+
+.PHONY: java-tools clients-build test-clients lint-clients
+
+clients-build: java-tools
+	tests/clients/build
+
+test-clients: test-build clients-build
+	$(PYTEST) tests/clients $(PYTEST_ARGS)
+
+lint-clients: clients-build
+	.ci/lint-clients
 
 # ---- Tests of the packaging
 
@@ -225,7 +242,7 @@ fuzz:
 			build/fuzz/corpus/$$name tests/fuzz/corpus/$$name; \
 	done
 
-bench: java-build
+bench: java-build clients-build
 	@packaging/install-packages @build @servers @python @test libpostgresql-jdbc-java time
 	@$(call compile,build,-DBLOOMSWAP_TESTS=ON) --target bloomswap bloomswap-hooked bench-load
 	@PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_ARGS)
