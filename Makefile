@@ -245,4 +245,4 @@ fuzz:
 bench: java-build clients-build
 	@packaging/install-packages @build @servers @python @test libpostgresql-jdbc-java time
 	@$(call compile,build,-DBLOOMSWAP_TESTS=ON) --target bloomswap bloomswap-hooked bench-load
-	@PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_ARGS)
+	@PYTHONPATH=tests:lib/python $(PYTHON) -m bench $(BENCH_ARGS)

@@ -104,6 +104,17 @@ def test_adds_survive_a_resize_in_a_cluster(connect, cluster, users, worker):
     assert handle.answers(names(201, 300)) == {Answer.ABSENT}
 
 
+def test_flushed_cluster_is_unavailable_to_old_and_new_clients(connect, cluster):
+    target = Target(cluster.url, "cluster")
+    old = filled(connect(target))
+
+    cluster.reset()
+
+    for handle in (old, connect(target)):
+        assert handle.add(*MEMBERS) == Status.NO_FILTER, handle.error
+        assert handle.answers(MEMBERS) == {Answer.UNAVAILABLE}
+
+
 def test_client_follows_a_slot_that_moves(connect, cluster):
     handle = filled(connect(Target(cluster.url, "cluster")))
 

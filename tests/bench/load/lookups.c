@@ -1,5 +1,6 @@
 /* Looks members up on one connection, through libbloomswap or with BF.* commands, and prints the
- * lookups a second. Every other member is one of users 1 to ROWS, and must read as present. */
+ * lookups a second. Every other member is one of users 1 to ROWS, and must read as present.
+ * With `get` it sends a plain GET in place of each lookup. */
 #include <bloomswap.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,6 +50,11 @@ static void ask_module(batch *self)
     freeReplyObject(reply);
 }
 
+static void get(batch *self)
+{
+    freeReplyObject(checked(self->redis, redisCommand(self->redis, "GET plain")));
+}
+
 static void look_up(batch *self, size_t first, size_t rows)
 {
     for (size_t i = 0; i < self->count; i++) {
@@ -70,24 +76,30 @@ int main(int argc, char **argv)
     char url[64];
 
     if (argc != ARGUMENTS || number(argv[BATCH]) > LARGEST_BATCH)
-        die("usage: bench-lookups library|module PORT KEY ROWS 1..%d MILLISECONDS", LARGEST_BATCH);
+        die("usage: bench-lookups library|module|get PORT KEY ROWS 1..%d MILLISECONDS",
+            LARGEST_BATCH);
     self.key = argv[KEY];
     self.count = (size_t)number(argv[BATCH]);
     snprintf(url, sizeof url, "redis://127.0.0.1:%lld", number(argv[PORT]));
-    if (strcmp(argv[CLIENT], "module") == 0)
+    if (strcmp(argv[CLIENT], "library") != 0)
         self.redis = connect_redis(argv[PORT]);
     else
         self.filter = bloomswap_open_with(
             &(bloomswap_options){.size = sizeof(bloomswap_options), .url = url, .timeout_ms = 5000},
             self.key);
 
+    const bool plain = strcmp(argv[CLIENT], "get") == 0;
     const size_t rows = (size_t)number(argv[ROWS]);
     const int64_t started_us = bs_clock_us();
     const int64_t end_us = started_us + 1000 * number(argv[MILLISECONDS]);
     size_t done = 0;
 
-    for (; bs_clock_us() < end_us; done += self.count)
-        look_up(&self, done, rows);
+    for (; bs_clock_us() < end_us; done += self.count) {
+        if (plain)
+            get(&self);
+        else
+            look_up(&self, done, rows);
+    }
     printf("%f\n", 1e6 * (double)done / (double)(bs_clock_us() - started_us));
     bloomswap_close(self.filter);
     redisFree(self.redis);

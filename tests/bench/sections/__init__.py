@@ -8,6 +8,7 @@ from bench.results import Figures
 from bench.sections import (
     adoption,
     capture,
+    clients,
     follow,
     guest,
     large,
@@ -40,6 +41,7 @@ SECTIONS: dict[str, Section] = {
     "guest": guest,
     "rivals": rivals,
     "lookups": lookups,
+    "clients": clients,
     "capture": capture,
     "monitor": monitor,
     "safety": safety,
