@@ -182,8 +182,9 @@ test-monitoring: test-build
 clients-build: java-tools
 	tests/clients/build
 
+# Only two processes, since each starts its own drivers and clusters.
 test-clients: test-build clients-build
-	$(PYTEST) tests/clients $(PYTEST_ARGS)
+	$(PYTHON) -m pytest --numprocesses 2 tests/clients $(PYTEST_ARGS)
 
 lint-clients: clients-build
 	.ci/lint-clients

@@ -104,6 +104,23 @@ def test_application_can_start_during_an_outage(driver, connect, redis_server, o
     filled(handle)
 
 
+@drivers("lettuce", "ioredis", "node-redis")
+def test_calls_do_not_pile_up_on_a_shared_connection(connect, redis_server, redis):
+    """The other clients take a connection for each call, and close it after a timeout."""
+    create(lambda _: redis_server)
+    handle = filled(connect(timeout=0))
+    redis.config_resetstat()
+
+    with frozen([redis_server]), ThreadPoolExecutor(50) as threads:
+        started = time.monotonic()
+        assert handle.contains("nobody") == Answer.UNAVAILABLE
+        assert set(threads.map(handle.contains, ["nobody"] * 200)) == {Answer.UNAVAILABLE}
+        timeouts = time.monotonic() - started
+
+    wait_for(lambda: handle.contains("nobody") == Answer.ABSENT, "the client to come back")
+    assert redis.info("commandstats")["cmdstat_bitfield_ro"]["calls"] <= timeouts + 10
+
+
 def test_late_reply_reaches_no_later_call(connect, redis_server):
     create(lambda _: redis_server)
     absent = next(m for m in names(101, 200) if shard(m, 8) == shard(MEMBERS[0], 8))

@@ -81,11 +81,13 @@ function adaptNodeRedis(redis: NodeRedis): Adapter {
   return { clustered, send, reconnect };
 }
 
+const SILENCE = new Error("no reply from Redis within the timeout");
 const HELLO: Command = { key: "", args: ["hello"] };
 
 /** The application's client, held to a timeout and to the primary. */
 export class Connection {
   readonly #adapter: Adapter;
+  readonly #silentKeys = new Map<string, number>();
   #nextReconnect = 0;
 
   constructor(redis: RedisClient) {
@@ -105,23 +107,39 @@ export class Connection {
     const failed = new Map<string, Error>();
     let wait = timeout;
     return async (commands) => {
+      for (const key of new Set(commands.map(({ key }) => key))) {
+        if (!failed.has(key) && !this.#mayAsk(key, timeout)) failed.set(key, SILENCE);
+      }
       const fresh = commands.filter(({ key }) => !failed.has(key));
       let timer: NodeJS.Timeout | undefined;
       const expiry = new Promise<Error>((resolve) => {
-        timer = setTimeout(() => {
-          // Other nodes may still answer, but all further waits add up to a third of this one.
-          wait /= 4;
-          resolve(new Error(`no reply from Redis within ${timeout} ms`));
-        }, wait);
+        timer = setTimeout(resolve, wait, SILENCE);
       });
       const replies = fresh.length ? await this.#exchange(fresh, expiry) : [];
       clearTimeout(timer);
-      const all = commands.map(({ key }) => failed.get(key) ?? replies.shift());
-      commands.forEach(({ key }, i) => {
-        if (all[i] instanceof Error) failed.set(key, all[i]);
-      });
-      return all;
+      // After a timeout other nodes may still answer, but further waits add up to a third of it.
+      if (replies.includes(SILENCE)) wait /= 4;
+
+      const byCommand = new Map(fresh.map((command, i) => [command, replies[i]]));
+      for (const [{ key }, reply] of byCommand) {
+        if (reply instanceof Error) failed.set(key, reply);
+        if (reply !== SILENCE) this.#silentKeys.delete(key);
+        else if (!this.#silentKeys.has(key)) this.#silentKeys.set(key, 0);
+      }
+      return commands.map((command) => byCommand.get(command) ?? failed.get(command.key));
     };
+  }
+
+  /**
+   * A command that we gave up on stays in the client's queue. So that a long outage cannot fill the
+   * memory, only one call in each timeout asks for a key that has timed out, until it answers.
+   */
+  #mayAsk(key: string, timeout: number): boolean {
+    const nextTry = this.#silentKeys.get(key);
+    if (nextTry === undefined) return true;
+    if (performance.now() < nextTry) return false;
+    this.#silentKeys.set(key, performance.now() + timeout);
+    return true;
   }
 
   /**
@@ -143,8 +161,9 @@ export class Connection {
   /** Returns why this reply to HELLO does not vouch for the others, if it does not. */
   #doubt(hello: unknown): Error | undefined {
     // A proxy may not know HELLO. It then passes for a primary, which is what it imitates.
-    if (hello instanceof Error)
+    if (hello instanceof Error) {
       return /^(ERR|NOPERM|NOPROTO) /.test(hello.message) ? undefined : hello;
+    }
 
     const fields = Array.isArray(hello) ? hello : Object.entries(hello ?? {}).flat();
     const role = String(fields[fields.findIndex((field) => String(field) === "role") + 1]);

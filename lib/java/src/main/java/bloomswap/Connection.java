@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
@@ -21,6 +22,9 @@ import java.util.function.Supplier;
 
 /** The application's Lettuce connection, held to a timeout and to the primary. */
 final class Connection {
+  private static final String SILENCE = "no reply from Redis within the timeout";
+
+  private final Map<String, Long> silentKeys = new ConcurrentHashMap<>();
   private final Supplier<CompletableFuture<StatefulConnection<?, ?>>> opener;
   private final AtomicLong lastReconnect = new AtomicLong(System.nanoTime() - 1_000_000_000);
   private CompletableFuture<StatefulConnection<?, ?>> opening;
@@ -42,39 +46,62 @@ final class Connection {
    */
   final class Call {
     private final Map<String, String> failedKeys = new HashMap<>();
+    private final long timeoutNanos;
     private long waitNanos;
     private long deadline;
-    private boolean timedOut;
 
     Call(Duration timeout) {
-      waitNanos = timeout.toNanos();
+      timeoutNanos = waitNanos = timeout.toNanos();
     }
 
     /** Fills in each request's reply or failure. A key that has failed is not asked again. */
     void send(List<Request> requests) {
+      for (String key : requests.stream().map(request -> request.key).distinct().toList()) {
+        failedKeys.computeIfAbsent(key, unused -> mayAsk(key) ? null : SILENCE);
+      }
       requests.forEach(request -> request.failure = failedKeys.get(request.key));
       List<Request> fresh = requests.stream().filter(request -> request.failure == null).toList();
-      // After a timeout other nodes may still answer, but further waits add up to a third of it.
-      waitNanos /= timedOut ? 4 : 1;
-      timedOut = false;
       deadline = System.nanoTime() + waitNanos;
-      String doubt = null;
+      String doubt;
       try {
         doubt = fresh.isEmpty() ? null : dispatch(await(open()), fresh);
       } catch (ExecutionException | RuntimeException e) {
         doubt = describe(e);
       }
       for (Request request : fresh) {
-        try {
-          request.failure = doubt;
-          request.reply = doubt == null ? await(request.command) : null;
-        } catch (ExecutionException e) {
-          request.failure = describe(e);
-        }
-        if (request.failure != null) {
-          failedKeys.put(request.key, request.failure);
-          request.command.cancel(false); // Lettuce then does not send it when it reconnects.
-        }
+        collect(request, doubt);
+      }
+      // After a timeout other nodes may still answer, but further waits add up to a third of it.
+      if (fresh.stream().anyMatch(request -> SILENCE.equals(request.failure))) {
+        waitNanos /= 4;
+      }
+    }
+
+    /**
+     * A command that we gave up on stays in Lettuce's queue. So that a long outage cannot fill the
+     * memory, only one call in each timeout asks for a key that has timed out, until it answers.
+     */
+    private boolean mayAsk(String key) {
+      Long nextTry = silentKeys.get(key);
+      long now = System.nanoTime();
+      return nextTry == null
+          || now - nextTry >= 0 && silentKeys.replace(key, nextTry, now + timeoutNanos);
+    }
+
+    private void collect(Request request, String doubt) {
+      try {
+        request.failure = doubt;
+        request.reply = doubt == null ? await(request.command) : null;
+      } catch (ExecutionException e) {
+        request.failure = describe(e);
+      }
+      if (request.failure != null) {
+        failedKeys.put(request.key, request.failure);
+      }
+      if (SILENCE.equals(request.failure)) {
+        silentKeys.putIfAbsent(request.key, System.nanoTime());
+      } else {
+        silentKeys.remove(request.key);
       }
     }
 
@@ -132,19 +159,17 @@ final class Connection {
     private <T> T await(Future<T> future) throws ExecutionException {
       try {
         return future.get(deadline - System.nanoTime(), NANOSECONDS);
-      } catch (TimeoutException e) {
-        timedOut = true;
-        throw new ExecutionException(new TimeoutException("no reply from Redis"));
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new ExecutionException(e);
-      } catch (CancellationException e) {
+      } catch (TimeoutException | CancellationException e) {
         throw new ExecutionException(e);
       }
     }
   }
 
   private static String describe(Exception e) {
-    return String.valueOf(e instanceof ExecutionException ? e.getCause() : e);
+    Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
+    return cause instanceof TimeoutException ? SILENCE : cause.toString();
   }
 }
