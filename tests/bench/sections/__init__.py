@@ -8,6 +8,7 @@ from bench.results import Figures
 from bench.sections import (
     adoption,
     capture,
+    clients,
     follow,
     guest,
     large,
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Section] = {
     "guest": guest,
     "rivals": rivals,
     "lookups": lookups,
+    "clients": clients,
     "capture": capture,
     "monitor": monitor,
     "safety": safety,
