@@ -77,6 +77,19 @@ def db(postgres: Postgres) -> Iterator[Database]:
         yield database
 
 
+@pytest.fixture(scope="session")
+def other_postgres() -> Iterator[Postgres]:
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def other_db(other_postgres: Postgres) -> Iterator[Database]:
+    """On a second server."""
+    with other_postgres.create_database() as database:
+        yield database
+
+
 @pytest.fixture
 def redis_server(shared_redis_server: RedisServer) -> RedisServer:
     shared_redis_server.reset()

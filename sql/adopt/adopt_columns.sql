@@ -2,6 +2,12 @@
 -- catalogs alone, and so locks no table.
 WITH RECURSIVE roots AS (
     SELECT c.oid, c.relname, c.relkind, format('%I.%I', n.nspname, c.relname) AS name,
+-- The pattern of the tables whose names differ from this one's only in their numbers.
+           CASE WHEN c.relname !~ '[0-9]' OR c.relname ~ '"' THEN ''
+                WHEN c.relname ~ '^[a-z0-9_]*$'
+                THEN format('%I.%s', n.nspname, regexp_replace(c.relname, '[0-9]+', '[0-9]+', 'g'))
+                ELSE format('%I."%s"', n.nspname, regexp_replace(c.relname, '[0-9]+', '"[0-9]+"', 'g'))
+           END AS pattern,
            pg_catalog.has_schema_privilege(n.oid, 'USAGE') AS reachable
     FROM pg_catalog.pg_class AS c
     JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
@@ -36,7 +42,9 @@ WITH RECURSIVE roots AS (
     WHERE (typcategory = 'S' OR base::regtype = ANY ('{int2, int4, int8, uuid}'::regtype[]))
       AND {'member'} IN ('', attname::text)
 )
-SELECT name, relname, member, sql, base, lowered, relkind IN ('r', 'p'), live, deleted, readable
+SELECT name, relname, pattern, member, base, relkind IN ('r', 'p'), live, deleted, readable,
+       sql, lowered, CASE WHEN lowered IS NOT NULL THEN format(trimming, sql) END,
+       CASE WHEN lowered IS NOT NULL THEN format(trimming, lowered) END
 FROM (
     TABLE columns
     UNION ALL
@@ -45,5 +53,6 @@ FROM (
     FROM roots WHERE {'expression'} <> '' AND NOT EXISTS (TABLE columns)
 ) AS members
 JOIN roots ON roots.oid = members.root
-LEFT JOIN sizes USING (root)
+LEFT JOIN sizes USING (root),
+(SELECT $$btrim(%s, E' \t\r\n')$$) AS formats (trimming)
 ORDER BY live DESC NULLS LAST, name, attnum

@@ -291,7 +291,7 @@ KINDS = {
 }
 
 # Native comes up more often: its writers, which start no program, are many times faster.
-SETUPS = [(format, capture) for format in FORMATS for capture in ("trigger", "column")]
+SETUPS = [(format, capture) for format in FORMATS for capture in ("trigger", "column", "sources")]
 SETUPS += [("native", "journal")] * 4 + [("native", "trigger")] * 2
 # The last of so many rounds is under `monitor`, and strikes mostly while that is open.
 ROUNDS = 4
@@ -302,6 +302,8 @@ def draw_plan(seed: int, number: int) -> Plan:
     rng = random.Random(f"{seed}/{number}")
     name, kind = list(KINDS.items())[number % len(KINDS)]
     format, capture = rng.choice(SETUPS)
+    if kind.inject is recovery_conflict and capture == "sources":
+        capture = "column"  # its standby is that of one source
     site, phase = rng.choice(kind.sites), rng.choice(kind.phases)
     if number // len(KINDS) % ROUNDS == ROUNDS - 1:
         format, capture = rng.choice([name for name in FORMATS if name != "native"]), "monitor"

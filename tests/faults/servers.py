@@ -14,6 +14,8 @@ from support.sentinel import SentinelGroup
 SCHEMA = """
     CREATE TABLE members (id bigint, updated_at timestamptz DEFAULT clock_timestamp());
     CREATE INDEX ON members (updated_at);
+    CREATE TABLE part_1 (id bigint);
+    CREATE TABLE part_2 (id bigint);
     CREATE TABLE churn AS SELECT 0 AS n;
     -- Always true, but waits while a test holds the lock on the server that runs it.
     CREATE FUNCTION gate(id bigint) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$

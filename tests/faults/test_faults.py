@@ -23,7 +23,7 @@ def test_fault(plan, servers, tmp_path, record_property):
 
 
 @pytest.mark.parametrize("phase", STOPS)
-@pytest.mark.parametrize("capture", ["journal", "trigger", "column"])
+@pytest.mark.parametrize("capture", ["journal", "trigger", "column", "sources"])
 def test_migrations_at_every_stop_point(capture, phase, servers, tmp_path):
     plan = Plan("migration", "single", "native", capture, phase, seed=f"{capture}/{phase}")
 

@@ -34,6 +34,8 @@ CAPTURES: dict[str, dict[str, Any]] = {
     "journal": {"capture": "journal", "grace": "50ms"},
     "trigger": {"capture": "trigger", "max_pause": "10s"},
     "column": {"capture": {"column": "updated_at", "overlap": "10m"}},
+    # Only the writers' table is `members`.
+    "sources": {"capture": "reread", "sources": [{"table": "part_[0-9]"}, {}]},
     # The next upload waits for a frozen worker's monitor.
     "monitor": {"capture": "trigger", "monitor": True, "grace": "50ms", "max_wait": "5s"},
 }
@@ -90,6 +92,10 @@ class Trial(ExitStack):
         self.result: Result | None = None
         self._settings = {"table": "members", "member": "id", "schedule": "@yearly"}
         self._settings |= {"format": plan.format} | FORMATS[plan.format] | CAPTURES[plan.capture]
+        if "sources" in self._settings:
+            # Another spelling of the URL gives the pattern connections of its own.
+            first, second = self._settings["sources"]
+            self._settings["sources"] = [first | {"postgres": f"{self.db.url}?"}, second]
         self._redis = self.site.config
         self._proxies: list[Proxy] = []
         self._durable: set[int] | None = None
@@ -208,8 +214,11 @@ class Trial(ExitStack):
     def _publish(self) -> None:
         for server in self.site.primaries():
             server.reset()
-        self.db.execute("DELETE FROM members")
-        self.db.insert("members", DELETED + KEPT)
+        self.db.execute("DELETE FROM members; DELETE FROM part_1; DELETE FROM part_2")
+        tables = ["members", "part_1", "part_2"] if "sources" in self._settings else ["members"]
+        self.db.insert("members", DELETED)
+        for number, table in enumerate(tables):
+            self.db.insert(table, KEPT[number :: len(tables)])
         self.worker.configure({NAME: self._settings})
         self.worker.config.rename(self.worker.directory / "application.yaml")
         self.configure()
@@ -223,7 +232,7 @@ class Trial(ExitStack):
         assert self.result, "the fault did not end the rebuild"
         tally = self.traffic.tally
         absent = tally.false_negatives
-        if self.plan.capture == "column":
+        if self.plan.capture in ("column", "sources"):
             # It promises newer members only once the swap has settled.
             absent = absent & set(KEPT) | (tally.absent_at_end if not self.result.status else set())
         if self._durable is not None:
@@ -248,7 +257,7 @@ class Trial(ExitStack):
 
         if tick["outcome"] != "rebuilt":
             self.worker.rebuild(NAME)
-        rows = self.db.column("SELECT id FROM members")
+        rows = self.db.column("SELECT id FROM members") + KEPT
         expected = dict.fromkeys(rows, True) | dict.fromkeys(DELETED, False)
         assert self._answers(list(expected)) == expected
         assert self._lifetimes() == dict.fromkeys(self._keys, -1)

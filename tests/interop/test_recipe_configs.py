@@ -9,6 +9,7 @@ import pytest
 from bloomswap import Answer, Filter
 from support import recipes
 from support.kvrocks import Kvrocks
+from support.shards import TABLES, create_shards
 from support.worker import ROOT
 
 
@@ -61,7 +62,7 @@ class TestExpiringTokens:
         assert found() == kept
 
 
-def test_one_query_gives_the_members_of_both_tables(db, worker, redis):
+def test_sources_give_the_members_of_both_tables(db, worker, redis):
     db.execute("""
         CREATE TABLE users (email text, phone text);
         CREATE TABLE invitations (email text);
@@ -81,6 +82,24 @@ def test_one_query_gives_the_members_of_both_tables(db, worker, redis):
     members = ["email:ann", "email:bob", "email:cy", "phone:1", "phone:3", "phone:4"]
     assert set(contacts.contains_many(members)) == {Answer.MAYBE}
     assert contacts.contains("email:withdrawn") == Answer.ABSENT
+
+
+def test_numbered_tables_in_two_databases_forget_their_marked_rows(db, other_db, worker, redis):
+    create_shards([db, other_db], rows=160)
+    for number in range(TABLES):
+        [db, other_db][number % 2].execute(
+            f"ALTER TABLE t_link_{number} ADD del_flag int DEFAULT 0"
+        )
+    recipes.configure(worker, "links")
+    env = {"SHARD_0": db.url, "SHARD_1": other_db.url}
+    assert worker.tick(env=env)["rows"] == 160
+
+    other_db.execute("UPDATE t_link_1 SET del_flag = 1 WHERE id = 17")
+    other_db.execute("CREATE TABLE t_link_16 AS SELECT 'new' AS code, 0 AS del_flag")
+    worker.rebuild("links", env=env)
+
+    answers = worker.run("contains", "links", "code1", "code2", "new", "code17", env=env).stdout
+    assert re.findall(r"^\w+", answers, re.M) == ["maybe", "maybe", "maybe", "absent"]
 
 
 def test_the_icu_collation_lowers_as_python_does(db, worker, redis):

@@ -8,6 +8,8 @@ from support.postgres import Database
 from support.wait import wait_for
 from support.worker import Result, Worker
 
+ROWS = 2_000
+REDISSON = {"format": "redisson", "codec": "kryo5", "capacity": 5_000, "error_rate": 0.03}
 COLUMNS = {"String": "email", "Long": "id", "UUID": "token"}
 
 

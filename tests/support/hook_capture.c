@@ -56,7 +56,7 @@ bool __wrap_bs_readers_await(bs_writers *readers, bs_buffer *idle, bs_waiter *wa
     return hook_is_off("readers") || __real_bs_readers_await(&watched, idle, waiter, err);
 }
 
-bool __wrap_bs_source_reread(bs_source *source, bs_source_mark since, bs_source_mark now,
+bool __wrap_bs_source_reread(bs_source *source, const char *since, const char *now,
                              bs_member_sink sink, bs_error *err)
 {
     return hook_is_off("reread") || __real_bs_source_reread(source, since, now, sink, err);

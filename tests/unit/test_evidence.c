@@ -41,14 +41,15 @@ static void a_column_must_account_for_the_filter(void **state)
     bs_evidence part = column_of(8000);
 
     (void)state;
-    assert_int_equal(confidence(column_of(9600)), BS_SURE);
+    assert_int_equal(confidence(column_of(9900)), BS_SURE);
+    assert_int_equal(confidence(column_of(9700)), BS_LIKELY);
     assert_int_equal(confidence(column_of(13000)), BS_UNCLEAR);
     assert_int_equal(confidence(part), BS_UNCLEAR);
     part.names_column = true;
     assert_int_equal(confidence(part), BS_UNCLEAR);
     part.names_table = true;
     assert_int_equal(confidence(part), BS_LIKELY);
-    part.deleted = 1600;
+    part.deleted = 1900;
     assert_int_equal(confidence(part), BS_SURE);
     part.other_range = true;
     assert_int_equal(confidence(part), BS_UNCLEAR);

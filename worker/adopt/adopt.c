@@ -66,7 +66,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
     bs_spec spec = *self->spec;
     bs_identity found;
     bs_stranger filter = {0};
-    bs_matches matches;
+    bs_matches matches = {0};
 
     if (!bs_identify(self->redis, key, &found, err))
         return false;
@@ -84,6 +84,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
     else if (err->kind == BS_ERR_FAILED)
         bs_log(BS_WARNING, bs_key_label_of(key).text, "passed over: %s", err->cause);
     self->unmatched += !match;
+    bs_matches_free(&matches);
     bs_stranger_close(&filter);
     return ok || (!match && err->kind == BS_ERR_FAILED);
 }
@@ -146,7 +147,7 @@ bool bs_adopt(const bs_spec *spec, const bs_words *keys, bs_observer observer,
     adopter self = {.spec = spec, .context.observer = observer, .proposal = proposal};
 
     self.waiter.context = &self.context;
-    self.catalog = (bs_catalog){.spec = &spec->source, .reader.waiter = &self.waiter};
+    self.catalog = (bs_catalog){.spec = &spec->source, .waiter = &self.waiter};
     self.redis = bs_redis_new(&spec->redis, err);
 
     const bool ok = self.redis && adopt(&self, keys, err) && bs_buffer_ok(&proposal->filters, err);

@@ -5,7 +5,7 @@
 #include "embedded/sql.h"
 
 enum { MOST_TABLES = 2000 };
-enum { TABLE, TABLE_NAME, NAME, QUOTED, TYPE, LOWERED, IS_TABLE, ROWS, DELETED, READABLE };
+enum { TABLE, TABLE_NAME, PATTERN, NAME, TYPE, IS_TABLE, ROWS, DELETED, READABLE, SPELLINGS };
 
 static bool copy(char **field, const char *text, bs_error *err)
 {
@@ -15,25 +15,32 @@ static bool copy(char **field, const char *text, bs_error *err)
     return *field != NULL;
 }
 
-static bool add_column(bs_catalog *self, const bs_pg *pg, size_t row, bs_error *err)
+static bool add_column(bs_catalog *self, const bs_reader *reader, size_t row, bs_error *err)
 {
+    const bs_pg *pg = bs_source_primary(reader->source);
     bs_column *column = &self->columns[self->count++];
-    const char *lowered = bs_pg_text(pg, row, LOWERED);
 
+    *column = (bs_column){.reader = reader};
+    for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
+        const char *sql = bs_pg_text(pg, row, SPELLINGS + (int)spelling);
+
+        if (*sql && !copy(&column->sql[spelling], sql, err))
+            return false;
+    }
     column->type = bs_member_type_of((unsigned)bs_pg_int(pg, row, TYPE));
     column->is_in_table = bs_pg_bool(pg, row, IS_TABLE);
     column->rows = (uint64_t)bs_pg_int(pg, row, ROWS);
     column->deleted = (uint64_t)bs_pg_int(pg, row, DELETED);
     return copy(&column->table, bs_pg_text(pg, row, TABLE), err)
            && copy(&column->table_name, bs_pg_text(pg, row, TABLE_NAME), err)
-           && copy(&column->name, bs_pg_text(pg, row, NAME), err)
-           && copy(&column->sql[BS_AS_IT_IS], bs_pg_text(pg, row, QUOTED), err)
-           && (!*lowered || copy(&column->sql[BS_LOWER_CASE], lowered, err));
+           && copy(&column->pattern, bs_pg_text(pg, row, PATTERN), err)
+           && copy(&column->name, bs_pg_text(pg, row, NAME), err);
 }
 
 /* Takes the rows from `*row` on that are of one table. */
-static bool add_table(bs_catalog *self, const bs_pg *pg, size_t *row, bs_error *err)
+static bool add_table(bs_catalog *self, const bs_reader *reader, size_t *row, bs_error *err)
 {
+    const bs_pg *pg = bs_source_primary(reader->source);
     const char *table = bs_pg_text(pg, *row, TABLE);
     const size_t first = self->count;
     bool whole = true;
@@ -42,7 +49,7 @@ static bool add_table(bs_catalog *self, const bs_pg *pg, size_t *row, bs_error *
         if (self->tables == MOST_TABLES || self->count - first == BS_MOST_COLUMNS
             || !bs_pg_bool(pg, *row, READABLE))
             whole = false;
-        else if (!add_column(self, pg, *row, err))
+        else if (!add_column(self, reader, *row, err))
             return false;
     }
     self->tables += self->count > first;
@@ -50,62 +57,109 @@ static bool add_table(bs_catalog *self, const bs_pg *pg, size_t *row, bs_error *
     return true;
 }
 
-static bool list_columns(bs_catalog *self, const bs_selection *named, bs_error *err)
+static bool list_columns(bs_catalog *self, const bs_reader *reader, const bs_selection *named,
+                         bs_error *err)
 {
-    const bs_source_spec *spec = self->spec;
-    bs_pg *pg = bs_source_primary(self->reader.source);
+    const char *member = self->spec->member;
+    bs_pg *pg = bs_source_primary(reader->source);
 
     if (!bs_pg_run(pg, bs_sql_adopt_columns,
-                   BS_VALUES("table", bs_buffer_text(&named->from), "member",
-                             spec->member ? spec->member : "", "expression",
-                             spec->member ? bs_buffer_text(&named->member) : "", "type",
+                   BS_VALUES("table", bs_buffer_text(&named->from), "member", member ? member : "",
+                             "expression", member ? bs_buffer_text(&named->member) : "", "type",
                              bs_number(named->type.oid).text),
                    err))
         return false;
-    self->columns = bs_alloc(bs_pg_rows(pg), sizeof *self->columns, err);
-    if (!self->columns)
+
+    bs_column *more = reallocarray(self->columns, self->count + bs_pg_rows(pg) + 1, sizeof *more);
+    if (!more) {
+        bs_error_no_memory(err);
         return false;
+    }
+    self->columns = more;
     for (size_t row = 0; row < bs_pg_rows(pg);)
-        if (!add_table(self, pg, &row, err))
+        if (!add_table(self, reader, &row, err))
             return false;
-    return self->count > 0
-           || bs_fail(err, BS_ERR_FAILED,
-                      "check the database and the role's SELECT privilege; an expression in "
-                      "--member needs --table",
-                      "the role can read no text, integer or UUID column%s",
-                      spec->table || spec->member ? " of that name or table" : "");
+    return true;
 }
 
-/* Finds the table as a rebuild would, and tries the member if there is one. */
-static bool list_named_columns(bs_catalog *self, bs_error *err)
+/* Opens the table as a rebuild would, and tries the member if there is one. */
+static bool list_named_columns(bs_catalog *self, const bs_reader *reader, const char *table,
+                               bs_error *err)
 {
-    bs_source_spec spec = *self->spec;
+    const char *member = self->spec->member;
+    const bs_source_spec spec = {.postgres = reader->spec.postgres,
+                                 .table = table,
+                                 .member = member ? member : "",
+                                 .captured = true};
+    bs_source *named = bs_source_connect(&spec, BS_SOURCE_NO_REPLICA, self->waiter, err);
+    const bool ok = named && (!member || bs_source_probe(named, err))
+                    && list_columns(self, reader, bs_source_selection(named), err);
 
-    spec.member = spec.member ? spec.member : "";
-
-    bs_source *named = bs_source_connect(&spec, true, self->reader.waiter, err);
-    const bool ok = named && (!*spec.member || bs_source_probe(named, err))
-                    && list_columns(self, bs_source_selection(named), err);
     bs_source_close(named);
+    return ok;
+}
+
+/* Appends the tables that have a column of the expression, with a NUL after each. */
+static bool guess_tables(const bs_catalog *self, bs_pg *pg, bs_buffer *names, bs_error *err)
+{
+    if (!bs_pg_run(pg, bs_sql_adopt_tables, BS_VALUES("member", self->spec->member), err))
+        return false;
+    for (size_t row = 0; row < bs_pg_rows(pg) && row < MOST_TABLES; row++)
+        bs_buffer_append(names, bs_pg_text(pg, row, 0), strlen(bs_pg_text(pg, row, 0)) + 1);
+    return bs_buffer_ok(names, err);
+}
+
+static bool list_database(bs_catalog *self, const bs_reader *reader, bs_error *err)
+{
+    const bs_source_spec *given = self->spec;
+    const size_t before = self->count;
+    bs_pg *pg = bs_source_primary(reader->source);
+    bs_buffer names = {0};
+    bool ok = given->table ? bs_selection_list_tables(pg, given->table, &names, &(bool){0}, err)
+                           : list_columns(self, reader, &(bs_selection){0}, err);
+
+    if (ok && !given->table && given->member && self->count == before)
+        ok = guess_tables(self, pg, &names, err);
+    /* A table that was only guessed may lack the expression's other columns. */
+    for (size_t at = 0; ok && at < names.size; at += strlen(names.data + at) + 1)
+        ok = list_named_columns(self, reader, names.data + at, err)
+             || (!given->table && err->kind != BS_ERR_CONNECTION && err->kind != BS_ERR_CANCELLED);
+    bs_buffer_free(&names);
     return ok;
 }
 
 bool bs_catalog_open(bs_catalog *catalog, bs_error *err)
 {
-    bs_source_spec *any = &catalog->any_source;
+    const bs_source_spec *given = catalog->spec;
+    size_t databases = 0;
 
-    *any = (bs_source_spec){
-        .postgres = catalog->spec->postgres, .query = "SELECT 1", .captured = true};
-    catalog->reader.source = bs_source_open(any, true, catalog->reader.waiter, err);
-    if (!catalog->reader.source)
+    for (const bs_source_spec *each = given; each; each = each->next)
+        databases++;
+    catalog->readers = bs_alloc(databases, sizeof *catalog->readers, err);
+    if (!catalog->readers)
         return false;
-    return catalog->spec->table ? list_named_columns(catalog, err)
-                                : list_columns(catalog, &(bs_selection){0}, err);
+    for (const bs_source_spec *each = given; each; each = each->next) {
+        bs_reader *reader = &catalog->readers[catalog->databases];
+
+        *reader = (bs_reader){.spec = {each->postgres, .query = "SELECT 1", .captured = true},
+                              .waiter = catalog->waiter,
+                              .number = catalog->databases++};
+        reader->source = bs_source_open(&reader->spec, BS_SOURCE_NO_REPLICA, reader->waiter, err);
+        if (!reader->source || !list_database(catalog, reader, err))
+            return false;
+    }
+    if (catalog->count == 0 && given->member && !given->table)
+        return bs_fail(err, BS_ERR_FAILED, "check --member, or name its table with --table",
+                       "no table that the role can read has the columns that --member needs");
+    return catalog->count > 0
+           || bs_fail(err, BS_ERR_FAILED, "check the database and the role's SELECT privilege",
+                      "the role can read no text, integer or UUID column%s",
+                      given->table ? " of that name or table" : "");
 }
 
 bool bs_catalog_sample(bs_catalog *catalog, bs_error *err)
 {
-    bs_context *context = catalog->reader.waiter->context;
+    bs_context *context = catalog->waiter->context;
     bs_column *columns = catalog->columns;
 
     bs_context_enter(context, "sample");
@@ -113,9 +167,10 @@ bool bs_catalog_sample(bs_catalog *catalog, bs_error *err)
     for (size_t first = 0, end = 0; first < catalog->count; first = end) {
         bool failed;
 
-        while (end < catalog->count && strcmp(columns[end].table, columns[first].table) == 0)
+        while (end < catalog->count && columns[end].reader == columns[first].reader
+               && strcmp(columns[end].table, columns[first].table) == 0)
             end++;
-        if (!bs_columns_sample(&catalog->reader, &columns[first], end - first, &failed, err))
+        if (!bs_columns_sample(&columns[first], end - first, &failed, err))
             return false;
         catalog->tables -= failed;
         catalog->unread += failed;
@@ -129,5 +184,7 @@ void bs_catalog_close(bs_catalog *catalog)
     for (size_t i = 0; i < catalog->count; i++)
         bs_column_free(&catalog->columns[i]);
     free(catalog->columns);
-    bs_source_close(catalog->reader.source);
+    for (size_t i = 0; i < catalog->databases; i++)
+        bs_source_close(catalog->readers[i].source);
+    free(catalog->readers);
 }

@@ -1,16 +1,17 @@
-/* All the columns of a database in which a filter's members may be, each with its sample. */
+/* All the columns in which a filter's members may be, each with its sample. */
 #ifndef BS_ADOPT_CATALOG_H
 #define BS_ADOPT_CATALOG_H
 
 #include "adopt/column.h"
 
-/* Set `spec`, in which `table` and `member` narrow it if they are set, and `reader.waiter`. Zero
- * the rest. */
+/* Set the first two, and zero the rest. `spec` is a list of the databases, and `table` and `member`
+ * in the first narrow the search if they are set. */
 typedef struct {
     const bs_source_spec *spec;
-    bs_reader reader;
-    bs_source_spec any_source; /* the reader's, which only has to reach the primary */
-    bs_column *columns;        /* by table, the largest first */
+    bs_waiter *waiter;
+    bs_reader *readers;
+    size_t databases;
+    bs_column *columns; /* by database and by table, the largest first */
     size_t count;
     size_t tables, unread; /* that were sampled; that could not be, or not wholly */
 } bs_catalog;

@@ -15,6 +15,9 @@ enum {
     READ_MS = 5000,
 };
 
+/* A statement can reach the server's log, so it carries this in place of a member. */
+#define HASH_OF(sql) "pg_catalog.hashtextextended(" sql "::text COLLATE \"C\", 0)"
+
 /* A read that cannot have its lock at once would queue behind a migration. */
 static bool begin(const bs_reader *self, bs_error *err)
 {
@@ -26,10 +29,11 @@ static bool begin(const bs_reader *self, bs_error *err)
 }
 
 typedef struct {
-    const char *table;
+    const bs_column *column;
     bs_member_list **lists; /* one for each column of the result */
     size_t count;
-    size_t most; /* distinct values in each */
+    size_t most;  /* distinct values in each */
+    bool in_step; /* a row with no first value counts in no list */
     bool failed;
 } reading;
 
@@ -41,6 +45,8 @@ static bool collect(bs_pg *pg, const reading *read, bs_error *err)
         for (size_t i = 0; i < read->count; i++) {
             const bs_bytes value = bs_pg_bytes(pg, 0, (int)i);
 
+            if (value.size == 0 && read->in_step)
+                break;
             if (value.size > 0 && read->lists[i]->count < read->most
                 && !bs_member_list_add_new(read->lists[i], value, err))
                 return false;
@@ -50,9 +56,9 @@ static bool collect(bs_pg *pg, const reading *read, bs_error *err)
 }
 
 /* Fails only if the connection does. */
-static bool read_rows(const bs_reader *self, reading *read, const char *template, bs_values values,
-                      bs_error *err)
+static bool read_rows(reading *read, const char *template, bs_values values, bs_error *err)
 {
+    const bs_reader *self = read->column->reader;
     bs_pg *pg = bs_source_primary(self->source);
     const int64_t began_ms = bs_clock_ms();
 
@@ -63,8 +69,8 @@ static bool read_rows(const bs_reader *self, reading *read, const char *template
     if (read->failed && !bs_pg_is_idle(pg))
         return false;
     if (read->failed)
-        bs_context_log(self->waiter->context, BS_INFO, "gave up a read of %s: %s", read->table,
-                       err->cause);
+        bs_context_log(self->waiter->context, BS_INFO, "gave up a read of %s: %s",
+                       read->column->table, err->cause);
     return bs_wait_sleep(self->waiter, bs_clock_ms() - began_ms, err);
 }
 
@@ -81,12 +87,12 @@ static void append_value(const bs_column *column, bs_spelling spelling, bs_buffe
         bs_buffer_printf(values, "%s%s", sql, column->type.kind == BS_VALUE_BYTES ? "" : "::text");
 }
 
-static bool sample(const bs_reader *self, const bs_column *column, reading *read, bs_buffer *values,
-                   int pages, size_t rows, bs_error *err)
+static bool sample(reading *read, bs_buffer *values, int pages, size_t rows, bs_error *err)
 {
+    const bs_column *column = read->column;
     const bool ok =
         bs_buffer_ok(values, err)
-        && read_rows(self, read,
+        && read_rows(read,
                      column->is_in_table ? bs_sql_adopt_sample
                                          : "SELECT {values} FROM {from} LIMIT {rows}",
                      BS_VALUES("values", values->data, "from", column->table, "pages",
@@ -97,55 +103,89 @@ static bool sample(const bs_reader *self, const bs_column *column, reading *read
     return ok;
 }
 
-bool bs_columns_sample(const bs_reader *reader, bs_column *columns, size_t count, bool *failed,
-                       bs_error *err)
+bool bs_columns_sample(bs_column *columns, size_t count, bool *failed, bs_error *err)
 {
-    bs_member_list *lists[BS_MOST_COLUMNS * BS_SPELLINGS];
-    reading read = {.table = columns->table, .lists = lists, .most = FIRST_MEMBERS};
+    bs_member_list *lists[BS_MOST_COLUMNS * BS_COUNT(columns->sample)];
+    reading read = {.column = columns, .lists = lists, .most = FIRST_MEMBERS};
     bs_buffer values = {0};
 
     for (bs_column *column = columns; column < columns + count; column++) {
-        for (bs_spelling spelling = 0; spelling < BS_SPELLINGS && column->sql[spelling];
-             spelling++) {
+        for (bs_spelling spelling = 0; spelling < BS_TRIMMED && column->sql[spelling]; spelling++) {
             append_value(column, spelling, &values);
             lists[read.count++] = &column->sample[spelling];
         }
     }
 
-    const bool ok = sample(reader, columns, &read, &values, FIRST_PAGES, FIRST_ROWS, err);
+    const bool ok = sample(&read, &values, FIRST_PAGES, FIRST_ROWS, err);
     *failed = read.failed;
     return ok;
 }
 
-bool bs_column_sample(const bs_reader *reader, const bs_column *column, bs_spelling spelling,
-                      size_t rows, bs_member_list *members, bs_error *err)
+bool bs_column_sample(const bs_column *column, bs_spelling spelling, size_t rows,
+                      bs_member_list *members, bs_member_list *hashes, bs_error *err)
 {
-    reading read = {.table = column->table, .lists = &members, .count = 1, .most = rows};
+    bs_member_list *lists[] = {members, hashes};
+    reading read = {.column = column, .lists = lists, .count = 2, .most = rows, .in_step = true};
     bs_buffer values = {0};
 
     append_value(column, spelling, &values);
-    return sample(reader, column, &read, &values, SAMPLED_PAGES, rows, err);
+    bs_buffer_printf(&values, ", " HASH_OF("%s") "::text", column->sql[spelling]);
+    return sample(&read, &values, SAMPLED_PAGES, rows, err);
 }
 
-bool bs_column_read_capitals(const bs_reader *reader, const bs_column *column,
-                             bs_member_list members[BS_SPELLINGS], bs_error *err)
+bool bs_column_find_hashes(const bs_column *column, bs_spelling spelling, bs_member_list *hashes,
+                           bs_member_list *found, bool *failed, bs_error *err)
 {
-    bs_member_list *lists[] = {&members[BS_AS_IT_IS], &members[BS_LOWER_CASE]};
-    reading read = {.table = column->table, .lists = lists, .count = 2, .most = EDGE_ROWS};
+    reading read = {.column = column, .lists = &found, .count = 1, .most = hashes->count};
+    const bs_bytes *items = bs_member_list_items(hashes);
+    bs_buffer list = {0};
 
-    return read_rows(reader, &read, bs_sql_adopt_capitals,
-                     BS_VALUES("as_is", column->sql[BS_AS_IT_IS], "lower",
-                               column->sql[BS_LOWER_CASE], "from", column->table, "rows",
-                               bs_number(EDGE_ROWS).text),
-                     err);
+    for (size_t i = 0; i < hashes->count; i++)
+        bs_buffer_printf(&list, "%s%.*s", i > 0 ? "," : "{", (int)items[i].size, items[i].data);
+    bs_buffer_printf(&list, "}");
+
+    const bool ok =
+        bs_buffer_ok(&list, err)
+        && read_rows(
+            &read,
+            "SELECT DISTINCT hash::text FROM (SELECT " HASH_OF(
+                "{member}") " FROM {from}) AS hashes (hash) WHERE hash = ANY ({'list'}::int8[])",
+            BS_VALUES("member", column->sql[spelling], "from", column->table, "list", list.data),
+            err);
+    *failed = read.failed;
+    bs_buffer_free(&list);
+    return ok;
 }
 
-bool bs_column_read_largest(const bs_reader *reader, const bs_column *column,
-                            bs_member_list *members, bs_error *err)
+bool bs_column_read_odd_rows(const bs_column *column, bs_member_list members[BS_SPELLINGS],
+                             bs_error *err)
 {
-    reading read = {.table = column->table, .lists = &members, .count = 1, .most = EDGE_ROWS};
+    enum { KINDS = 3 };
+    bs_member_list *lists[BS_SPELLINGS];
+    reading read = {.column = column, .lists = lists, .count = BS_SPELLINGS, .most = SIZE_MAX};
+    bs_buffer values = {0};
 
-    return read_rows(reader, &read,
+    for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
+        append_value(column, spelling, &values);
+        lists[spelling] = &members[spelling];
+    }
+
+    bool ok = bs_buffer_ok(&values, err);
+    for (int kind = 0; ok && kind < KINDS; kind++)
+        ok = read_rows(&read, bs_sql_adopt_odd_rows,
+                       BS_VALUES("values", values.data, "kind", bs_number(kind).text, "as_is",
+                                 column->sql[BS_AS_IT_IS], "trimmed", column->sql[BS_TRIMMED],
+                                 "from", column->table, "rows", bs_number(EDGE_ROWS).text),
+                       err);
+    bs_buffer_free(&values);
+    return ok;
+}
+
+bool bs_column_read_largest(const bs_column *column, bs_member_list *members, bs_error *err)
+{
+    reading read = {.column = column, .lists = &members, .count = 1, .most = EDGE_ROWS};
+
+    return read_rows(&read,
                      "SELECT id::text FROM (SELECT {member} FROM {from}) AS ids (id) "
                      "WHERE id IS NOT NULL ORDER BY ids.id DESC LIMIT {rows}",
                      BS_VALUES("member", column->sql[BS_AS_IT_IS], "from", column->table, "rows",
@@ -158,13 +198,12 @@ static double number_in(const bs_member_list *list)
     return strtod(bs_buffer_text(&list->bytes), NULL);
 }
 
-bool bs_column_count(const bs_reader *reader, const bs_column *column, bs_spelling spelling,
-                     double *count, bs_error *err)
+bool bs_column_count(const bs_column *column, bs_spelling spelling, double *count, bs_error *err)
 {
     bs_member_list rows = {0}, members = {0}, distinct = {0};
     bs_member_list *lists[] = {&rows, &members, &distinct};
-    reading read = {.table = column->table, .lists = lists, .count = 3, .most = 1};
-    const bool ok = read_rows(reader, &read, bs_sql_adopt_count,
+    reading read = {.column = column, .lists = lists, .count = 3, .most = 1};
+    const bool ok = read_rows(&read, bs_sql_adopt_count,
                               BS_VALUES("member", column->sql[spelling], "from", column->table,
                                         "rows", bs_number(COUNTED_ROWS).text),
                               err);
@@ -179,10 +218,10 @@ bool bs_column_count(const bs_reader *reader, const bs_column *column, bs_spelli
     return ok;
 }
 
-bool bs_column_find_captures(const bs_reader *reader, const bs_column *column, bool *may_install,
-                             bs_buffer *growing, bs_error *err)
+bool bs_column_find_captures(const bs_column *column, bool *may_install, bs_buffer *growing,
+                             bs_error *err)
 {
-    bs_pg *pg = bs_source_primary(reader->source);
+    bs_pg *pg = bs_source_primary(column->reader->source);
 
     if (!bs_pg_run(pg, bs_sql_adopt_capture, BS_VALUES("from", column->table), err))
         return false;
@@ -191,13 +230,44 @@ bool bs_column_find_captures(const bs_reader *reader, const bs_column *column, b
     return bs_buffer_ok(growing, err);
 }
 
+bool bs_column_find_deleted(const bs_column *column, bs_buffer *kept, double *rows, bs_error *err)
+{
+    bs_pg *pg = bs_source_primary(column->reader->source);
+    bs_member_list count = {0};
+    bs_member_list *lists[] = {&count};
+    reading read = {.column = column, .lists = lists, .count = 1, .most = 1};
+
+    if (!bs_pg_run(pg, bs_sql_adopt_kept, BS_VALUES("from", column->table), err))
+        return false;
+    if (bs_pg_rows(pg) == 0)
+        return true;
+    bs_buffer_clear(kept);
+    bs_buffer_printf(kept, "%s", bs_pg_text(pg, 0, 0));
+
+    const bool ok = bs_buffer_ok(kept, err)
+                    && read_rows(&read, "SELECT count(*)::text FROM {from} WHERE NOT ({kept})",
+                                 BS_VALUES("from", column->table, "kept", kept->data), err);
+    *rows += number_in(&count);
+    bs_member_list_free(&count);
+    return ok;
+}
+
+bool bs_columns_are_shards(const bs_column *one, const bs_column *other)
+{
+    return one != other && strcmp(one->name, other->name) == 0
+           && (*one->pattern ? strcmp(one->pattern, other->pattern)
+                             : strcmp(one->table, other->table))
+                  == 0;
+}
+
 void bs_column_free(bs_column *column)
 {
     free(column->table);
+    free(column->pattern);
     free(column->table_name);
     free(column->name);
-    for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
+    for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++)
         free(column->sql[spelling]);
-        bs_member_list_free(&column->sample[spelling]);
-    }
+    for (size_t i = 0; i < BS_COUNT(column->sample); i++)
+        bs_member_list_free(&column->sample[i]);
 }

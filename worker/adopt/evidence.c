@@ -5,7 +5,8 @@
 
 #include "rebuild/encoding_search.h"
 
-/* The share of a filter that estimates may be out by, and the members that a small one may. */
+/* The share of a filter by which two columns must differ, and the members by which the estimate of
+ * a small one may be out. */
 static const double SLACK = 0.05, FEW = 2;
 
 /* The surprise, in nats, of seeing a share where another is expected. */
@@ -34,10 +35,19 @@ double bs_evidence_held(const bs_evidence *evidence)
     return evidence->other_range ? 0 : evidence->values * share_held(evidence);
 }
 
+double bs_evidence_unexplained(const bs_evidence *evidence)
+{
+    /* Over three standard deviations of a count by fill, and a little for the table's statistics.
+     */
+    const double error = sqrt(evidence->members) + evidence->members / 200 + FEW;
+    const double rest = evidence->members - bs_evidence_held(evidence) - evidence->deleted;
+
+    return rest > error ? rest : 0;
+}
+
 bool bs_evidence_has_strays(const bs_evidence *evidence)
 {
-    /* One or two may have been inserted a moment ago. */
-    return 400 * (evidence->sampled - evidence->found) > evidence->sampled;
+    return evidence->found < evidence->sampled || evidence->odd_misses > 0;
 }
 
 bs_confidence bs_evidence_confidence(const bs_evidence *evidence)
@@ -46,10 +56,11 @@ bs_confidence bs_evidence_confidence(const bs_evidence *evidence)
     /* Far more than the filter has means that the count is wrong. */
     const bool holds_most = 2 * held >= members && held <= (1 + 4 * SLACK) * members + FEW;
     const bool fits = holds_most && !bs_evidence_has_strays(evidence);
+    const double unexplained = bs_evidence_unexplained(evidence);
 
-    if (fits && held + evidence->deleted + FEW >= (1 - SLACK) * members)
+    if (fits && unexplained == 0)
         return BS_SURE;
-    if ((fits && evidence->names_table)
+    if ((fits && (evidence->names_table || unexplained <= SLACK * members))
         || (evidence->table_given && (holds_most || evidence->member_given)))
         return BS_LIKELY;
     return BS_UNCLEAR;

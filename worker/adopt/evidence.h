@@ -10,6 +10,7 @@
 
 typedef struct {
     size_t sampled, found; /* distinct members of the column; those of them in the filter */
+    size_t odd_misses;     /* among the rows with capitals, accents or white space at an end */
     double chance;         /* the share of non-members that the filter finds */
     double members;        /* in the filter */
     double values;         /* distinct, in the column */
@@ -26,6 +27,10 @@ bool bs_sample_is_held(size_t found, size_t sampled, double chance);
 
 /* How many of the filter's members are in the column. */
 double bs_evidence_held(const bs_evidence *evidence);
+/* How many are in neither it nor the rows that it has lost; 0 if the estimate's error explains
+ * them.
+ */
+double bs_evidence_unexplained(const bs_evidence *evidence);
 /* Whether the filter lacks some of the rows. The application may spell those in another way, and
  * the `encoding` guard does not notice a few. */
 bool bs_evidence_has_strays(const bs_evidence *evidence);

@@ -2,22 +2,17 @@
 
 #include <math.h>
 
+#include "adopt/sources.h"
 #include "adopt/yaml_writer.h"
 #include "capture/trigger/install.h"
 #include "filter/guard.h"
 #include "output/output.h"
+#include "rebuild/plan.h"
 #include "runtime/label.h"
+#include "store/monitor.h"
 
-static const char *member_of(const bs_match *match)
-{
-    static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-    const bs_column *column = match->column;
-    /* A name that needs quotes for more than its case could be read as SQL without them. */
-    const bool is_plain =
-        column->sql[BS_AS_IT_IS][0] != '"' || !column->name[strspn(column->name, WORD)];
-
-    return match->spelling == BS_AS_IT_IS && is_plain ? column->name : column->sql[match->spelling];
-}
+/* A second read of more rows would keep the monitor open for over a second more. */
+enum { MOST_REREAD_ROWS = 5000000 };
 
 static void describe(const bs_match *match, bs_buffer *out)
 {
@@ -25,12 +20,18 @@ static void describe(const bs_match *match, bs_buffer *out)
 
     bs_buffer_printf(out, "the filter holds %s of %s sampled values of %s in %s",
                      bs_label_count(evidence->found).text, bs_label_count(evidence->sampled).text,
-                     member_of(match), match->column->table);
+                     bs_part_member(match->parts), match->parts->column->table);
+    if (match->count > 1)
+        bs_buffer_printf(out, " and %zu more", match->count - 1);
+    if (evidence->odd_misses > 0)
+        bs_buffer_printf(out, ", but lacks %s with capitals, accents or white space at an end",
+                         bs_label_count(evidence->odd_misses).text);
     if (evidence->other_range)
         bs_buffer_printf(out, ", but its ids end elsewhere");
     else
         bs_buffer_printf(
-            out, ", and that column accounts for about %s of its %s members",
+            out, ", and %s for about %s of its %s members",
+            match->count > 1 ? "those columns account" : "that column accounts",
             bs_label_estimate(fmin(bs_evidence_held(evidence), evidence->members)).text,
             bs_label_estimate(evidence->members).text);
 }
@@ -38,32 +39,21 @@ static void describe(const bs_match *match, bs_buffer *out)
 static void write_evidence(bs_buffer *out, const bs_stranger *filter, const bs_match *match)
 {
     const bool sure = bs_evidence_confidence(&match->evidence) == BS_SURE;
+    const double rest = match->evidence.members - bs_evidence_held(&match->evidence);
     bs_buffer text = {0};
 
     bs_buffer_printf(&text, "a %s match: ", sure ? "sure" : "likely");
     describe(match, &text);
     if (!sure)
         bs_buffer_printf(&text,
-                         "; a rebuild drops the rest, so make sure that they are deleted rows");
+                         "; a rebuild drops the other %s, so make sure that they are deleted rows",
+                         bs_label_estimate(fmax(0, rest)).text);
     if (bs_evidence_has_strays(&match->evidence))
         bs_buffer_printf(&text, ", and not the absent values in another spelling");
     bs_log(sure ? BS_INFO : BS_WARNING, bs_key_label_of(filter->spec.key).text, "%s",
            bs_buffer_text(&text));
     bs_yaml_write_comment(out, "This is %s.", bs_buffer_text(&text));
     bs_buffer_free(&text);
-}
-
-static void write_source(bs_buffer *out, const bs_match *match)
-{
-    const bs_column *column = match->column;
-
-    bs_yaml_write_text(out, "table", column->table);
-    if (match->case_is_unknown && match->spelling == BS_AS_IT_IS)
-        bs_yaml_write_comment(out,
-                              "No row shows whether the application lower-cases it. If it "
-                              "does, write %s.",
-                              column->sql[BS_LOWER_CASE]);
-    bs_yaml_write_text(out, "member", member_of(match));
 }
 
 static void write_encoding(bs_buffer *out, const bs_match *match)
@@ -79,7 +69,10 @@ static void write_encoding(bs_buffer *out, const bs_match *match)
     if (encoding->funnel)
         bs_yaml_write_text(out, "funnel", bs_funnel_names[encoding->funnel]);
     /* Where it decides the bytes, it is pinned against a migration of the column. */
-    if (encoding->codec > BS_CODEC_STRING || encoding->type != match->column->type.java)
+    bool is_needed = encoding->codec > BS_CODEC_STRING;
+    for (size_t i = 0; i < match->count; i++)
+        is_needed |= layout->format->typed && encoding->type != match->parts[i].column->type.java;
+    if (is_needed)
         bs_yaml_write_text(out, "type", bs_type_names[encoding->type]);
 }
 
@@ -117,31 +110,52 @@ static void write_size(bs_buffer *out, const bs_stranger *filter, const bs_match
 }
 
 /* Asks for the SQL that `install` would run, which is refused for some tables and members. */
-static bool suits_a_trigger(const bs_stranger *filter, const bs_match *match, bs_error *why)
+static bool suits_a_trigger(const bs_stranger *filter, const bs_part *part, bs_error *why)
 {
-    bs_spec spec = filter->spec;
+    const bs_source_spec source = {.postgres = part->column->reader->spec.postgres,
+                                   .table = part->column->table,
+                                   .member = bs_part_member(part),
+                                   .captured = true};
     bs_buffer sql = {0};
-
-    spec.source.table = match->column->table;
-    spec.source.member = member_of(match);
-
     const bool ok =
-        bs_trigger_install(&(bs_installation){&spec.source, &spec.capture, false}, &sql, why);
+        bs_trigger_install(&(bs_installation){&source, &filter->spec.capture, false}, &sql, why);
+
     bs_buffer_free(&sql);
     return ok;
 }
 
-static bool write_capture(bs_proposal *proposal, const bs_stranger *filter, const bs_match *match,
-                          const bs_catalog *catalog, bs_error *err)
+/* Sets `bytes` to the memory that it can take in Redis. */
+static bool can_monitor(const bs_stranger *filter, uint64_t *bytes, bs_error *why)
+{
+    bs_store *store = filter->session->store;
+    bs_watch watch = {0};
+    bs_nodes nodes;
+
+    if (!bs_nodes_read(store, 1, &nodes, why))
+        return false;
+    if (nodes.of_shard[0].on_disk)
+        return bs_fail(why, BS_ERR_FAILED, "", "Kvrocks cannot be monitored");
+
+    bs_monitor *monitor = bs_monitor_open(store, &watch, why);
+    const bool can = monitor && bs_monitor_read_limit(store, bytes, why);
+    bs_monitor_close(monitor);
+    bs_member_list_free(&watch.adds);
+    return can;
+}
+
+/* For one table, where a second read of it will not do. Returns false in `written` if it has
+ * neither a trigger nor a column to offer. */
+static bool write_quicker_capture(bs_proposal *proposal, const bs_stranger *filter,
+                                  const bs_part *part, bool *written, bs_error *err)
 {
     bs_buffer *out = &proposal->filters;
     bs_error no_trigger = {.cause = "only a table's owner may install one"};
     bs_buffer growing = {0};
     bool may_install = false;
-    const bool ok =
-        bs_column_find_captures(&catalog->reader, match->column, &may_install, &growing, err);
+    const bool ok = bs_column_find_captures(part->column, &may_install, &growing, err);
 
-    if (may_install && suits_a_trigger(filter, match, &no_trigger)) {
+    *written = true;
+    if (may_install && suits_a_trigger(filter, part, &no_trigger)) {
         bs_yaml_write_comment(out,
                               "The role owns the table, so a trigger can carry over the members "
                               "that are added during a rebuild. It needs `bloomswap install`.");
@@ -149,26 +163,52 @@ static bool write_capture(bs_proposal *proposal, const bs_stranger *filter, cons
         proposal->needs_install = true;
     } else if (growing.size > 0) {
         bs_yaml_write_comment(out,
-                              "A member that is added during a rebuild is back milliseconds "
-                              "after the swap, by this indexed column. A trigger would close that "
-                              "gap, but %s.",
+                              "This indexed column shows the rows that come during a rebuild. A "
+                              "trigger would do better, but %s.",
                               no_trigger.cause);
         bs_buffer_printf(out, "    capture:\n  ");
         bs_yaml_write_text(out, "column", growing.data);
     } else {
-        bs_yaml_write_comment(out,
-                              "A member that is added during a rebuild is back one read of the "
-                              "table after the swap, as no indexed column grows. A trigger would "
-                              "close that gap, but %s.",
-                              no_trigger.cause);
-        bs_yaml_write_text(out, "capture", "reread");
+        *written = false;
     }
     bs_buffer_free(&growing);
     return ok;
 }
 
+/* The set-up under which no member is ever absent, and which installs the least. */
+static bool write_capture(bs_proposal *proposal, const bs_stranger *filter, const bs_match *match,
+                          bool one_table, uint64_t *monitor_bytes, bs_error *err)
+{
+    bs_buffer *out = &proposal->filters;
+    bs_error no_monitor;
+    const bool monitors = can_monitor(filter, monitor_bytes, &no_monitor);
+    bool written = false;
+
+    if (one_table && (!monitors || match->evidence.values > MOST_REREAD_ROWS)
+        && !write_quicker_capture(proposal, filter, match->parts, &written, err))
+        return false;
+    if (!written) {
+        bs_yaml_write_comment(out, "A second read finds the rows that come during a rebuild.");
+        bs_yaml_write_text(out, "capture", "reread");
+    }
+    if (!monitors) {
+        bs_yaml_write_comment(out,
+                              "A member that is added just before the swap, and before its row, is "
+                              "absent for %s. `monitor: true` would close that gap, but %s.",
+                              written ? "some milliseconds" : "that read", no_monitor.cause);
+        return true;
+    }
+    bs_yaml_write_comment(out,
+                          "With this, no member is absent even for a moment. MONITOR slows Redis "
+                          "for a second or two in each rebuild, and most if clients write values "
+                          "of megabytes.");
+    bs_yaml_write_text(out, "monitor", "true");
+    return true;
+}
+
 /* A managed service may hide its maxmemory, and the guard then refuses all but a small filter. */
-static bool write_allowance(bs_buffer *out, const bs_stranger *filter, bs_error *err)
+static bool write_allowance(bs_buffer *out, const bs_stranger *filter, uint64_t monitor_bytes,
+                            bs_error *err)
 {
     bs_nodes nodes;
     bs_error why;
@@ -177,11 +217,11 @@ static bool write_allowance(bs_buffer *out, const bs_stranger *filter, bs_error 
         return false;
 
     const bs_room room = bs_nodes_room(&nodes, filter->census.live.bytes);
-    if (room.unknown && !bs_guard_memory(&filter->spec, room, 0, false, &why)) {
+    if (room.unknown && !bs_guard_memory(&filter->spec, room, monitor_bytes, false, &why)) {
         bs_yaml_write_comment(out,
                               "This Redis does not show its maxmemory. Make sure that it has %s "
                               "to spare, for the new filter beside the live one.",
-                              bs_label_bytes(room.needed).text);
+                              bs_label_bytes(room.needed + monitor_bytes).text);
         bs_yaml_write_text(out, "allow", "memory");
     }
     return true;
@@ -196,19 +236,24 @@ bool bs_propose_adoption(bs_proposal *proposal, const bs_stranger *filter, const
                          const bs_catalog *catalog, bs_error *err)
 {
     bs_buffer *out = &proposal->filters;
+    uint64_t monitor_bytes = 0;
+    bool one_table;
 
     bs_yaml_write_name(out, filter->spec.key);
     write_evidence(out, filter, match);
-    write_source(out, match);
+    bs_warn_if_overfull(&filter->session->context, &match->reading.finding.layout,
+                        match->evidence.members);
+    if (!bs_write_sources(out, match, catalog, proposal->variable, &one_table, err))
+        return false;
     bs_yaml_write_key(out, filter->spec.key);
     write_encoding(out, match);
     write_size(out, filter, match);
     /* The clients of a native filter keep a journal, which is the default. */
     if (filter->spec.format != &bs_format_native
-        && !write_capture(proposal, filter, match, catalog, err))
+        && !write_capture(proposal, filter, match, one_table, &monitor_bytes, err))
         return false;
     end_filter(proposal);
-    return write_allowance(out, filter, err);
+    return write_allowance(out, filter, monitor_bytes, err);
 }
 
 void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_bytes key)
@@ -217,10 +262,16 @@ void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_byte
 
     bs_yaml_write_name(out, key);
     bs_yaml_write_comment(out,
-                          "A new filter in the native format, for bloomswap's C and Python "
+                          "A new filter in the native format, for bloomswap's own "
                           "clients. Their journal carries over what is added during a rebuild.");
-    bs_yaml_write_text(out, "table", catalog->columns->table);
+    bs_yaml_write_text(out, "table",
+                       catalog->tables > 1 ? catalog->spec->table : catalog->columns->table);
     bs_yaml_write_text(out, "member", catalog->spec->member);
+    for (size_t i = 0; i < catalog->databases && catalog->databases > 1; i++) {
+        bs_buffer_printf(out, "%s      - postgres: ${", i == 0 ? "    sources:\n" : "");
+        bs_write_url_variable(out, proposal->variable, i);
+        bs_buffer_printf(out, "}\n");
+    }
     bs_yaml_write_key(out, key);
     end_filter(proposal);
 }

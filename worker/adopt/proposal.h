@@ -4,9 +4,10 @@
 
 #include "adopt/match.h"
 
-/* Starts as {0}. */
+/* Set the first, and zero the rest. */
 typedef struct {
-    bs_buffer filters; /* the text under `filters:` */
+    const char *variable; /* that holds the first database's URL */
+    bs_buffer filters;    /* the text under `filters:` */
     bool needs_install;
 } bs_proposal;
 

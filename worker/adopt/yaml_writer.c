@@ -9,7 +9,7 @@
 #include "runtime/base64.h"
 #include "runtime/utf8.h"
 
-enum { LONGEST_NAME = 36, COMMENT_WIDTH = 92 };
+enum { LONGEST_NAME = 64, COMMENT_WIDTH = 92 };
 
 void bs_yaml_write_name(bs_buffer *out, bs_bytes after)
 {
@@ -24,8 +24,10 @@ void bs_yaml_write_name(bs_buffer *out, bs_bytes after)
         else if (size > 0 && name[size - 1] != '_')
             name[size++] = '_';
     }
-    if (size > 0 && name[size - 1] == '_')
-        name[--size] = '\0';
+    /* A name that has reached the limit loses its last word, which may have been cut. */
+    char *last = strrchr(name, '_');
+    if (last && (size == LONGEST_NAME || !last[1]))
+        *last = '\0';
     (void)snprintf(line, sizeof line, "\n  %s:\n", size > 0 ? name : "filter");
     for (unsigned number = 2; strstr(bs_buffer_text(out), line); number++)
         (void)snprintf(line, sizeof line, "\n  %s_%u:\n", size > 0 ? name : "filter", number);
@@ -52,7 +54,7 @@ static void write_quoted(bs_buffer *out, const char *text)
     bs_text_printable(&shown, text);
 
     const bool escapes =
-        strcmp(bs_buffer_text(&shown), text) != 0 || (strchr(text, '\'') && !strchr(text, '"'));
+        strcmp(bs_buffer_text(&shown), text) != 0 || (strchr(text, '\'') && !strpbrk(text, "\"\\"));
     bs_buffer_free(&shown);
     bs_buffer_printf(out, escapes ? "\"" : "'");
     for (size_t size = 0; *text; text += size ? size : 1) {
@@ -106,6 +108,17 @@ void bs_yaml_write_number(bs_buffer *out, const char *setting, double value)
     (void)snprintf(text, sizeof text, "%.15g", value);
     bs_buffer_printf(out, strtod(text, NULL) == value ? "    %s: %.15g\n" : "    %s: %.17g\n",
                      setting, value);
+}
+
+void bs_yaml_write_item(bs_buffer *out, const char *settings)
+{
+    const char *indent = "      - ";
+
+    for (const char *end; (end = strchr(settings, '\n')); settings = end + 1) {
+        settings += strspn(settings, " ");
+        bs_buffer_printf(out, "%s%.*s\n", indent, (int)(end - settings), settings);
+        indent = "        ";
+    }
 }
 
 void bs_yaml_write_comment(bs_buffer *out, const char *format, ...)

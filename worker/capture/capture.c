@@ -31,10 +31,14 @@ bs_capture *bs_capture_open(const bs_capture_spec *spec, bs_source *source, bs_w
 
 void bs_capture_close(bs_capture *capture)
 {
-    if (capture && capture->rows)
+    if (!capture)
+        return;
+    if (capture->rows)
         capture->spec->kind->rows->end(capture);
-    if (capture && capture->adds)
+    if (capture->adds)
         bs_capture_spec_adds(capture->spec)->end(capture);
+    bs_buffer_free(&capture->began);
+    bs_buffer_free(&capture->read);
     free(capture);
 }
 
@@ -48,7 +52,6 @@ bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_e
         || (rows && rows->begin && !rows->begin(capture, err))
         || (capture->source && !bs_source_take_mark(capture->source, &capture->began, err)))
         return false;
-    capture->read = capture->began;
     return true;
 }
 
@@ -193,6 +196,7 @@ static bool keep_up(void *capture, bs_error *err)
 static bs_writers watch_transactions(bs_capture *capture, int64_t timeout_ms)
 {
     return (bs_writers){.pg = capture->pg,
+                        .source = capture->source,
                         .timeout_ms = bs_sooner(capture->spec->max_wait_ms, timeout_ms),
                         .meanwhile = keep_up,
                         .owner = capture};
@@ -213,12 +217,12 @@ static bool await_readers(bs_capture *capture, bs_error *err)
 {
     bs_writers readers = watch_transactions(capture, READERS_MS);
     bs_buffer idle = {0};
-    bool ok = bs_state_read_idle(capture->lease->store, &idle, err);
+    bool ok = bs_state_read_list(capture->lease->store, BS_STATE_IDLE, &idle, err);
     const bool had_any = idle.size > 0;
 
     ok = ok && bs_readers_await(&readers, &idle, capture->waiter, err)
          && ((!had_any && idle.size == 0)
-             || bs_state_write_idle(capture->lease, bs_buffer_text(&idle), err));
+             || bs_state_write_list(capture->lease, BS_STATE_IDLE, bs_buffer_text(&idle), err));
     bs_buffer_free(&idle);
     return ok;
 }
@@ -279,14 +283,18 @@ static bool take_reread(void *owner, const bs_bytes *members, size_t count, bs_e
 
 bool bs_capture_reread(bs_capture *capture, bs_error *err)
 {
-    const bs_source_mark since = capture->read;
+    const char *since = bs_buffer_text(capture->read.size > 0 ? &capture->read : &capture->began);
+    const bs_member_sink sink = {.take = take_reread, .context = capture};
+    bs_buffer now = {0};
+    bool ok = bs_source_take_mark(capture->source, &now, err);
 
-    if (!bs_source_take_mark(capture->source, &capture->read, err))
-        return false;
-    if (capture->spec->kind->rows->sees_writes && bs_source_changed_by_writes(since, capture->read))
-        return true;
-    return bs_source_reread(capture->source, since, capture->read,
-                            (bs_member_sink){.take = take_reread, .context = capture}, err);
+    if (ok
+        && !(capture->spec->kind->rows->sees_writes
+             && bs_source_compare(since, now.data, false).by_writes))
+        ok = bs_source_reread(capture->source, since, now.data, sink, err);
+    bs_buffer_free(&capture->read);
+    capture->read = now;
+    return ok;
 }
 
 /* A change stream's reader counts each member, and must not get one twice. */

@@ -33,7 +33,7 @@ struct bs_capture {
     bs_shadow *shadow;    /* from the first try at the swap on */
     int64_t scan_from_ms; /* a scan that starts sooner may miss rows; 0 if none can */
     void *adds, *rows;    /* each side's own state; its `end` is called if there is one */
-    bs_pg *pg;            /* the source's connection to the primary */
+    bs_pg *pg;            /* to the primary of the source's first table */
     bs_lease *lease;      /* once it has begun */
     bool settling;        /* only the last drain may give up on the members that can still be had */
     bool streaming;       /* each change is emitted exactly once */
@@ -41,9 +41,9 @@ struct bs_capture {
     double pause_ms;      /* the longest that a fence has held writers */
     double monitor_ms;    /* how long the monitor was open, in all */
     uint64_t monitor_tries; /* at the swap */
-    char blocker[192];      /* why the last try at a fence came to nothing */
+    char blocker[320];      /* why the last try at a fence came to nothing */
 
-    bs_source_mark began, read; /* before the scan, and before the last reread */
+    bs_buffer began, read; /* the source's marks from before the scan, and before the last reread */
 };
 
 /* Tries what the capture will need, and changes nothing. Borrows its arguments. A kind that

@@ -14,22 +14,43 @@ typedef struct {
     bs_buffer ids; /* comma-separated, or empty for all */
 } watch;
 
-/* Narrows the ids to those still open. */
+static bs_pg *database_at(const bs_writers *writers, size_t index, const char **label)
+{
+    *label = "";
+    if (writers->source)
+        return bs_source_primary_at(writers->source, index, label);
+    return index == 0 ? writers->pg : NULL;
+}
+
+/* Narrows the ids to those still open. If two servers have one id, both are waited for. */
 static bool look(watch *self, bs_error *err)
 {
     bs_writers *writers = self->writers;
-    bs_pg *pg = writers->pg;
+    bs_buffer asked = self->ids;
+    const char *label;
+    bool ok = true;
 
-    if (!bs_pg_run(pg, self->sql, BS_VALUES("ids", bs_buffer_text(&self->ids), "key", self->key),
-                   err))
-        return false;
-    (void)snprintf(writers->open, sizeof writers->open, "%s", bs_pg_text(pg, 0, EXAMPLE));
-    writers->is_worker = writers->lock_key && bs_pg_bool(pg, 0, IS_WORKER);
-    if (self->ids.size == 0)
-        writers->count = bs_pg_int(pg, 0, COUNT);
-    bs_buffer_clear(&self->ids);
-    bs_buffer_printf(&self->ids, "%s", bs_pg_text(pg, 0, IDS));
-    return bs_buffer_ok(&self->ids, err);
+    self->ids = (bs_buffer){0};
+    writers->open[0] = '\0';
+    if (asked.size == 0)
+        writers->count = 0;
+    for (size_t i = 0; ok && database_at(writers, i, &label); i++) {
+        bs_pg *pg = database_at(writers, i, &label);
+
+        ok = bs_pg_run(pg, self->sql, BS_VALUES("ids", bs_buffer_text(&asked), "key", self->key),
+                       err);
+        if (!ok && *label)
+            bs_error_prefix(err, "%s", label);
+        if (!ok || !*bs_pg_text(pg, 0, IDS))
+            continue;
+        (void)snprintf(writers->open, sizeof writers->open, "%s%s%s", bs_pg_text(pg, 0, EXAMPLE),
+                       *label ? " on " : "", label);
+        writers->is_worker = writers->lock_key && bs_pg_bool(pg, 0, IS_WORKER);
+        writers->count += asked.size == 0 ? bs_pg_int(pg, 0, COUNT) : 0;
+        bs_buffer_printf(&self->ids, "%s%s", self->ids.size > 0 ? "," : "", bs_pg_text(pg, 0, IDS));
+    }
+    bs_buffer_free(&asked);
+    return ok && bs_buffer_ok(&self->ids, err);
 }
 
 static bool await(watch *self, bs_waiter *waiter, bs_error *err)

@@ -7,6 +7,7 @@
 
 typedef struct {
     bs_pg *pg;
+    const bs_source *source; /* optional: all of its databases at once, in place of `pg` */
     const char *lock_key;    /* only the holders of this advisory lock; NULL: all in the database */
     int64_t timeout_ms;      /* 0: look once */
     bs_meanwhile *meanwhile; /* which may use pg; NULL: sleep */
@@ -14,7 +15,7 @@ typedef struct {
 
     /* Out. */
     int64_t count;  /* at the first look */
-    char open[128]; /* names one that outlasted the timeout, or is empty */
+    char open[256]; /* names one that outlasted the timeout, or is empty */
     bool is_worker; /* that one is another worker's */
 } bs_writers;
 

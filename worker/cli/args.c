@@ -17,10 +17,10 @@ const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
     [BS_FLAG_PRINT] = {"--print", NULL, NULL, "print the SQL, and change nothing"},
     [BS_FLAG_PROMETHEUS] = {"--prometheus", NULL, NULL, "as metrics, for a textfile collector"},
     [BS_FLAG_LISTEN] = {"--listen", NULL, "ADDRESS", "stay up and serve the metrics there"},
-    [BS_FLAG_POSTGRES] = {"--postgres", NULL, "URL", "the database; by default $DATABASE_URL"},
+    [BS_FLAG_POSTGRES] = {"--postgres", NULL, "URL", "each database; by default $DATABASE_URL"},
     [BS_FLAG_REDIS] = {"--redis", NULL, "URL", "the Redis; by default $REDIS_URL"},
     [BS_FLAG_KEY] = {"--key", NULL, "KEY", "this key too, or a new filter's; repeatable"},
-    [BS_FLAG_TABLE] = {"--table", NULL, "TABLE", "try only this table or view"},
+    [BS_FLAG_TABLE] = {"--table", NULL, "TABLE", "try only this table, view or pattern"},
     [BS_FLAG_MEMBER] = {"--member", NULL, "SQL", "try only this column or expression"},
     [BS_FLAG_CONFIG] = {"--config", "-c", "FILE", "the config to use"},
     [BS_FLAG_JSON] = {"--json", NULL, NULL, "reports and logs as JSON, an object a line"},
@@ -97,8 +97,10 @@ static bool take_value(bs_args *args, bs_flag flag, const char *value, bs_error 
 {
     if (flag == BS_FLAG_ALLOW)
         return take_guard(args, value, err);
-    if (flag == BS_FLAG_REBUILD || flag == BS_FLAG_KEY) {
-        bs_words *words = flag == BS_FLAG_KEY ? &args->keys : &args->rebuild;
+    if (flag == BS_FLAG_REBUILD || flag == BS_FLAG_KEY || flag == BS_FLAG_POSTGRES) {
+        bs_words *words = flag == BS_FLAG_KEY        ? &args->keys
+                          : flag == BS_FLAG_POSTGRES ? &args->databases
+                                                     : &args->rebuild;
 
         words->items[words->count++] = value;
         return true;
@@ -240,8 +242,10 @@ bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
     *args = (bs_args){.command = commands[0], .stdin_at = SIZE_MAX};
     args->rebuild.items = bs_alloc((size_t)argc, sizeof *argv, err);
     args->keys.items = bs_alloc((size_t)argc, sizeof *argv, err);
+    args->databases.items = bs_alloc((size_t)argc, sizeof *argv, err);
     args->operands.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    if (!args->rebuild.items || !args->keys.items || !args->operands.items)
+    if (!args->rebuild.items || !args->keys.items || !args->databases.items
+        || !args->operands.items)
         return false;
 
     /* Goes on past the first error, which a later --json still has to shape. */
@@ -256,6 +260,7 @@ void bs_args_free(bs_args *args)
 {
     free(args->rebuild.items);
     free(args->keys.items);
+    free(args->databases.items);
     free(args->operands.items);
     *args = (bs_args){0};
 }

@@ -54,7 +54,7 @@ typedef struct {
     bool command_named; /* false if it is only the default */
     bs_flag_set flags;
     const char *values[BS_FLAG_COUNT]; /* of the flags that are not repeatable; NULL if not given */
-    bs_words rebuild, keys;
+    bs_words rebuild, keys, databases;
     bs_guard_set allow;
     bs_words operands;
     size_t stdin_at; /* the operand "-" that stands for standard input, or SIZE_MAX */

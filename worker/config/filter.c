@@ -108,25 +108,22 @@ static bool check_name(bs_loader *loader, const bs_yaml_entry *entry)
     return true;
 }
 
-static bool check_servers(const filter *f)
+static bool check_redis(const filter *f)
 {
-    const bs_spec *spec = &f->draft.spec;
+    const bs_redis_config *redis = &f->draft.spec.redis;
 
-    if (!spec->source.postgres)
+    return redis->url || redis->sentinel.master
+           || bs_reject(f->loader, 0, "add redis: redis://HOST:6379 at the top of the file",
+                        "redis is missing");
+}
+
+static bool check_source(const filter *f, const bs_source_spec *source)
+{
+    if (!source->postgres)
         return bs_reject(f->loader, 0,
                          "add postgres: postgresql://USER@HOST/DATABASE at the top of the file, or "
                          "postgres: \"\" to use the PG* variables",
                          "postgres is missing");
-    if (!spec->redis.url && !spec->redis.sentinel.master)
-        return bs_reject(f->loader, 0, "add redis: redis://HOST:6379 at the top of the file",
-                         "redis is missing");
-    return true;
-}
-
-static bool check_source(const filter *f)
-{
-    const bs_source_spec *source = &f->draft.spec.source;
-
     if (source->query) {
         const char *extra = source->table    ? "table"
                             : source->member ? "member"
@@ -145,6 +142,50 @@ static bool check_source(const filter *f)
         return bs_reject(f->loader, 0,
                          "add member: with the column or expression to put in the filter",
                          "member is missing");
+    return true;
+}
+
+/* It takes from its filter what it does not set. */
+static bool read_source(const filter *f, const bs_yaml_node *node, bs_source_spec *source)
+{
+    static const char NAMES[] = "postgres, replica, table, member, where, query";
+    bs_draft draft = f->draft;
+
+    if (node->kind != BS_YAML_MAPPING)
+        return bs_reject(f->loader, 0, "write it as in `- table: users`", "expected its settings");
+    if (!bs_draft_read(f->loader, node, &draft))
+        return false;
+    for (const bs_yaml_entry *entry = node->entries; entry; entry = entry->next)
+        if (!strstr(NAMES, entry->key))
+            return bs_reject(f->loader, entry->line, "set it on the filter itself",
+                             "%s is not among a source's settings: %s", entry->key, NAMES);
+    *source = draft.spec.source;
+    if (bs_yaml_find(node, "where") && source->where && strcasecmp(source->where, "none") == 0)
+        source->where = NULL;
+    return f->loader->unread > 0 || check_source(f, source);
+}
+
+/* Without `sources`, the filter's own settings are the list of one. */
+static bool read_sources(filter *f)
+{
+    const bs_yaml_node *list = f->draft.sources;
+    size_t count = 0;
+
+    if (!list)
+        return f->loader->unread > 0 || check_source(f, &f->draft.spec.source);
+
+    bs_source_spec *sources = bs_loader_alloc(f->loader, list->count, sizeof *sources);
+    if (!sources)
+        return false;
+    for (const bs_yaml_entry *item = list->entries; item; item = item->next, count++) {
+        if (!read_source(f, item->value, &sources[count])) {
+            bs_loader_error_at(f->loader, item->line);
+            bs_error_prefix(f->loader->err, "source %zu", count + 1);
+            return false;
+        }
+        sources[count].next = item->next ? &sources[count + 1] : NULL;
+    }
+    f->draft.spec.source = sources[0];
     return true;
 }
 
@@ -193,6 +234,11 @@ static bool check_format(const filter *f)
     return true;
 }
 
+static bool serves_one_table(const bs_capture_kind *kind)
+{
+    return kind->rows && (kind->rows->needs_install || kind->rows->needs_column);
+}
+
 static bool check_capture(const filter *f)
 {
     static const char choices[] =
@@ -208,6 +254,10 @@ static bool check_capture(const filter *f)
             line ? "capture: journal needs format native: %s clients keep no journal"
                  : "format %s needs capture, or members added during a rebuild are lost",
             spec->format->name);
+    if (serves_one_table(kind) && spec->source.next)
+        return bs_reject(f->loader, line, BS_SEVERAL_TABLES_REMEDY,
+                         "capture: %s serves only one table, and there are several sources",
+                         kind->name);
     if (bs_capture_spec_needs_install(&spec->capture) && !spec->source.table)
         return bs_reject(f->loader, line, "use table, member and where, or capture: reread",
                          "capture: %s needs a table to put the trigger on, not a query",
@@ -231,6 +281,9 @@ static bool check_follow(const filter *f)
         return bs_reject(f->loader, line_of(f, "follow"), "set follow: off, and use a schedule",
                          "follow clears single bits, which format %s has no command for",
                          spec->format->name);
+    if (spec->source.next)
+        return bs_reject(f->loader, line_of(f, "follow"), BS_SEVERAL_TABLES_REMEDY,
+                         "follow serves only one table, and there are several sources");
     if (!spec->capture.kind->rows || !spec->capture.kind->rows->stream)
         return bs_reject(f->loader, line_of(f, "follow"), "set capture: trigger, or follow: off",
                          "follow needs capture: trigger, since no other capture sees deletes");
@@ -259,8 +312,8 @@ static bool make_schedule(filter *f)
 
 static bool check_together(filter *f)
 {
-    return check_servers(f) && check_source(f) && drop_other_formats_settings(f) && check_format(f)
-           && check_capture(f) && check_follow(f) && make_schedule(f);
+    return check_redis(f) && drop_other_formats_settings(f) && check_format(f) && check_capture(f)
+           && check_follow(f) && make_schedule(f);
 }
 
 bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yaml_entry *entry,
@@ -272,7 +325,8 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yam
         return false;
 
     loader->unread = defaults->unread;
-    if (!bs_draft_read(loader, f.own, &f.draft) || (loader->unread == 0 && !check_together(&f))) {
+    if (!bs_draft_read(loader, f.own, &f.draft) || !read_sources(&f)
+        || (loader->unread == 0 && !check_together(&f))) {
         bs_loader_error_at(loader, entry->line);
         bs_error_prefix(loader->err, "filter %s", entry->key);
         return false;
@@ -283,6 +337,8 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yam
         spec->key = bs_text(spec->name);
     spec->redis_settings = bs_connection_settings(&spec->redis);
     spec->source.captured = spec->capture.kind->adds || spec->capture.kind->rows;
+    spec->source.one_table = serves_one_table(spec->capture.kind);
+    spec->source.one_type = spec->format->typed && spec->encoding.type == BS_TYPE_UNSET;
     /* `capture: none` is the user's word that the set stands still. */
     if (!spec->source.captured)
         spec->recheck_ms = 0;

@@ -191,6 +191,14 @@ static bool read_allow(bs_loader *loader, const bs_yaml_node *node, void *field)
     return true;
 }
 
+static bool keep_list(bs_loader *loader, const bs_yaml_node *node, void *field)
+{
+    *(const bs_yaml_node **)field = node;
+    return (node->kind == BS_YAML_LIST && node->count > 0)
+           || bs_reject(loader, 0, "start each source's first line with a dash, as in `- table: a`",
+                        "expected a list of one source or more");
+}
+
 #define SPEC(member) BS_FIELD(bs_draft, spec.member)
 #define CHOICE(names) .parse = bs_parse_choice, .words = (names)
 #define COUNT(from, to) .parse = bs_parse_count, .least = (from), .most = (to)
@@ -206,6 +214,7 @@ const bs_setting bs_filter_settings[] = {
     {"member", SPEC(source.member), .parse = parse_sql, .flags = BS_SETTING_LONG},
     {"where", SPEC(source.where), .parse = parse_sql, .flags = BS_SETTING_LONG | BS_SETTING_NULL},
     {"query", SPEC(source.query), .parse = parse_sql, .flags = BS_SETTING_LONG},
+    {"sources", BS_FIELD(bs_draft, sources), .read = keep_list, .flags = BS_SETTING_NULL},
 
     {"key", SPEC(key), .parse = parse_key, .flags = BS_SETTING_VERBATIM | BS_SETTING_BINARY},
     {"format", SPEC(format), .parse = parse_format},

@@ -8,6 +8,7 @@
 typedef struct {
     bs_spec spec;
     const char *schedule, *timezone; /* parsed together, once both are final */
+    const bs_yaml_node *sources;     /* read last, since they inherit from the rest */
 } bs_draft;
 
 /* Rows that fill a bs_draft. */

@@ -7,8 +7,7 @@
 
 /* A share of a filter that neither chance nor an ordinary day's oddities explain. */
 static const double NOTABLE = 0.05;
-/* So few members prove nothing, and their loss is no sign of a mistake. */
-static const double FEW = 10;
+static const double FEW = BS_FEW_MEMBERS;
 
 bool bs_contents_is_blind(double chance, double telling)
 {
@@ -87,9 +86,30 @@ static bool judge_text(const bs_contents *contents, bs_error *err)
     return bs_guard_overwrite(contents->spec, &text, err);
 }
 
+/* One shard of sixteen is too small a share of the whole to be noticed. Rows that have only moved
+ * to another table are not dropped. */
+static bool judge_table(const bs_contents *contents, const bs_table_loss *loss, bs_guard guard,
+                        bs_error *err)
+{
+    const double lost = (double)(loss->before - loss->now);
+    const bool is_compared = !contents->found.sampled && bs_contents_is_intact(contents);
+
+    if (lost == 0 || !bs_contents_is_familiar(contents) || bs_contents_is_lost(contents)
+        || (guard == BS_GUARD_SHRINK && lost <= contents->spec->max_shrink * (double)loss->before)
+        || (is_compared && contents->found.dropped < lost / 4))
+        return true;
+    bs_error_set(err, BS_ERR_REFUSED, "check that this table is whole",
+                 guard == BS_GUARD_EMPTY ? "%s had %s rows, and is now empty or gone"
+                                         : "%s had %s rows, and has lost more than `max_shrink`",
+                 loss->label, bs_label_count(loss->before).text);
+    return bs_guard_refuse(guard, contents->spec, err);
+}
+
 static bool judge_empty(const bs_contents *contents, bs_error *err)
 {
-    if (contents->rows > 0 || round(contents->found.live) <= FEW || bs_contents_is_lost(contents))
+    if (contents->rows > 0)
+        return judge_table(contents, &contents->emptied, BS_GUARD_EMPTY, err);
+    if (round(contents->found.live) <= FEW || bs_contents_is_lost(contents))
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "check the source and the database that `postgres` names",
                  "the source is empty, and the live filter is not");
@@ -280,6 +300,8 @@ static bool judge_shrink(const bs_contents *contents, bs_error *err)
         return true;
     if (has_shrunk(contents, err) || is_being_reloaded(contents, err))
         return bs_guard_refuse(BS_GUARD_SHRINK, contents->spec, err);
+    if (!judge_table(contents, &contents->shrunk, BS_GUARD_SHRINK, err))
+        return false;
     if (contents->attended || contents->view->state.generation == 0
         || bs_contents_is_familiar(contents) || round(found->dropped) <= NOTABLE * found->live)
         return true;

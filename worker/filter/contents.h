@@ -7,6 +7,10 @@
 #define BS_FILTER_CONTENTS_H
 
 #include "filter/guard.h"
+#include "source/source.h"
+
+/* So few members prove nothing, and their loss is no sign of a mistake. */
+enum { BS_FEW_MEMBERS = 10 };
 
 /* Estimates, in distinct members. Those added during the scan are in none of them. */
 typedef struct {
@@ -26,6 +30,7 @@ typedef struct {
     bs_type type;              /* of the new filter's members */
     bool reads_clock;          /* the source does, so its rows can become members with no add */
     uint64_t rows;
+    bs_table_loss emptied, shrunk; /* among several tables, since the last success */
     bs_comparison found;
     bool attended; /* a person asked for this rebuild */
     bs_guard_set lifted;

@@ -7,16 +7,17 @@
 
 #include "postgres/dsn.h"
 
+static uint64_t digest_texts(uint64_t digest, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        digest = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, digest);
+    return digest;
+}
+
 static int64_t digest_with(const bs_spec *spec, const char *more)
 {
-    const bs_source_spec *source = &spec->source;
     const bs_encoding *encoding = &spec->encoding;
-    uint64_t digest = bs_postgres_dsn_digest(source->postgres, true);
-    const char *const texts[] = {
-        source->table,
-        source->member,
-        source->where,
-        source->query,
+    const char *const of_filter[] = {
         spec->format->name,
         bs_codec_names[encoding->codec],
         bs_type_names[encoding->type],
@@ -24,12 +25,16 @@ static int64_t digest_with(const bs_spec *spec, const char *more)
         bs_funnel_names[encoding->funnel],
         more,
     };
+    uint64_t digest = 0;
 
-    for (size_t i = 0; i < BS_COUNT(texts); i++) {
-        bs_bytes text = bs_text(texts[i] ? texts[i] : "");
-        digest = XXH3_64bits_withSeed(text.data, text.size, digest);
+    /* A sum, since the order of the sources does not matter. */
+    for (const bs_source_spec *each = &spec->source; each; each = each->next) {
+        const char *const texts[] = {each->table, each->member, each->where, each->query};
+
+        digest +=
+            digest_texts(bs_postgres_dsn_digest(each->postgres, true), texts, BS_COUNT(texts));
     }
-    return (int64_t)(digest >> 1);
+    return (int64_t)(digest_texts(digest, of_filter, BS_COUNT(of_filter)) >> 1);
 }
 
 int64_t bs_settings_digest(const bs_spec *spec)

@@ -49,7 +49,7 @@ static bs_source *check_postgres(const checker *self)
     bs_waiter *waiter = &self->session->waiter;
     bs_error err;
     bs_source *source = self->admission->source =
-        bs_source_connect(&spec->source, false, waiter, &err);
+        bs_source_connect(&spec->source, BS_SOURCE_AS_SET, waiter, &err);
     const bool ok = source && bs_admit_source(self->admission, &err)
                     && bs_source_await_publishers(source, NULL, NULL, &err)
                     && bs_source_await_standby(source, &err);
@@ -105,6 +105,8 @@ static bool foretell_encoding(bs_plan *plan, bs_session *session, bs_source *sou
         return false;
     if (can)
         bs_plan_foretell(plan, session);
+    if (plan->layout.format->fixed_shape)
+        bs_warn_if_overfull(&session->context, &plan->layout, plan->live.members);
     return true;
 }
 

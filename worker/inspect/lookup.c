@@ -35,7 +35,7 @@ static bool resolve_type(bs_lookup *lookup, const bs_state *state, bs_type *type
     if (*type != BS_TYPE_UNSET)
         return true;
     if (lookup->column_type == BS_TYPE_UNSET) {
-        bs_source *source = bs_source_open(&spec->source, false, NULL, err);
+        bs_source *source = bs_source_open(&spec->source, BS_SOURCE_AS_SET, NULL, err);
 
         if (!source) {
             bs_error_prefix(err, "asking PostgreSQL for the members' type, as `type` is not set");

@@ -161,7 +161,7 @@ static bool verify(verifier *self, bs_error *err)
     bs_verdict *verdict = self->verdict;
 
     bs_context_enter(&self->session->context, "copy");
-    self->source = bs_source_open(&spec->source, false, &self->session->waiter, err);
+    self->source = bs_source_open(&spec->source, BS_SOURCE_AS_SET, &self->session->waiter, err);
     return self->source && bs_bulk_lookup_open(&self->bulk, err)
            && bs_bulk_lookup_probe(&self->bulk, &verdict->probes, &verdict->false_positives, err)
            && scan(self, err) && confirm(self, err);

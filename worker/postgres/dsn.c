@@ -129,13 +129,38 @@ bool bs_postgres_dsn_check(const char *text, bs_error *err)
     return ok;
 }
 
+/* NULL if the text is not sound. */
+static PQconninfoOption *parse(const char *text, bs_dsn *dsn)
+{
+    return bs_dsn_translate(text, dsn, &(bs_error){0})
+               ? PQconninfoParse(bs_buffer_text(&dsn->conninfo), NULL)
+               : NULL;
+}
+
+static const char *value_of(const PQconninfoOption *options, const char *name, const char *unset)
+{
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
+        if (option->val && strcmp(option->keyword, name) == 0)
+            return option->val;
+    return unset;
+}
+
+void bs_postgres_dsn_describe(const char *text, bs_buffer *out)
+{
+    bs_dsn dsn = {0};
+    PQconninfoOption *options = parse(text, &dsn);
+    const char *port = value_of(options, "port", "");
+
+    bs_buffer_printf(out, "%s%s%s/%s", value_of(options, "host", "$PGHOST"), *port ? ":" : "", port,
+                     value_of(options, "dbname", "$PGDATABASE"));
+    PQconninfoFree(options);
+    bs_dsn_free(&dsn);
+}
+
 uint64_t bs_postgres_dsn_digest(const char *text, bool with_database)
 {
     bs_dsn dsn = {0};
-    bs_error ignored;
-    PQconninfoOption *options = bs_dsn_translate(text, &dsn, &ignored)
-                                    ? PQconninfoParse(bs_buffer_text(&dsn.conninfo), NULL)
-                                    : NULL;
+    PQconninfoOption *options = parse(text, &dsn);
     uint64_t digest = 0;
 
     for (const PQconninfoOption *option = options; option && option->keyword; option++) {

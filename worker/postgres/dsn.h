@@ -2,12 +2,13 @@
 #ifndef BS_POSTGRES_DSN_H
 #define BS_POSTGRES_DSN_H
 
-#include <stdint.h>
-
-#include "base/error.h"
+#include "base/bytes.h"
 
 /* Checks its syntax. The error never quotes it. */
 bool bs_postgres_dsn_check(const char *text, bs_error *err);
+
+/* Appends its host, port and database, for a message. */
+void bs_postgres_dsn_describe(const char *text, bs_buffer *out);
 
 /* A digest of the host and port that it names, perhaps the database and the search path, and
  * nothing secret. */

@@ -24,7 +24,7 @@ static bool turn_away(bs_admission *self, bs_error *err)
 
 static bool admit_bytes(bs_admission *self, uint64_t bytes, bs_error *err)
 {
-    const uint64_t locks = bs_source_selection(self->source)->relations;
+    const uint64_t locks = bs_source_summarize(self->source).relations;
     const bs_cost cost = {
         {bytes + REBUILD_BYTES, self->connections, locks > OWN_LOCKS ? locks : 0}};
 

@@ -6,6 +6,7 @@
 #include "filter/sizing.h"
 #include "rebuild/encoding_search.h"
 #include "rebuild/key_check.h"
+#include "runtime/label.h"
 #include "store/live_bits.h"
 #include "store/monitor.h"
 
@@ -148,7 +149,7 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
         .contents = {.spec = spec, .view = &session->view, .lifted = spec->allow | allow},
     };
     plan->contents.type = plan->layout.encoding.type;
-    plan->contents.reads_clock = bs_source_selection(source)->reads_clock;
+    plan->contents.reads_clock = bs_source_summarize(source).reads_clock;
     if (bs_state_is_of(&session->view.state, spec)) {
         plan->contents.misspelling = session->view.state.recheck.misspelling;
         plan->contents.confirmed = session->view.state.recheck.confirmed;
@@ -211,6 +212,23 @@ static void warn_if_unproven(const bs_plan *plan, const bs_session *session)
                        "the live filter is %s, so it cannot show whether these settings hash what "
                        "the application does",
                        plan->live.members == 0 ? "empty" : "incomplete");
+}
+
+void bs_warn_if_overfull(const bs_context *context, const bs_layout *layout, double members)
+{
+    const bs_shape *shape = &layout->shape;
+
+    /* An estimate can be a little out, and so little over costs next to nothing. */
+    if (layout->format->exact || shape->capacity == 0 || members <= 1.02 * (double)shape->capacity)
+        return;
+    bs_context_log(
+        context, BS_WARNING,
+        "%s members are over the capacity of %s: expect an error rate of %s in place of %s, "
+        "or raise `%s`%s",
+        bs_label_count((uint64_t)members).text, bs_label_count(shape->capacity).text,
+        bs_label_percent(bs_layout_error_rate(layout, (uint64_t)members)).text,
+        bs_label_percent(shape->error_rate).text, bs_format_size_setting(layout->format),
+        layout->format->fixed_shape ? " together with the application's" : "");
 }
 
 bool bs_plan_note_restart(bs_plan *plan, bs_session *session, bs_error *err)

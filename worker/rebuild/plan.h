@@ -52,4 +52,7 @@ bool bs_plan_is_lifted(const bs_plan *plan, bs_guard guard);
 /* Fails with the first refusal, if there is one. */
 bool bs_plan_is_accepted(const bs_plan *plan, bs_error *err);
 
+/* For a filter of this layout that holds so many members. */
+void bs_warn_if_overfull(const bs_context *context, const bs_layout *layout, double members);
+
 #endif

@@ -44,8 +44,9 @@ static bool open_source(bs_rebuild *self, bs_error *err)
     bs_session *session = self->session;
 
     /* Following needs the scan's snapshot, and only a primary's tells what was open. */
-    self->source =
-        bs_source_connect(&session->spec->source, self->options.to_follow, &session->waiter, err);
+    self->source = bs_source_connect(
+        &session->spec->source, self->options.to_follow ? BS_SOURCE_NO_REPLICA : BS_SOURCE_AS_SET,
+        &session->waiter, err);
     self->admission = (bs_admission){self->options.claim, session, self->options.to_follow,
                                      .source = self->source};
     return self->source && bs_admit_source(&self->admission, err);
@@ -166,6 +167,18 @@ static bool scan(bs_rebuild *self, bs_error *err)
                                 &self->target, err);
 }
 
+static bool find_losses(bs_rebuild *self, bs_error *err)
+{
+    bs_contents *contents = &self->plan.contents;
+    bs_buffer counts = {0};
+    const bool ok = bs_state_read_list(self->session->store, BS_STATE_TABLES, &counts, err);
+
+    bs_source_find_losses(self->source, bs_buffer_text(&counts), BS_FEW_MEMBERS, &contents->emptied,
+                          &contents->shrunk);
+    bs_buffer_free(&counts);
+    return ok;
+}
+
 static bool ask_guards(bs_rebuild *self, bs_error *err)
 {
     bs_plan *plan = &self->plan;
@@ -174,7 +187,8 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
     plan->contents.attended = self->options.forced;
     self->compared = bs_session_enter(self->session, "guards", err)
                      && bs_compare(self->target, &plan->live, &plan->contents.found, err);
-    if (!self->compared || !bs_plan_note_restart(plan, self->session, err))
+    if (!self->compared || !bs_plan_note_restart(plan, self->session, err)
+        || !find_losses(self, err))
         return false;
 
     /* Lifting the guard also spares a slow source the second read. */
@@ -244,6 +258,19 @@ static bool publish(bs_rebuild *self, bs_error *err)
            && bs_publish_settle(target, self->capture, err);
 }
 
+static bool record_counts(const bs_rebuild *self, bs_error *err)
+{
+    bs_buffer counts = {0};
+
+    bs_source_write_counts(self->source, &counts);
+
+    const bool ok =
+        bs_buffer_ok(&counts, err)
+        && bs_state_write_list(self->session->lease, BS_STATE_TABLES, bs_buffer_text(&counts), err);
+    bs_buffer_free(&counts);
+    return ok;
+}
+
 static bool record(const bs_rebuild *self, bs_error *err)
 {
     const bs_target *target = self->target;
@@ -266,7 +293,9 @@ static bool record(const bs_rebuild *self, bs_error *err)
     /* Evidence that is not yet a proof is kept, since a misspelling may touch one row a day. */
     if (!bs_plan_is_lifted(&self->plan, BS_GUARD_ENCODING))
         built.recheck.misspelling = self->plan.contents.misspelling;
-    bs_recheck_start_from(self->session, layout, self->capture->began, &built.recheck);
+    if (!bs_recheck_start_from(self->session, layout, &self->capture->began, &built.recheck, err)
+        || !record_counts(self, err))
+        return false;
     /* A rebuild that only starts another follower is no progress. */
     if (built.repeats > 1)
         built.followed_ms = bs_followed_ms(&self->session->view.state);

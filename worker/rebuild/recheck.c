@@ -1,6 +1,8 @@
 #include "rebuild/recheck.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "filter/digest.h"
 #include "rebuild/encoding_search.h"
@@ -14,12 +16,22 @@ enum { COUNTERS_LAG_MS = 10 * 1000, TRUST_COUNTERS_MS = 60 * 60 * 1000 };
 
 typedef struct {
     bs_row_check check;
-    bs_source_mark since, now;
+    bs_buffer since, now; /* marks */
+    bs_source_change change;
     bool quiet; /* so nothing was read */
 } reading;
 
-/* All 0, for a read of every row, unless the filter still holds all that came before the mark. */
-static bs_source_mark last_mark(const bs_session *session, const bs_census *live)
+static void end_reading(reading *self)
+{
+    bs_row_check_free(&self->check);
+    bs_buffer_free(&self->since);
+    bs_buffer_free(&self->now);
+}
+
+/* Leaves `mark` empty, for a read of every row, unless the filter still holds all that came before
+ * the last one. */
+static bool read_last_mark(const bs_session *session, const bs_census *live, bs_buffer *mark,
+                           bs_error *err)
 {
     const bs_redis_view *view = &session->view;
     const bs_recheck_state *last = &view->state.recheck;
@@ -32,11 +44,13 @@ static bs_source_mark last_mark(const bs_session *session, const bs_census *live
     /* A filter that holds fewer members than it did has been put back without its state. */
     if (!same_members || restarted || bs_redis_view_is_damaged(view)
         || llround(live->members) < last->members)
-        return (bs_source_mark){0};
-    return (bs_source_mark){.horizon = last->horizon,
-                            .catalog = last->catalog,
-                            .writes = last->writes,
-                            .updates = last->updates};
+        return true;
+    if (!bs_state_read_list(session->store, BS_STATE_MARKS, mark, err))
+        return false;
+    /* It is written apart from the rest of the state, and counts only beside its own. */
+    if (strtoll(bs_buffer_text(mark), NULL, 10) != last->read_ms)
+        bs_buffer_clear(mark);
+    return true;
 }
 
 static bool read_rows(reading *self, bs_source *source, bs_error *err)
@@ -47,17 +61,20 @@ static bool read_rows(reading *self, bs_source *source, bs_error *err)
     const bool trust_counters =
         unread_ms > COUNTERS_LAG_MS && unread_ms < TRUST_COUNTERS_MS && !last->owed;
 
-    self->since = last_mark(check->session, check->live);
-    if (!bs_source_take_mark(source, &self->now, err))
+    if (!read_last_mark(check->session, check->live, &self->since, err)
+        || !bs_source_take_mark(source, &self->now, err))
         return false;
+
+    const char *since = bs_buffer_text(&self->since), *now = bs_buffer_text(&self->now);
+    self->change = bs_source_compare(since, now, trust_counters);
     /* A rebuild that asks has reason to think that rows are absent. */
-    self->quiet = check->restorer && bs_source_was_quiet(self->since, self->now, trust_counters);
+    self->quiet = check->restorer && self->change.quiet;
     if (self->quiet)
-        return true;
+        return bs_source_is_whole(source, err);
 
     /* The rows that came before a failure are still worth adding. */
-    const bool read =
-        bs_source_reread(source, self->since, self->now, bs_row_check_sink(check), err);
+    const bool read = bs_source_reread(source, since, now, bs_row_check_sink(check), err)
+                      && bs_source_is_whole(source, err);
     return bs_row_check_finish(check, read ? err : &(bs_error){0}) && read;
 }
 
@@ -71,25 +88,30 @@ static int64_t count_confirmed(const reading *self)
     const int64_t added = llround(check->live->members) - state->recheck.members;
     int64_t found = (int64_t)(check->rows - check->absent);
 
-    if (self->since.horizon == 0 || self->since.horizon == self->now.horizon)
+    if (!self->change.moved_on)
         return 0;
     /* If no row is absent from a filter that we built, none of its adds was misspelt. */
     if (check->absent > 0 || state->generation == 0) {
-        if (!bs_source_changed_by_writes(self->since, self->now)
-            || self->now.updates < self->since.updates)
+        if (self->change.updates < 0)
             return 0;
-        found -= self->now.updates - self->since.updates;
+        found -= self->change.updates;
     }
     return (int64_t)fmax(0, fmin((double)found, (double)added));
 }
 
-static void note_mark(bs_recheck_state *state, bs_source_mark mark, int64_t began_ms)
+static bool save_mark(bs_session *session, const bs_buffer *mark, int64_t began_ms,
+                      bs_recheck_state *state, bs_error *err)
 {
-    state->horizon = mark.horizon;
-    state->catalog = mark.catalog;
-    state->writes = mark.writes;
-    state->updates = mark.updates;
-    state->read_ms = began_ms;
+    bs_buffer text = {0};
+
+    bs_buffer_printf(&text, "%" PRId64 "%s", began_ms, bs_buffer_text(mark));
+
+    const bool ok = bs_buffer_ok(&text, err)
+                    && bs_state_write_list(session->lease, BS_STATE_MARKS, text.data, err);
+    if (ok)
+        state->read_ms = began_ms;
+    bs_buffer_free(&text);
+    return ok;
 }
 
 /* 0 if Redis does not answer, which only makes the next recheck less wary. */
@@ -101,11 +123,11 @@ static int64_t count_members(bs_session *session, const bs_layout *layout)
                                                                          : 0;
 }
 
-void bs_recheck_start_from(bs_session *session, const bs_layout *layout, bs_source_mark mark,
-                           bs_recheck_state *state)
+bool bs_recheck_start_from(bs_session *session, const bs_layout *layout, const bs_buffer *mark,
+                           bs_recheck_state *state, bs_error *err)
 {
-    note_mark(state, mark, session->started_ms);
     state->members = count_members(session, layout);
+    return save_mark(session, mark, session->started_ms, state, err);
 }
 
 /* An application that clears the ids of a bitmap would in time clear all of its witnesses, and it
@@ -168,8 +190,6 @@ static void note_success(const reading *self, int64_t began_ms, bs_recheck_state
     state->confirmed += count_confirmed(self);
     state->members = check->absent > 0 ? count_members(check->session, &check->live->layout)
                                        : llround(check->live->members);
-    if (!self->quiet)
-        note_mark(state, self->now, began_ms);
     state->checked_ms = began_ms;
     state->owed = state->failed_ms = 0;
     state->error[0] = '\0';
@@ -183,7 +203,8 @@ static int64_t busy_clock_us(const bs_session *session)
 
 static bool connect_source(bs_session *session, bs_admission *admission, bs_error *err)
 {
-    admission->source = bs_source_connect(&session->spec->source, false, &session->waiter, err);
+    admission->source =
+        bs_source_connect(&session->spec->source, BS_SOURCE_BEST_EFFORT, &session->waiter, err);
     /* A second connection would double the load that the clock shows. */
     if (admission->source)
         (void)bs_source_limit_connections(admission->source, 1);
@@ -202,7 +223,8 @@ static bool recheck(bs_session *session, bs_admission *admission, bs_source *sou
     const bool ok = (source || connect_source(session, admission, err))
                     && open_live(&self.check, &live, err)
                     && read_rows(&self, source ? source : admission->source, err)
-                    && renew_witnesses(&self.check, err);
+                    && renew_witnesses(&self.check, err)
+                    && (self.quiet || save_mark(session, &self.now, began_ms, &state, err));
 
     if (ok) {
         note_success(&self, began_ms, &state);
@@ -219,7 +241,7 @@ static bool recheck(bs_session *session, bs_admission *admission, bs_source *sou
     warn_of_findings(&self.check);
     result->rows += self.check.rows;
     result->restored += self.check.absent;
-    bs_row_check_free(&self.check);
+    end_reading(&self);
     session->view.state.recheck = state;
     return bs_session_save(session, ok ? err : &(bs_error){0}) && ok;
 }
@@ -249,7 +271,7 @@ bool bs_recheck_preview(bs_session *session, bs_admission *admission, bs_plan *p
 
     contents->misspelling = self.check.misspelling;
     contents->confirmed += count_confirmed(&self);
-    bs_row_check_free(&self.check);
+    end_reading(&self);
     return ok;
 }
 

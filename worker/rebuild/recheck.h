@@ -28,8 +28,8 @@ bool bs_recheck_preview(bs_session *session, bs_admission *admission, bs_plan *p
 bool bs_recheck_foretell(bs_session *session, bs_source *source, bs_plan *plan, bs_error *err);
 
 /* Notes in `state` that the live filter, which has this layout, holds every row from before the
- * mark. Writes nothing. */
-void bs_recheck_start_from(bs_session *session, const bs_layout *layout, bs_source_mark mark,
-                           bs_recheck_state *state);
+ * mark. It stores the mark, which counts once the caller has stored that state. */
+bool bs_recheck_start_from(bs_session *session, const bs_layout *layout, const bs_buffer *mark,
+                           bs_recheck_state *state, bs_error *err);
 
 #endif

@@ -1,7 +1,5 @@
 #include "rebuild/scan.h"
 
-#include "runtime/label.h"
-
 /* A filter that the server builds takes its memory before its first member. */
 static bool may_begin(bs_session *session, bs_plan *plan, bs_error *err)
 {
@@ -29,22 +27,6 @@ static bool scan_once(bs_session *session, const bs_admission *admission, bs_cap
     return ok;
 }
 
-static void warn_if_overfull(const bs_target *target)
-{
-    const bs_layout *layout = &target->layout;
-
-    if (layout->format->exact || target->rows <= layout->shape.capacity)
-        return;
-    bs_context_log(
-        &target->session->context, BS_WARNING,
-        "%s rows are over the capacity of %s: expect an error rate of %s in place of %s, "
-        "or raise `%s`%s",
-        bs_label_count(target->rows).text, bs_label_count(layout->shape.capacity).text,
-        bs_label_percent(bs_layout_error_rate(layout, target->rows)).text,
-        bs_label_percent(layout->shape.error_rate).text, bs_format_size_setting(layout->format),
-        layout->format->fixed_shape ? " together with the application's" : "");
-}
-
 bool bs_scan_to_target(bs_session *session, bs_admission *admission, bs_capture *capture,
                        bs_plan *plan, bs_target **target, bs_error *err)
 {
@@ -57,6 +39,6 @@ bool bs_scan_to_target(bs_session *session, bs_admission *admission, bs_capture 
         && !(bs_admit_plan(admission, plan, err) && bs_capture_prepare_scan(capture, err)
              && scan_once(session, admission, capture, plan, target, err)))
         return false;
-    warn_if_overfull(*target);
+    bs_warn_if_overfull(&session->context, &(*target)->layout, (double)(*target)->rows);
     return true;
 }

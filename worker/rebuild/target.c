@@ -99,7 +99,7 @@ bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
 {
     const bool hashes_integers = target->image && bs_layout_integer_hasher(&target->layout);
     const bs_member_sink sink = {take_members, hashes_integers ? take_integers : NULL, target,
-                                 &target->nulls};
+                                 &target->nulls, &target->rows};
 
     if (!bs_source_scan(source, sink, err))
         return false;

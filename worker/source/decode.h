@@ -10,7 +10,8 @@ typedef struct {
     /* Optional: gets the members in place of `take` if they are integers, which spares spelling. */
     bool (*take_integers)(void *context, const int64_t *members, size_t count, bs_error *err);
     void *context;
-    uint64_t *nulls; /* optional: counts the rows that have no member */
+    uint64_t *nulls;       /* optional: counts the rows that have no member */
+    const uint64_t *taken; /* optional: the sink's own count of members */
 } bs_member_sink;
 
 enum { BS_DECODE_BATCH = 1024, BS_DECODE_SEPARATOR = 1 };

@@ -1,5 +1,9 @@
 #include "source/reread.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "embedded/sql.h"
 #include "source/explain.h"
 #include "source/source_internal.h"
@@ -7,8 +11,33 @@
 /* age() goes by 32 bits. */
 static const int64_t MOST_TRANSACTIONS = INT64_C(1) << 30;
 
+/* In a mark, each table has a line with its id and these. */
+typedef struct {
+    int64_t horizon; /* the oldest transaction that was open; 0 if the mark lacks the table */
+    int64_t next;    /* neither this transaction nor any later one had ended */
+    /* A digest of the table's definition and the server's start. It is 0 if a member can come with
+     * no write to its row, and the rest then mean nothing. */
+    int64_t catalog;
+    int64_t writes;  /* a digest of the table's write counters; 0 if they cannot be trusted */
+    int64_t updates; /* the rows that PostgreSQL has counted as updated */
+} table_mark;
+
+static table_mark find_mark(const char *text, uint64_t id)
+{
+    table_mark mark = {0};
+    int64_t *const fields[] = {&mark.horizon, &mark.next, &mark.catalog, &mark.writes,
+                               &mark.updates};
+    char start[32];
+    const int size = snprintf(start, sizeof start, "\n%" PRIu64 " ", id);
+    char *at = strstr(text, start);
+
+    for (size_t i = 0; at && i < BS_COUNT(fields); i++)
+        *fields[i] = strtoll(i == 0 ? at + size : at, &at, 10);
+    return mark;
+}
+
 /* Leaves the mark alone unless a row by itself decides its member. */
-static bool describe_table(const bs_selection *selection, bs_pg *pg, bs_source_mark *mark,
+static bool describe_table(const bs_selection *selection, bs_pg *pg, table_mark *mark,
                            bs_error *err)
 {
     enum { CATALOG, WRITES, UPDATES };
@@ -36,50 +65,83 @@ static bool describe_table(const bs_selection *selection, bs_pg *pg, bs_source_m
     return true;
 }
 
-bool bs_source_take_mark(bs_source *source, bs_source_mark *mark, bs_error *err)
+static bool append_mark(bs_source_table *table, void *text, bs_error *err)
 {
-    const bs_selection *selection = &source->selection;
-    bs_pg *pg = source->pg;
-
-    *mark = (bs_source_mark){0};
-
+    enum { HORIZON, NEXT };
+    const bs_selection *selection = &table->selection;
     /* A standby's snapshot does not list the transactions that are open. */
-    const bool ok =
-        bs_selection_begin(selection, pg, false, 0, err)
-        && (!selection->lockable || source->standby || describe_table(selection, pg, mark, err))
-        && bs_pg_run(pg, bs_sql_horizon, NULL, err);
-    if (ok) {
-        mark->horizon = bs_pg_int(pg, 0, 0);
-        mark->next = bs_pg_int(pg, 0, 1);
-    }
+    const bool can_tell = selection->lockable && !table->database->standby;
+    bs_pg *pg = table->database->pg;
+    table_mark mark = {0};
+    const bool ok = bs_selection_begin(selection, pg, false, 0, err)
+                    && (!can_tell || describe_table(selection, pg, &mark, err))
+                    && bs_pg_run(pg, bs_sql_horizon, NULL, err);
+
+    if (ok)
+        bs_buffer_printf(text, "\n%" PRIu64 " %s %s %" PRId64 " %" PRId64 " %" PRId64, table->id,
+                         bs_pg_text(pg, 0, HORIZON), bs_pg_text(pg, 0, NEXT), mark.catalog,
+                         mark.writes, mark.updates);
     bs_pg_rollback(pg);
     return ok;
 }
 
-bool bs_source_changed_by_writes(bs_source_mark since, bs_source_mark now)
+bool bs_source_take_mark(bs_source *source, bs_buffer *mark, bs_error *err)
+{
+    bs_buffer_clear(mark);
+    return bs_source_add_new_tables(source, err)
+           && bs_source_for_each(source, append_mark, mark, err) && bs_buffer_ok(mark, err);
+}
+
+static bool changed_by_writes(table_mark since, table_mark now)
 {
     return since.catalog != 0 && since.catalog == now.catalog && since.horizon <= now.horizon
            && now.horizon - since.horizon < MOST_TRANSACTIONS;
 }
 
-bool bs_source_was_quiet(bs_source_mark since, bs_source_mark now, bool trust_counters)
+bs_source_change bs_source_compare(const char *since, const char *now, bool trust_counters)
 {
-    return bs_source_changed_by_writes(since, now)
-           && (now.next == since.horizon
-               || (trust_counters && now.writes != 0 && now.writes == since.writes));
+    bs_source_change all = {.moved_on = true, .by_writes = true, .quiet = true};
+
+    for (const char *line = strchr(now, '\n'); line; line = strchr(line + 1, '\n')) {
+        const uint64_t id = strtoull(line + 1, NULL, 10);
+        const table_mark from = find_mark(since, id), to = find_mark(line, id);
+        const bool by_writes = changed_by_writes(from, to);
+        const bool is_idle = to.next == from.horizon;
+
+        all.moved_on &= from.horizon != 0 && (from.horizon != to.horizon || (is_idle && by_writes));
+        all.by_writes &= by_writes;
+        all.quiet &= by_writes
+                     && (is_idle || (trust_counters && to.writes != 0 && to.writes == from.writes));
+        all.updates = by_writes && all.updates >= 0 && to.updates >= from.updates
+                          ? all.updates + to.updates - from.updates
+                          : -1;
+    }
+    return all;
 }
 
-bool bs_source_reread(bs_source *source, bs_source_mark since, bs_source_mark now,
-                      bs_member_sink sink, bs_error *err)
+typedef struct {
+    const char *since, *now;
+    bs_member_sink sink;
+} rereading;
+
+static bool reread(bs_source_table *table, void *context, bs_error *err)
 {
+    const rereading *how = context;
+    const table_mark since = find_mark(how->since, table->id);
     bs_buffer changed = {0};
 
-    if (bs_source_changed_by_writes(since, now))
-        bs_pg_fill(source->pg, bs_sql_changed, BS_VALUES("horizon", bs_number(since.horizon).text),
-                   &changed);
+    if (changed_by_writes(since, find_mark(how->now, table->id)))
+        bs_pg_fill(table->database->pg, bs_sql_changed,
+                   BS_VALUES("horizon", bs_number(since.horizon).text), &changed);
 
     const bool ok =
-        bs_buffer_ok(&changed, err) && bs_source_scan_where(source, changed.data, NULL, sink, err);
+        bs_buffer_ok(&changed, err) && bs_table_scan(table, changed.data, NULL, how->sink, err);
     bs_buffer_free(&changed);
     return ok;
+}
+
+bool bs_source_reread(bs_source *source, const char *since, const char *now, bs_member_sink sink,
+                      bs_error *err)
+{
+    return bs_source_for_each(source, reread, &(rereading){since, now, sink}, err);
 }

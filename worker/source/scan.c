@@ -1,4 +1,4 @@
-/* Reads a source as of one moment, by the fastest way that is correct for it. */
+/* Reads each table of a source as of one moment, by the fastest way that is correct for it. */
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -6,7 +6,6 @@
 #include "source/explain.h"
 #include "source/lock_monitor.h"
 #include "source/ranges.h"
-#include "source/source.h"
 #include "source/source_internal.h"
 
 enum {
@@ -20,9 +19,10 @@ enum {
 };
 
 typedef struct {
-    bs_source *source;
+    const bs_source *source;
+    const bs_source_table *table;
     bs_lock_monitor locks;
-    bs_pg *pgs[BS_PG_MAX_POLLED]; /* the first is the source's own */
+    bs_pg *pgs[BS_PG_MAX_POLLED]; /* the first is the database's own */
     size_t jobs;
     bs_member_sink sink;
     bs_buffer *snapshot; /* or NULL */
@@ -30,12 +30,13 @@ typedef struct {
     uint64_t rows; /* that the throttle has let through */
 } scanner;
 
-static scanner new_scanner(bs_source *source, bs_member_sink sink)
+static scanner new_scanner(const bs_source_table *table, bs_member_sink sink)
 {
-    bs_pg *pg = bs_source_scanned_server(source);
+    bs_pg *pg = bs_scanned_server(table->database);
 
-    return (scanner){.source = source,
-                     .locks = {.beside = pg, .waiter = source->waiter},
+    return (scanner){.source = table->source,
+                     .table = table,
+                     .locks = {.beside = pg, .waiter = table->source->waiter},
                      .pgs = {pg},
                      .jobs = 1,
                      .sink = sink,
@@ -81,7 +82,7 @@ static int64_t stall_ms(const scanner *self)
 
 static bool begin(const scanner *self, bs_pg *pg, bool repeatable_read, bs_error *err)
 {
-    return bs_selection_begin(&self->source->selection, pg, repeatable_read, stall_ms(self), err);
+    return bs_selection_begin(&self->table->selection, pg, repeatable_read, stall_ms(self), err);
 }
 
 /* A pooler may give each transaction another standby, so the target is tested in the scan's own.
@@ -90,8 +91,8 @@ static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 {
     bool met;
 
-    while (begin(self, pg, self->source->selection.lockable, err)
-           && bs_replay_target_test(&self->source->target, pg, &met, err)) {
+    while (begin(self, pg, self->table->selection.lockable, err)
+           && bs_replay_target_test(&self->table->database->target, pg, &met, err)) {
         if (met)
             return true;
         bs_pg_rollback(pg);
@@ -104,9 +105,9 @@ static bool begin_caught_up(const scanner *self, bs_pg *pg, bs_error *err)
 static bool join(scanner *self, bs_pg *pg, const char *snapshot, bs_error *err)
 {
     bs_pg_set_timeout_ms(pg, JOIN_MS);
-    return bs_selection_begin_unlocked(&self->source->selection, pg, true, stall_ms(self), err)
+    return bs_selection_begin_unlocked(&self->table->selection, pg, true, stall_ms(self), err)
            && bs_pg_run(pg, bs_sql_join_snapshot,
-                        BS_VALUES("from", self->source->selection.from.data, "snapshot", snapshot),
+                        BS_VALUES("from", self->table->selection.from.data, "snapshot", snapshot),
                         err)
            && bs_pg_run(pg, bs_sql_replaced, NULL, err)
            && bs_lock_monitor_add(&self->locks, pg, err);
@@ -140,8 +141,8 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
 static bool read_table(scanner *self, bs_member_sink sink, bs_error *err)
 {
     enum { SNAPSHOT, PAGES, USES_RING, ALL_HEAPS, PARTITIONS, CHILDLESS };
-    bs_source *source = self->source;
-    const bs_selection *selection = &source->selection;
+    const bs_source *source = self->source;
+    const bs_selection *selection = &self->table->selection;
     const bs_values values = BS_VALUES(BS_SELECTION_VALUES(selection));
     const bs_scan_method method = source->spec->scan;
     bs_pg *pg = self->pgs[0];
@@ -168,7 +169,7 @@ static bool read_table(scanner *self, bs_member_sink sink, bs_error *err)
 
 static bool read_rows(scanner *self, const char *condition, bs_error *err)
 {
-    const bs_selection *selection = &self->source->selection;
+    const bs_selection *selection = &self->table->selection;
     const bs_member_sink sink = throttled_sink(self);
 
     if (!condition && selection->lockable)
@@ -192,13 +193,13 @@ static bool check_not_replaced(const scanner *self, bs_error *err)
     return true;
 }
 
-bool bs_source_scan_where(bs_source *source, const char *condition, bs_buffer *snapshot,
-                          bs_member_sink sink, bs_error *err)
+bool bs_table_scan(bs_source_table *table, const char *condition, bs_buffer *snapshot,
+                   bs_member_sink sink, bs_error *err)
 {
-    if (!bs_source_await_standby(source, err))
+    if (!bs_table_await_standby(table, NULL, err))
         return false;
 
-    scanner self = new_scanner(source, sink);
+    scanner self = new_scanner(table, sink);
     bs_pg *pg = self.pgs[0];
 
     self.snapshot = snapshot;
@@ -210,39 +211,73 @@ bool bs_source_scan_where(bs_source *source, const char *condition, bs_buffer *s
     return ok;
 }
 
+static bool scan_whole(bs_source_table *table, void *context, bs_error *err)
+{
+    const bs_member_sink *sink = context;
+    const uint64_t before = sink->taken ? *sink->taken : 0;
+
+    bs_buffer_clear(&table->snapshot);
+    if (!bs_table_scan(table, NULL, &table->snapshot, *sink, err))
+        return false;
+    table->rows = sink->taken ? *sink->taken - before : 0;
+    return bs_buffer_ok(&table->snapshot, err);
+}
+
 bool bs_source_scan(bs_source *source, bs_member_sink sink, bs_error *err)
 {
-    bs_buffer_clear(&source->snapshot);
-    return bs_source_await_publishers(source, NULL, NULL, err)
-           && bs_source_scan_where(source, NULL, &source->snapshot, sink, err)
-           && bs_buffer_ok(&source->snapshot, err);
+    return bs_source_add_new_tables(source, err)
+           && bs_source_await_publishers(source, NULL, NULL, err)
+           && bs_source_for_each(source, scan_whole, &sink, err);
 }
 
 static bool count_rows(scanner *self, uint64_t *rows, bs_error *err)
 {
-    const bs_source *source = self->source;
-    const bs_values values = BS_VALUES(BS_SELECTION_VALUES(&source->selection));
+    const bs_selection *selection = &self->table->selection;
+    const bs_values values = BS_VALUES(BS_SELECTION_VALUES(selection));
     bs_pg *pg = self->pgs[0];
     bs_query_plan plan = {0};
 
     /* For a table, the plan's settings keep a count out of shared_buffers too. */
-    if (source->selection.is_table && !bs_explain_query(pg, values, &plan, err))
+    if (selection->is_table && !bs_explain_query(pg, values, &plan, err))
         return false;
-    if (source->selection.analyzed && !source->spec->where) {
-        *rows = (uint64_t)plan.rows;
+    if (selection->analyzed && !self->table->spec->where) {
+        *rows += (uint64_t)plan.rows;
         return true;
     }
     if (!bs_lock_monitor_add(&self->locks, pg, err)
         || !bs_pg_run_scan(pg, bs_sql_count, values, err))
         return false;
-    *rows = (uint64_t)bs_pg_int(pg, 0, 0);
+    *rows += (uint64_t)bs_pg_int(pg, 0, 0);
     return true;
+}
+
+static bool add_estimate(bs_source_table *table, void *rows, bs_error *err)
+{
+    scanner self = new_scanner(table, (bs_member_sink){0});
+    const bool ok = begin(&self, self.pgs[0], false, err) && count_rows(&self, rows, err);
+
+    end_scanner(&self);
+    return ok;
 }
 
 bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
 {
-    scanner self = new_scanner(source, (bs_member_sink){0});
-    const bool ok = begin(&self, self.pgs[0], false, err) && count_rows(&self, rows, err);
+    *rows = 0;
+    return bs_source_for_each(source, add_estimate, rows, err);
+}
+
+typedef struct {
+    char condition[48];
+    bs_member_sink sink;
+} sampling;
+
+static bool sample(bs_source_table *table, void *context, bs_error *err)
+{
+    const sampling *how = context;
+    scanner self = new_scanner(table, how->sink);
+    bs_pg *pg = self.pgs[0];
+    const bool ok = begin(&self, pg, false, err) && bs_lock_monitor_add(&self.locks, pg, err)
+                    && bs_selection_copy(&table->selection, pg, how->condition, how->sink, err);
 
     end_scanner(&self);
     return ok;
@@ -250,14 +285,12 @@ bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
 
 bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err)
 {
-    scanner self = new_scanner(source, sink);
-    bs_pg *pg = self.pgs[0];
-    char condition[48];
+    sampling how = {.sink = sink};
+    int64_t tables = 1;
 
-    (void)snprintf(condition, sizeof condition, "true LIMIT %s", bs_number(limit).text);
-
-    const bool ok = begin(&self, pg, false, err) && bs_lock_monitor_add(&self.locks, pg, err)
-                    && bs_selection_copy(&source->selection, pg, condition, sink, err);
-    end_scanner(&self);
-    return ok;
+    for (const bs_source_table *each = source->tables->next; each; each = each->next)
+        tables++;
+    (void)snprintf(how.condition, sizeof how.condition, "true LIMIT %s",
+                   bs_number((limit + tables - 1) / tables).text);
+    return bs_source_for_each(source, sample, &how, err);
 }

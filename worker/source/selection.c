@@ -29,25 +29,33 @@ bool bs_selection_find_table(bs_pg *pg, const char *table, bs_buffer *full_name,
     return bs_buffer_ok(full_name, err);
 }
 
-static bool describe_table(bs_pg *pg, const bs_source_spec *spec, bs_error *err)
+bool bs_selection_list_tables(bs_pg *pg, const char *table, bs_buffer *names, bool *is_pattern,
+                              bs_error *err)
 {
-    bs_buffer table = {0};
-    const bool ok = bs_selection_find_table(pg, spec->table, &table, err)
-                    && (table.size == 0
-                        || bs_pg_run(pg, bs_sql_describe_table,
-                                     BS_VALUES("from", table.data, "member", spec->member), err));
+    bs_error failure;
+    const bool looked = bs_selection_find_table(pg, table, names, &failure);
 
-    bs_buffer_free(&table);
-    if (ok && bs_pg_rows(pg) == 0)
-        return bs_fail(err, BS_ERR_FAILED,
-                       "check `table` with its schema and its capitals, and the database and any "
-                       "schema in `postgres`",
-                       "table %s does not exist", spec->table);
-    return ok;
+    /* A pattern with quotes in it may not be a name at all. */
+    *is_pattern = (looked ? names->size == 0 : bs_pg_failed_with(pg, "42602"))
+                  && strpbrk(table, "*?[(|+{") != NULL;
+    if (!looked && !*is_pattern) {
+        *err = failure;
+        return false;
+    }
+    if (*is_pattern && !bs_pg_run_on_path(pg, bs_sql_match_tables, BS_VALUES("table", table), err))
+        return false;
+    for (size_t row = 0; *is_pattern && row < bs_pg_rows(pg); row++)
+        bs_buffer_append(names, bs_pg_text(pg, row, 0), strlen(bs_pg_text(pg, row, 0)) + 1);
+    return bs_buffer_ok(names, err)
+           && (names->size > 0
+               || bs_fail(err, BS_ERR_FAILED,
+                          "check `table` with its schema and its capitals, and the database and "
+                          "any schema in `postgres`",
+                          *is_pattern ? "no table matches %s" : "table %s does not exist", table));
 }
 
 static bool resolve_table(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                          bs_error *err)
+                          const char *table, bs_error *err)
 {
     enum {
         SCHEMA,
@@ -60,8 +68,11 @@ static bool resolve_table(bs_selection *selection, bs_pg *pg, const bs_source_sp
         RELATIONS
     };
 
-    if (!describe_table(pg, spec, err))
+    if (!bs_pg_run(pg, bs_sql_describe_table, BS_VALUES("from", table, "member", spec->member),
+                   err))
         return false;
+    if (bs_pg_rows(pg) == 0)
+        return bs_fail(err, BS_ERR_FAILED, "run again", "table %s has just been dropped", table);
 
     const char *schema = bs_pg_text(pg, 0, SCHEMA);
     const char *name = bs_pg_text(pg, 0, NAME);
@@ -134,12 +145,12 @@ static bool find_copies(bs_selection *selection, bs_pg *pg, bs_error *err)
 }
 
 bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                          bs_error *err)
+                          const char *table, bs_error *err)
 {
     bs_pg_enclose(spec->where ? spec->where : "true", &selection->where);
     if (spec->query)
         resolve_query(selection, spec->query);
-    return spec->query || resolve_table(selection, pg, spec, err);
+    return spec->query || resolve_table(selection, pg, spec, table, err);
 }
 
 bool bs_selection_probe(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,

@@ -1,4 +1,4 @@
-/* A filter's source settings, resolved against the database into pieces of SQL. */
+/* One table's or query's settings, resolved against the database into pieces of SQL. */
 #ifndef BS_SOURCE_SELECTION_H
 #define BS_SOURCE_SELECTION_H
 
@@ -35,11 +35,15 @@ typedef struct {
 /* Appends the quoted name, with its schema, of what `table` means; or nothing, if there is none.
  * The last rows then have the schema's plain name in their second column. */
 bool bs_selection_find_table(bs_pg *pg, const char *table, bs_buffer *full_name, bs_error *err);
+/* The same for all that `table` means, with a NUL after each, and fails if there are none. It is a
+ * pattern only if no table has just that name. */
+bool bs_selection_list_tables(bs_pg *pg, const char *table, bs_buffer *names, bool *is_pattern,
+                              bs_error *err);
 
 /* These two fill a zeroed selection, which must be freed even if they fail. The first locks nothing
- * of the user's. */
+ * of the user's, and takes the table's full name unless `spec` has a query. */
 bool bs_selection_resolve(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
-                          bs_error *err);
+                          const char *table, bs_error *err);
 bool bs_selection_probe(bs_selection *selection, bs_pg *pg, const bs_source_spec *spec,
                         bs_error *err);
 void bs_selection_free(bs_selection *selection);

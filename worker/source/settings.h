@@ -8,19 +8,28 @@
  * shared_buffers, so `auto` takes them only where PostgreSQL's own scan would too. */
 typedef enum { BS_SCAN_AUTO, BS_SCAN_PAGES, BS_SCAN_SEQUENTIAL } bs_scan_method;
 
-typedef struct {
+/* One source. A filter's members are the union of a list of them. */
+typedef struct bs_source_spec {
     const char *postgres; /* libpq URI or conninfo; "" leaves it all to the PG* variables */
     const char *replica;  /* scan here instead */
-    const char *table;    /* with member, and perhaps where; or else query */
+    const char *table;    /* or a pattern; with member, and perhaps where; or else query */
     const char *member;
     const char *where;
     const char *query;
+    const struct bs_source_spec *next; /* or NULL */
+
+    /* The rest count in the first of a list alone. */
     bs_scan_method scan;
     uint32_t jobs;      /* connections that scan */
     uint64_t scan_rate; /* rows a second; 0: no limit */
     int64_t max_lag_ms; /* how far behind a standby may be */
     /* From `capture`: the set is being written, so no standby or materialized view will do. */
     bool captured;
+    bool one_table; /* likewise: it cannot serve a pattern */
+    bool one_type;  /* from `format`: a member's bytes depend on its type, which is not set */
 } bs_source_spec;
+
+#define BS_SEVERAL_TABLES_REMEDY                                                                   \
+    "set capture: reread and no follow, with monitor: true if no member may ever be absent"
 
 #endif

@@ -1,79 +1,100 @@
+/* The source's databases: their connections, their room, and the waits for their copies. */
 #include "source/source.h"
 
 #include <stdlib.h>
 
 #include "embedded/sql.h"
+#include "postgres/dsn.h"
 #include "postgres/handover.h"
 #include "source/source_internal.h"
 
-static bool connect_postgres(bs_source *source, bs_error *err)
+static bool connect_postgres(const bs_source *source, bs_database *self, bs_error *err)
 {
-    const bs_source_spec *spec = source->spec;
+    const bs_source_spec *spec = self->spec;
 
-    source->pg = bs_pg_take_over(spec->postgres, source->waiter, err);
-    if (!source->pg || !bs_pg_run(source->pg, "SELECT pg_catalog.pg_is_in_recovery()", NULL, err))
+    self->pg = bs_pg_take_over(spec->postgres, source->waiter, err);
+    if (!self->pg || !bs_pg_run(self->pg, "SELECT pg_catalog.pg_is_in_recovery()", NULL, err))
         return false;
-    source->standby = bs_pg_bool(source->pg, 0, 0);
-    if (!source->standby || (!spec->captured && !spec->replica))
+    self->standby = bs_pg_bool(self->pg, 0, 0);
+    if (!self->standby || (!source->spec->captured && !spec->replica))
         return true;
 
-    bs_pg_close(source->pg);
-    source->standby = false;
-    source->pg = bs_pg_connect_primary(spec->postgres, source->waiter, err);
-    if (!source->pg && err->kind == BS_ERR_CONNECTION)
+    bs_pg_close(self->pg);
+    self->standby = false;
+    self->pg = bs_pg_connect_primary(spec->postgres, source->waiter, err);
+    if (!self->pg && err->kind == BS_ERR_CONNECTION)
         return bs_fail(err, BS_ERR_FAILED,
                        "point `postgres` at the primary, and name the standby in `replica`",
                        "`postgres` is a standby, which cannot show the writes under way");
-    return source->pg != NULL;
+    return self->pg != NULL;
 }
 
-static bool connect_replica(bs_source *source, bs_error *err)
+static bool connect_replica(const bs_source *source, bs_database *self, bs_error *err)
 {
-    source->replica = bs_pg_take_over(source->spec->replica, source->waiter, err);
-    if (source->replica && bs_standby_check_origin(source->replica, source->pg, err))
+    self->replica = bs_pg_take_over(self->spec->replica, source->waiter, err);
+    if (self->replica && bs_standby_check_origin(self->replica, self->pg, err))
         return true;
     bs_error_prefix(err, "replica");
     return false;
 }
 
-bs_source *bs_source_connect(const bs_source_spec *spec, bool skip_replica, bs_waiter *waiter,
-                             bs_error *err)
+static bool connect_database(bs_source *source, bs_database *self, bs_error *err)
+{
+    self->failed = !connect_postgres(source, self, err)
+                   || (self->uses_replica && !connect_replica(source, self, err));
+    return !self->failed || bs_source_pass_over(source, &self->label, err);
+}
+
+static bool is_same_text(const char *one, const char *other)
+{
+    return strcmp(one ? one : "", other ? other : "") == 0;
+}
+
+/* Connects, unless an earlier source has the same database. */
+static bs_database *find_database(bs_source *source, const bs_source_spec *spec, bs_error *err)
+{
+    bs_database **link = &source->databases;
+
+    for (; *link; link = &(*link)->next)
+        if (is_same_text((*link)->spec->postgres, spec->postgres)
+            && is_same_text((*link)->spec->replica, spec->replica))
+            return *link;
+
+    bs_database *self = *link = bs_alloc(1, sizeof *self, err);
+    if (!self)
+        return NULL;
+    self->spec = spec;
+    self->uses_replica = spec->replica && !(source->options & BS_SOURCE_NO_REPLICA);
+    bs_postgres_dsn_describe(spec->postgres, &self->label);
+    return connect_database(source, self, err) ? self : NULL;
+}
+
+bs_source *bs_source_connect(const bs_source_spec *spec, bs_source_options options,
+                             bs_waiter *waiter, bs_error *err)
 {
     bs_source *source = bs_alloc(1, sizeof *source, err);
+    bool ok = true;
 
     if (!source)
         return NULL;
-    source->spec = spec;
-    source->waiter = waiter;
+    *source = (bs_source){.spec = spec, .options = options, .waiter = waiter};
     source->jobs = spec->scan == BS_SCAN_SEQUENTIAL ? 1 : bs_min(spec->jobs, BS_PG_MAX_POLLED);
-    source->uses_replica = spec->replica && !skip_replica;
-    if (bs_source_resume(source, err)
-        && bs_selection_resolve(&source->selection, source->pg, spec, err))
+    source->several = spec->next != NULL;
+    for (; ok && spec; spec = spec->next) {
+        bs_database *database = find_database(source, spec, err);
+
+        ok = database && (database->failed || bs_source_add_tables(source, database, spec, err));
+    }
+    if (ok && (source->tables || bs_source_is_whole(source, err)))
         return source;
     bs_source_close(source);
     return NULL;
 }
 
-bool bs_source_probe(bs_source *source, bs_error *err)
-{
-    const bs_buffer *view = &source->selection.materialized_view;
-
-    if (!bs_selection_probe(&source->selection, source->pg, source->spec, err))
-        return false;
-    if (source->spec->captured && view->size > 0)
-        return bs_fail(
-            err, BS_ERR_CONFIG,
-            "give the view's own query as `query`; or, if the application adds no member "
-            "before the view shows it, set `capture: none`",
-            "%s is a materialized view, which lacks the members added since its refresh",
-            view->data);
-    return true;
-}
-
-bs_source *bs_source_open(const bs_source_spec *spec, bool skip_replica, bs_waiter *waiter,
+bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
                           bs_error *err)
 {
-    bs_source *source = bs_source_connect(spec, skip_replica, waiter, err);
+    bs_source *source = bs_source_connect(spec, options, waiter, err);
 
     if (!source || bs_source_probe(source, err))
         return source;
@@ -83,49 +104,19 @@ bs_source *bs_source_open(const bs_source_spec *spec, bool skip_replica, bs_wait
 
 void bs_source_suspend(bs_source *source)
 {
-    bs_pg_leave(source->pg);
-    bs_pg_leave(source->replica);
-    source->pg = source->replica = NULL;
+    for (bs_database *each = source->databases; each; each = each->next) {
+        bs_pg_leave(each->pg);
+        bs_pg_leave(each->replica);
+        each->pg = each->replica = NULL;
+    }
 }
 
 bool bs_source_resume(bs_source *source, bs_error *err)
 {
-    return connect_postgres(source, err) && (!source->uses_replica || connect_replica(source, err));
-}
-
-static bool measure_server(bs_pg *pg, bs_server_room *room, bs_error *err)
-{
-    enum { CONNECTIONS, OF_WORKERS, LOCKS };
-
-    *room = (bs_server_room){0};
-    if (!bs_pg_run(pg, bs_sql_room, NULL, err))
-        return bs_pg_failed_with(pg, "42501");
-    *room =
-        (bs_server_room){(uint64_t)bs_pg_int(pg, 0, CONNECTIONS),
-                         (uint64_t)bs_pg_int(pg, 0, OF_WORKERS), (uint64_t)bs_pg_int(pg, 0, LOCKS)};
+    for (bs_database *each = source->databases; each; each = each->next)
+        if (!connect_database(source, each, err))
+            return false;
     return true;
-}
-
-bool bs_source_measure(bs_source *source, bs_server_room *room, bs_error *err)
-{
-    bs_server_room of_replica;
-
-    if (!measure_server(source->pg, room, err)
-        || (source->replica && !measure_server(source->replica, &of_replica, err)))
-        return false;
-    if (source->replica && of_replica.connections < room->connections)
-        *room = of_replica;
-    return true;
-}
-
-size_t bs_source_limit_connections(bs_source *source, size_t most)
-{
-    /* The scan's lock monitor, and the primary's beside a replica's. */
-    const size_t others = 1 + (size_t)source->uses_replica;
-
-    source->jobs =
-        source->selection.lockable && most > others ? bs_min(source->jobs, most - others) : 1;
-    return source->jobs + others;
 }
 
 void bs_source_close(bs_source *source)
@@ -133,31 +124,88 @@ void bs_source_close(bs_source *source)
     if (!source)
         return;
     bs_source_suspend(source);
-    bs_selection_free(&source->selection);
-    bs_replay_target_free(&source->target);
-    bs_buffer_free(&source->snapshot);
+    bs_source_free_tables(source);
+    for (bs_database *next, *each = source->databases; each; each = next) {
+        next = each->next;
+        bs_replay_target_free(&each->target);
+        bs_buffer_free(&each->label);
+        free(each);
+    }
     free(source);
-}
-
-const bs_selection *bs_source_selection(const bs_source *source)
-{
-    return &source->selection;
 }
 
 bs_pg *bs_source_primary(const bs_source *source)
 {
-    return source->pg;
+    return source->tables->database->pg;
 }
 
+bs_pg *bs_source_primary_at(const bs_source *source, size_t index, const char **label)
+{
+    const bs_database *database = source->databases;
+
+    for (; database && index > 0; index--)
+        database = database->next;
+    *label = database && source->several ? bs_buffer_text(&database->label) : "";
+    return database ? database->pg : NULL;
+}
+
+/* Keeps in `least` the room of whichever server has had the fewest connections free. */
+static bool measure_server(bs_pg *pg, bs_server_room *least, bs_error *err)
+{
+    enum { CONNECTIONS, OF_WORKERS, LOCKS };
+    bs_server_room room = {0};
+
+    if (bs_pg_run(pg, bs_sql_room, NULL, err))
+        room = (bs_server_room){(uint64_t)bs_pg_int(pg, 0, CONNECTIONS),
+                                (uint64_t)bs_pg_int(pg, 0, OF_WORKERS),
+                                (uint64_t)bs_pg_int(pg, 0, LOCKS)};
+    else if (!bs_pg_failed_with(pg, "42501"))
+        return false;
+    if (room.connections < least->connections)
+        *least = room;
+    return true;
+}
+
+bool bs_source_measure(bs_source *source, bs_server_room *room, bs_error *err)
+{
+    *room = (bs_server_room){.connections = UINT64_MAX};
+    for (const bs_database *each = source->databases; each; each = each->next)
+        if (!each->failed
+            && (!measure_server(each->pg, room, err)
+                || (each->replica && !measure_server(each->replica, room, err))))
+            return false;
+    return true;
+}
+
+size_t bs_source_limit_connections(bs_source *source, size_t most)
+{
+    /* Beside those that scan: the lock monitor's, and each that is idle meanwhile. */
+    size_t others = 0;
+    bool in_parallel = false;
+
+    for (const bs_database *each = source->databases; each; each = each->next)
+        others += 1 + (size_t)each->uses_replica;
+    for (const bs_source_table *each = source->tables; each; each = each->next)
+        in_parallel |= each->selection.lockable;
+    source->jobs = in_parallel && most > others ? bs_min(source->jobs, most - others) : 1;
+    return source->jobs + others;
+}
+
+typedef struct {
+    bs_meanwhile *meanwhile; /* or NULL */
+    void *context;
+    const bs_source_table *last; /* whose subscriptions have been waited for */
+} replay_wait;
+
 static bool await(const bs_source *source, const bs_replay_target *target, bs_pg *pg,
-                  bs_meanwhile *meanwhile, void *context, bs_error *err)
+                  const replay_wait *wait, bs_error *err)
 {
     bool met;
 
     while (bs_replay_target_test(target, pg, &met, err)) {
         if (met)
             return true;
-        if (meanwhile && !meanwhile(context, err))
+        if (wait->meanwhile && !wait->meanwhile(wait->context, err))
             return false;
         if (!bs_wait_sleep(source->waiter, BS_REPLAY_POLL_MS, err))
             return false;
@@ -165,33 +213,46 @@ static bool await(const bs_source *source, const bs_replay_target *target, bs_pg
     return false;
 }
 
-bool bs_source_await_publishers(bs_source *source, bs_meanwhile *meanwhile, void *context,
-                                bs_error *err)
+static bool await_publishers(bs_source_table *table, void *context, bs_error *err)
 {
-    const char *subscriptions = bs_buffer_text(&source->selection.subscriptions);
+    replay_wait *wait = context;
+    const char *subscriptions = bs_buffer_text(&table->selection.subscriptions);
+    bs_pg *pg = table->database->pg;
     bool ok = true;
+
+    if (wait->last && wait->last->database == table->database
+        && strcmp(subscriptions, bs_buffer_text(&wait->last->selection.subscriptions)) == 0)
+        return true;
+    wait->last = table;
 
     /* A publisher also sends a keepalive as it starts on a backlog, and the next when that is
      * done. A worker that fails on a row gets only the first kind, each time that it restarts. */
     for (int keepalives = 0; ok && keepalives < 2; keepalives++) {
-        bs_replay_target target = {.max_lag_ms = source->spec->max_lag_ms};
+        bs_replay_target target = {.max_lag_ms = table->source->spec->max_lag_ms};
 
-        ok = bs_replay_target_of_subscriber(&target, source->pg, subscriptions, keepalives > 0, err)
-             && await(source, &target, source->pg, meanwhile, context, err);
+        ok = bs_replay_target_of_subscriber(&target, pg, subscriptions, keepalives > 0, err)
+             && await(table->source, &target, pg, wait, err);
         bs_replay_target_free(&target);
     }
     return ok;
 }
 
-static bool set_replay_target(bs_source *source, bs_error *err)
+bool bs_source_await_publishers(bs_source *source, bs_meanwhile *meanwhile, void *context,
+                                bs_error *err)
 {
-    bs_replay_target_free(&source->target);
-    source->target.max_lag_ms = source->spec->max_lag_ms;
-    if (source->replica)
-        return bs_replay_target_of_replica(&source->target, source->pg, err);
-    if (!source->standby || bs_replay_target_of_standby(&source->target, source->pg, err))
+    return bs_source_for_each(source, await_publishers, &(replay_wait){meanwhile, context, NULL},
+                              err);
+}
+
+static bool set_replay_target(bs_database *self, int64_t max_lag_ms, bs_error *err)
+{
+    bs_replay_target_free(&self->target);
+    self->target.max_lag_ms = max_lag_ms;
+    if (self->replica)
+        return bs_replay_target_of_replica(&self->target, self->pg, err);
+    if (!self->standby || bs_replay_target_of_standby(&self->target, self->pg, err))
         return true;
-    if (bs_pg_failed_with(source->pg, "0A000")) {
+    if (bs_pg_failed_with(self->pg, "0A000")) {
         bs_error_prefix(err, "`postgres` is a reader that cannot tell how far it lags");
         bs_error_remedy(err,
                         "point `postgres` at the primary; on Aurora, at the writer's endpoint");
@@ -199,14 +260,17 @@ static bool set_replay_target(bs_source *source, bs_error *err)
     return false;
 }
 
-bool bs_source_await_standby(bs_source *source, bs_error *err)
+bool bs_table_await_standby(bs_source_table *table, void *unused, bs_error *err)
 {
-    return set_replay_target(source, err)
-           && await(source, &source->target, bs_source_scanned_server(source), NULL, NULL, err);
+    bs_database *database = table->database;
+
+    (void)unused;
+    return set_replay_target(database, table->source->spec->max_lag_ms, err)
+           && await(table->source, &database->target, bs_scanned_server(database),
+                    &(replay_wait){0}, err);
 }
 
-const char *bs_source_snapshot(const bs_source *source)
+bool bs_source_await_standby(bs_source *source, bs_error *err)
 {
-    /* A standby's snapshot does not list the transactions that were open. */
-    return source->replica || source->standby ? "" : bs_buffer_text(&source->snapshot);
+    return bs_source_for_each(source, bs_table_await_standby, NULL, err);
 }

@@ -45,10 +45,6 @@ static const field FIELDS[] = {
     RECHECK(read_ms, INTEGER),
     RECHECK(owed, INTEGER),
     RECHECK(cost_us, INTEGER),
-    RECHECK(horizon, INTEGER),
-    RECHECK(catalog, INTEGER),
-    RECHECK(writes, INTEGER),
-    RECHECK(updates, INTEGER),
     RECHECK(members, INTEGER),
     RECHECK(restored_total, INTEGER),
     RECHECK(restored, INTEGER),
@@ -162,19 +158,19 @@ bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs
     return write_fields(lease, &(bs_state){.published = *published}, true, err);
 }
 
-bool bs_state_read_idle(bs_store *store, bs_buffer *idle, bs_error *err)
+bool bs_state_read_list(bs_store *store, const char *name, bs_buffer *list, bs_error *err)
 {
-    bs_redis_text(bs_store_command(store, 0, BS_KEY_STATE, "HGET"), "idle");
+    bs_redis_text(bs_store_command(store, 0, BS_KEY_STATE, "HGET"), name);
     if (!bs_store_run(store, err))
         return false;
-    bs_buffer_printf(idle, "%s", bs_reply_text(bs_redis_reply(store->redis, 0)));
-    return bs_buffer_ok(idle, err);
+    bs_buffer_printf(list, "%s", bs_reply_text(bs_redis_reply(store->redis, 0)));
+    return bs_buffer_ok(list, err);
 }
 
-bool bs_state_write_idle(bs_lease *lease, const char *idle, bs_error *err)
+bool bs_state_write_list(bs_lease *lease, const char *name, const char *list, bs_error *err)
 {
-    bs_redis_text(bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(BS_KEY_STATE)), "idle");
-    bs_redis_text(lease->store->redis, idle);
+    bs_redis_text(bs_lease_script(lease, 0, bs_lua_state_write, BS_KEYS(BS_KEY_STATE)), name);
+    bs_redis_text(lease->store->redis, list);
     return bs_lease_run(lease, err);
 }
 

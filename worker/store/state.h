@@ -31,8 +31,7 @@ typedef struct {
     int64_t read_ms;    /* the same, for the last one that had to read the table */
     int64_t owed;       /* 1 if rows are known to be absent, so that the next one is due at once */
     int64_t cost_us;    /* for how long the last one kept the servers busy */
-    int64_t horizon, catalog, writes, updates; /* the bs_source_mark from before that read */
-    int64_t members; /* in the live filter after it, by its fill or its counter */
+    int64_t members;    /* in the live filter after it, by its fill or its counter */
 
     int64_t restored_total;
     int64_t restored;  /* since the last success */
@@ -102,10 +101,14 @@ bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
 bool bs_state_mark(bs_lease *lease, bs_error *err);
 bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err);
 
-/* The transactions that stayed open without writing, and are no longer waited for. There can be any
- * number of them, so only those who wait read this field. The first function appends it. */
-bool bs_state_read_idle(bs_store *store, bs_buffer *idle, bs_error *err);
-bool bs_state_write_idle(bs_lease *lease, const char *idle, bs_error *err);
+/* Three fields are lists of any length, so only those who need them read them. */
+#define BS_STATE_IDLE "idle"     /* the transactions that are no longer waited for */
+#define BS_STATE_TABLES "tables" /* the rows that each had at the last success */
+#define BS_STATE_MARKS "marks"   /* `read_ms`, and the source's mark from before that read */
+
+/* The first appends it. */
+bool bs_state_read_list(bs_store *store, const char *name, bs_buffer *list, bs_error *err);
+bool bs_state_write_list(bs_lease *lease, const char *name, const char *list, bs_error *err);
 
 /* Appends its fields and values to the last command. */
 void bs_state_queue_published(bs_store *store, const bs_published *published);

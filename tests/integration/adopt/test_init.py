@@ -2,11 +2,14 @@
 bloomswap and then disowned; tests/interop has those of real applications."""
 
 import json
+import re
 from functools import partial
 
 import pytest
 
 from support.adoption import (
+    REDISSON,
+    ROWS,
     add_other_keys,
     create_accounts,
     create_decoys,
@@ -21,24 +24,7 @@ from support.ids import BitmapApplication
 from support.keys import dump_all, helper_keys
 from support.traffic import Traffic
 
-ROWS = 2_000
-REDISSON = {"format": "redisson", "codec": "kryo5", "capacity": 5_000, "error_rate": 0.03}
 GUAVA = {"format": "guava", "capacity": 100_000, "error_rate": 0.001}
-
-
-@pytest.fixture
-def application(db, worker, redis):
-    """Leaves a filter at a key, as an application would have."""
-    create_accounts(db, ROWS)
-
-    def build(key="seen", client=redis, **spec):
-        source = {} if "query" in spec else {"table": "accounts", "member": "email"}
-        worker.configure({"built": source | {"capture": "none", "key": key} | spec})
-        worker.rebuild("built")
-        client.delete(*helper_keys(client, "state"))
-        worker.config.unlink()
-
-    return build
 
 
 @pytest.mark.parametrize(
@@ -134,16 +120,17 @@ def test_unexplained_members_need_the_keys_word_or_the_users(application, db, wo
 
     redis.rename("seen", "account-emails")
     redis.rename("{seen}:config", "{account-emails}:config")
-    assert "a rebuild drops the rest" in init(worker).stderr
+    assert re.search(r"a rebuild drops the other [78]\d\d,", init(worker).stderr)
 
 
 def test_rows_that_the_application_spells_otherwise_need_the_users_word(application, db, worker):
-    db.execute("UPDATE accounts SET email = email || ' ' WHERE id % 50 = 0")
-    application("accounts", **REDISSON, member="trim(email)")
+    db.execute("UPDATE accounts SET email = email || '.' WHERE id % 50 = 0")
+    member = "rtrim(email, '.')"
+    application("accounts", **REDISSON, member=member)
 
     assert "not clear" in init(worker, status=1).stderr
     assert "in another spelling" in init(worker, "--table=accounts").stderr
-    assert "a sure match" in init(worker, "--table=accounts", "--member=trim(email)").stderr
+    assert "a sure match" in init(worker, "--table=accounts", f"--member={member}").stderr
 
 
 def test_twin_tables_are_told_apart_only_by_name(application, db, worker):
@@ -224,9 +211,36 @@ def test_odd_names_stay_data(application, db, worker, redis, key):
     assert redis.get(key) == bits
 
 
-def test_capture_is_the_strongest_that_the_role_allows(application, db, worker):
+def test_capture_is_exact_and_installs_nothing(application, worker):
     application(**REDISSON)
-    assert settings(init(worker))["capture"] == "trigger"
+
+    result = init(worker)
+
+    assert settings(result).items() >= {"capture": "reread", "monitor": "true"}.items()
+    assert "MONITOR slows Redis" in result.stdout.replace("\n    #", "")
+    assert "bloomswap install" not in result.stderr
+
+
+@pytest.mark.slow
+def test_large_table_gets_a_trigger_beside_the_monitor(application, db, worker):
+    db.execute("CREATE UNLOGGED TABLE big AS SELECT generate_series(1, 5200000) AS id; ANALYZE big")
+    application(format="bitmap", table="big", member="id")
+
+    result = init(worker, "--key=seen", "--table=big")
+
+    assert settings(result).items() >= {"capture": "trigger", "monitor": "true"}.items()
+
+
+def test_without_a_monitor_capture_is_the_strongest_that_the_role_allows(
+    application, db, worker, redis
+):
+    application(**REDISSON)
+    redis.execute_command("ACL SETUSER", "plain", "on", ">secret", "~*", "&*", "+@all", "-monitor")
+    worker.redis = worker.redis.replace("//", "//plain:secret@")
+    result = init(worker)
+    assert settings(result)["capture"] == "trigger"
+    assert "monitor" not in settings(result)
+    assert "would close that gap, but Redis refuses" in result.stdout.replace("\n    #", "")
     role = db.server.create_role()
     db.execute(f"GRANT SELECT ON accounts TO {role}; CREATE TABLE hidden (name text)")
     worker.postgres = db.url_as(role)

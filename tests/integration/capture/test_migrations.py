@@ -2,6 +2,8 @@
 
 A statement that would wait for the worker waits for good here, and ends on its timeout."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support.follower import Followed
@@ -55,20 +57,41 @@ def test_index_build_passes_a_worker_that_waits_for_its_tables_lock(ids, db, wor
     rebuild.wait().expect(0)
 
 
-def test_index_builds_pass_a_follower_between_its_reads(db, worker, redis):
+def begin_index_build(db, pool):
+    """Returns once it waits for a read of the worker's."""
+    builder = db.connect(autocommit=True)
+    builder.cursor().execute(f"SET statement_timeout = '{PATIENCE / 6}s'")
+    build = pool.submit(builder.cursor().execute, INDEX_BUILD)
+    waiting = "SELECT wait_event = 'virtualxid' FROM pg_stat_activity WHERE pid = %s"
+    wait_for(lambda: db.value(waiting, [builder.get_backend_pid()]), "the build to wait")
+    return build
+
+
+def test_index_build_that_meets_a_read_of_the_log_waits_only_for_that(ids, db, worker):
+    rebuild = worker.start_rebuild("ids", stop_at=["swap_script", "settle"])
+    rebuild.wait_stopped("swap_script")
+
+    with ThreadPoolExecutor() as pool:
+        build = begin_index_build(db, pool)
+        rebuild.resume().wait_stopped("settle")
+        build.result()
+
+    rebuild.finish().expect(0)
+
+
+def test_the_same_under_follow(db, worker, redis):
     followed = Followed(db, worker, redis)
-    db.execute(f"CREATE TABLE other (id int); SET statement_timeout = '{PATIENCE / 6}s'")
+    db.execute("CREATE TABLE other (id int)")
     followed.insert(1, 10)
-    daemon = followed.start()
+    followed.configure()
+    worker.run("install").expect(0)
+    daemon = followed.wait_until_following(followed.start_daemon(stop_at=["clear"]))
+    followed.delete(1)
+    daemon.wait_stopped("clear")
 
-    def freeze_between_reads():
-        daemon.freeze()
-        reading = "SELECT count(*) FROM pg_locks WHERE relation::regclass::text ~ '_log$'"
-        return not db.value(reading) or not daemon.resume()
-
-    wait_for(freeze_between_reads, "a pause between two reads")
-    db.execute(INDEX_BUILD)
-
-    daemon.resume()
-    followed.wait_for_intervals()
-    assert daemon.outcomes("members") == ["rebuilt"]
+    with ThreadPoolExecutor() as pool:
+        build = begin_index_build(db, pool)
+        daemon.resume()
+        followed.delete(2)
+        daemon.wait_stopped("clear")  # in a later read, which the build has not seen
+        build.result()

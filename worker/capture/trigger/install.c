@@ -86,7 +86,7 @@ static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_p
 
 bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_error *err)
 {
-    bs_source *source = bs_source_open(what->source, true, NULL, err);
+    bs_source *source = bs_source_open(what->source, BS_SOURCE_NO_REPLICA, NULL, err);
     bs_trigger_sql sql = {0};
 
     if (!source)

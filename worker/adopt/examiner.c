@@ -1,0 +1,119 @@
+#include "adopt/examiner.h"
+
+#include "base/decimal.h"
+
+enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, LOOKS = 5, FEW_ABSENT = 20 };
+
+bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_t *found,
+                         bs_error *err)
+{
+    return bs_stranger_look_up(self->filter, &self->reading.finding.layout, members, found, err);
+}
+
+bool bs_examiner_await(const bs_examiner *self, bs_member_list *members, size_t *found,
+                       bs_error *err)
+{
+    for (int looks = 0; bs_examiner_look_up(self, members, found, err); looks++) {
+        if (*found == members->count || *found + FEW_ABSENT < members->count || looks == LOOKS)
+            return true;
+        if (!bs_wait_sleep(self->part.column->reader->waiter, ADD_DELAY_MS, err))
+            break;
+    }
+    return false;
+}
+
+/* Only odd rows tell the spellings apart, and a sample may have none of them. */
+bool bs_examiner_choose_spelling(bs_examiner *self, bs_error *err)
+{
+    bs_member_list members[BS_SPELLINGS] = {0};
+    size_t misses[BS_SPELLINGS], found = 0;
+    bs_spelling best = BS_AS_IT_IS;
+
+    if (!self->part.column->sql[BS_LOWER_CASE])
+        return true;
+
+    bool ok = bs_column_read_odd_rows(self->part.column, members, err);
+    for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
+        ok = ok && bs_examiner_look_up(self, &members[spelling], &found, err);
+        misses[spelling] = members[spelling].count - found;
+        best = misses[spelling] < misses[best] ? spelling : best;
+    }
+    ok = ok && bs_examiner_await(self, &members[best], &found, err);
+    self->evidence.odd_misses = members[best].count - found;
+    self->part.spelling = best;
+    self->part.case_is_unknown = misses[best] == misses[best ^ BS_LOWER_CASE];
+    for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++)
+        bs_member_list_free(&members[spelling]);
+    return ok;
+}
+
+static bool list_ids_after(int64_t last, uint64_t gap, bs_member_list *ids, bs_error *err)
+{
+    uint8_t room[BS_DECIMAL_ROOM];
+    int64_t id;
+
+    for (uint64_t i = 1; i <= IDS_BEYOND && !__builtin_add_overflow(last, gap + i, &id); i++) {
+        const bs_bytes text = bs_decimal_write(id, room);
+
+        if (!bs_member_list_add(ids, &text, 1, err))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    bs_member_list ids; /* the column's largest */
+    int64_t largest;
+    size_t found, beyond; /* in the filter: of those, and of the ids that come next */
+} column_end;
+
+static bool read_largest(bs_examiner *self, column_end *end, bs_error *err)
+{
+    if (!bs_column_read_largest(self->part.column, &end->ids, err))
+        return false;
+    if (end->ids.count > 0)
+        (void)bs_decimal_read(bs_member_list_items(&end->ids)[0], &end->largest);
+    return true;
+}
+
+static bool read_end(bs_examiner *self, column_end *end, bs_error *err)
+{
+    bs_member_list next = {0};
+    const bool ok = read_largest(self, end, err)
+                    && list_ids_after(end->largest, self->part.column->deleted, &next, err)
+                    && bs_examiner_look_up(self, &next, &end->beyond, err)
+                    && bs_examiner_look_up(self, &end->ids, &end->found, err);
+
+    bs_member_list_free(&next);
+    return ok;
+}
+
+/* A row and its add are a moment apart, so the ends are compared exactly only after that moment. */
+static bool compare_ends_again(bs_examiner *self, column_end *end, bs_error *err)
+{
+    const double by_chance = 2 * IDS_BEYOND * self->reading.chance + 4;
+    column_end later = {0};
+    const bool ok = bs_wait_sleep(self->part.column->reader->waiter, ADD_DELAY_MS, err)
+                    && bs_examiner_look_up(self, &end->ids, &end->found, err)
+                    && read_largest(self, &later, err);
+
+    self->evidence.other_range =
+        end->found + 1 < end->ids.count
+        || (double)end->beyond > by_chance + (double)later.largest - (double)end->largest;
+    bs_member_list_free(&later.ids);
+    return ok;
+}
+
+bool bs_examiner_compare_ends(bs_examiner *self, bs_error *err)
+{
+    const double chance = self->reading.chance;
+    column_end end = {0};
+    bool ok = read_end(self, &end, err);
+
+    self->evidence.other_range = true;
+    if (ok && end.found > 0 && bs_is_a_match(end.found, end.ids.count, chance)
+        && !bs_is_a_match(end.beyond, IDS_BEYOND, chance))
+        ok = compare_ends_again(self, &end, err);
+    bs_member_list_free(&end.ids);
+    return ok;
+}
