@@ -20,6 +20,7 @@ from bench.sections import (
     rivals,
     safety,
     scan,
+    shards,
 )
 
 
@@ -39,6 +40,7 @@ class Section(Protocol):
 
 SECTIONS: dict[str, Section] = {
     "scan": scan,
+    "shards": shards,
     "guest": guest,
     "rivals": rivals,
     "lookups": lookups,
