@@ -85,7 +85,7 @@ test-build:
 	@packaging/install-packages @build @servers @python @test
 	$(call compile,build,-DBLOOMSWAP_TESTS=ON)
 
-# Of each parametrized test, every third case runs here, and the others in test-slow.
+# A test runs here with the default format, and in test-slow with the others.
 test: test-build
 	$(call run_tests,build,--sampled -m 'not slow')
 

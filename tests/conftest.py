@@ -8,6 +8,7 @@ import pytest
 from redis import Redis
 
 from support.cron import Cron
+from support.formats import SETTINGS as FORMATS
 from support.kvrocks import Kvrocks
 from support.native import Client
 from support.postgres import Database, Postgres
@@ -20,7 +21,9 @@ pytest.register_assert_rewrite("support.python_client", "support.suites")
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--one-case", action="store_true", help="one case of each parametrized test")
-    parser.addoption("--sampled", action="store_true", help="two cases in three count as slow")
+    parser.addoption(
+        "--sampled", action="store_true", help="cases that only vary the format are slow"
+    )
     parser.addoption("--kvrocks", action="store_true", help="Kvrocks as the shared Redis")
 
 
@@ -43,15 +46,25 @@ def by_test(items: list[pytest.Item]) -> Iterator[list[pytest.Item]]:
         yield cases[first:] + cases[:first]
 
 
+def by_format(items: list[pytest.Item]) -> Iterator[list[pytest.Item]]:
+    """The cases that differ only in their format. The default one comes first."""
+    groups: dict[str, list[pytest.Item]] = {}
+    for item in items:
+        name, _, case = item.nodeid.removesuffix("]").partition("[")
+        rest = [word for word in case.split("-") if word not in FORMATS]
+        group = groups.setdefault(f"{name}{rest}", [])
+        group.insert(0 if "native" in case.split("-") else len(group), item)
+    return iter(groups.values())
+
+
 @pytest.hookimpl(hookwrapper=True)  # around the choice that -m and -k make
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Iterator[None]:
     if config.getoption("--sampled"):
-        for cases in by_test([item for item in items if not item.get_closest_marker("slow")]):
-            for number, case in enumerate(cases):
-                if number % 3:
-                    case.add_marker(pytest.mark.slow)
+        for cases in by_format([item for item in items if not item.get_closest_marker("slow")]):
+            for case in cases[1:]:
+                case.add_marker(pytest.mark.slow)
     yield
     if config.getoption("--one-case"):
         tests = list(by_test(items))

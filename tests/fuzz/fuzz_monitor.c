@@ -3,7 +3,7 @@
 
 #include "base/decimal.h"
 #include "fuzz.h"
-#include "store/watch.h"
+#include "redis_server/watch.h"
 
 /* As Redis spells an argument. */
 static void append_quoted(bs_buffer *line, bs_bytes argument)

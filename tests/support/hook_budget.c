@@ -1,5 +1,5 @@
 /* The budget as a protection, and a worker with little memory. */
-#include "filter/budget.h"
+#include "budget/budget.h"
 #include "hooks.h"
 #include "runtime/cgroup.h"
 

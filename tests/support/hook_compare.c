@@ -10,7 +10,7 @@ bool __wrap_bs_plan_count_live(bs_plan *plan, bs_session *session, bs_error *err
     return hook_is_off("comparison") || __real_bs_plan_count_live(plan, session, err);
 }
 
-bool __wrap_bs_compare(bs_target *target, const bs_census *before, bs_comparison *found,
+bool __wrap_bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *found,
                        bs_error *err)
 {
     *found = (bs_comparison){.members = (double)target->rows};

@@ -1,6 +1,6 @@
 /* Makes the question whether a filter is due log a line. */
 #include "hooks.h"
-#include "rebuild/session.h"
+#include "live/session.h"
 
 HOOK(bs_session_take_lease);
 

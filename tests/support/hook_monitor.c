@@ -4,7 +4,7 @@
 #include "store/pace.h"
 
 HOOK(bs_capture_read_rows_promptly);
-HOOK(bs_pace_give_way);
+HOOK(bs_pace_await_monitors);
 
 /* The monitor has just opened, and `grace` is yet to begin. */
 bool __wrap_bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_error *err)
@@ -14,7 +14,7 @@ bool __wrap_bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms,
     return hook_is_off("late_rows") || __real_bs_capture_read_rows_promptly(capture, left_ms, err);
 }
 
-bool __wrap_bs_pace_give_way(bs_pace *pace, uint32_t shard, bs_error *err)
+bool __wrap_bs_pace_await_monitors(bs_pace *pace, uint32_t shard, bs_error *err)
 {
-    return hook_is_off("give_way") || __real_bs_pace_give_way(pace, shard, err);
+    return hook_is_off("give_way") || __real_bs_pace_await_monitors(pace, shard, err);
 }

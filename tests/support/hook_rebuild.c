@@ -1,6 +1,6 @@
 /* Stop points in a rebuild. */
 #include "hooks.h"
-#include "rebuild/session.h"
+#include "live/session.h"
 #include "store/pace.h"
 
 HOOK(bs_session_enter);

@@ -1,6 +1,6 @@
 /* Stop points in a recheck, and in the wait for one. */
 #include "hooks.h"
-#include "rebuild/row_check.h"
+#include "recheck/row_check.h"
 
 HOOK(bs_row_check_finish);
 HOOK(bs_wait_sleep);

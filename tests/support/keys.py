@@ -18,7 +18,7 @@ def dump_all(redis: Redis) -> dict[bytes, bytes]:
     return {key: redis.dump(key) for key in redis.scan_iter(count=1000)}
 
 
-def set_state(redis: Redis, **fields: int) -> None:
+def set_state(redis: Redis, **fields: int | bytes) -> None:
     """Edits the only filter's state."""
     (key,) = helper_keys(redis, "state")
     redis.hset(key, mapping=fields)

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "filter/budget.h"
+#include "budget/budget.h"
 
 enum { MB = 1 << 20, BASE = 32 * MB, NOW = 1000 * 1000, LATER = NOW + 10000 };
 
@@ -127,10 +127,10 @@ static void followers_leave_room_for_rebuilds(void **state)
     (void)state;
     for (size_t i = 0; i < BS_COUNT(claims); i++) {
         assert_true(admit(claims[i], 16, rebuild));
-        assert_int_equal(bs_claim_keep(claims[i], follower), i < 2);
-        bs_claim_settle(claims[i]);
+        assert_int_equal(bs_claim_for_follower(claims[i], follower), i < 2);
+        bs_claim_end_rebuild(claims[i]);
     }
-    c.must_stay = true;
+    c.needs_follower = true;
     assert_false(bs_claim_take(&c, NOW));
     bs_claim_release(&a);
     assert_true(bs_claim_take(&c, NOW));

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "store/watch.h"
+#include "redis_server/watch.h"
 
 #define LINE(command) "+1767225600.000001 [2 10.0.0.1:51234] " command
 

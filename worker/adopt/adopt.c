@@ -65,7 +65,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
 {
     bs_spec spec = *self->spec;
     bs_identity found;
-    bs_stranger filter = {0};
+    bs_unknown_filter filter = {0};
     bs_matches matches = {0};
 
     if (!bs_identify(self->redis, key, &found, err))
@@ -73,7 +73,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
     spec.key = key;
     spec.format = found.format;
 
-    bool ok = bs_stranger_open(&filter, &spec, self->context.observer, err)
+    bool ok = bs_unknown_filter_open(&filter, &spec, self->context.observer, err)
               && bs_matches_find(&filter, &self->catalog, &matches, err);
     const bs_match *match = ok ? bs_matches_choose(&matches) : NULL;
 
@@ -85,7 +85,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
         bs_log(BS_WARNING, bs_key_label_of(key).text, "passed over: %s", err->cause);
     self->unmatched += !match;
     bs_matches_free(&matches);
-    bs_stranger_close(&filter);
+    bs_unknown_filter_close(&filter);
     return ok || (!match && err->kind == BS_ERR_FAILED);
 }
 

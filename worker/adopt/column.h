@@ -4,8 +4,8 @@
 #ifndef BS_ADOPT_COLUMN_H
 #define BS_ADOPT_COLUMN_H
 
+#include "runtime/member_list.h"
 #include "source/source.h"
-#include "store/member_list.h"
 
 /* The last two are flags, which can be combined. */
 enum { BS_AS_IT_IS = 0, BS_LOWER_CASE = 1, BS_TRIMMED = 2, BS_SPELLINGS = 4 };

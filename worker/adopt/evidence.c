@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "rebuild/encoding_search.h"
+#include "live/encoding_search.h"
 
 /* The share of a filter by which two columns must differ, and the members by which the estimate of
  * a small one may be out. */

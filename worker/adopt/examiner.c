@@ -7,7 +7,8 @@ enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, LOOKS = 5, FEW_ABSENT = 20 };
 bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_t *found,
                          bs_error *err)
 {
-    return bs_stranger_look_up(self->filter, &self->reading.finding.layout, members, found, err);
+    return bs_unknown_filter_look_up(self->filter, &self->reading.finding.layout, members, found,
+                                     err);
 }
 
 bool bs_examiner_await(const bs_examiner *self, bs_member_list *members, size_t *found,

@@ -4,7 +4,7 @@
 
 #include "adopt/column.h"
 #include "adopt/evidence.h"
-#include "adopt/stranger.h"
+#include "adopt/unknown_filter.h"
 
 /* A column that the application seems to add from. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 
 /* Set the first three. */
 typedef struct {
-    bs_stranger *filter;
+    bs_unknown_filter *filter;
     bs_reading reading;
     bs_part part;
     bs_evidence evidence;

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#include "adopt/union.h"
-
 static bool has_same_members(const bs_member_list *one, const bs_member_list *other)
 {
     return bs_bytes_equal(bs_buffer_bytes(&one->bytes), bs_buffer_bytes(&other->bytes));
@@ -22,7 +20,7 @@ static bool screen(bs_examiner *self, bs_column *column, bool *passed, bs_error 
         if (sample->count == 0 || (i > 0 && has_same_members(sample, column->sample)))
             continue;
         *best = (bs_reading){0};
-        if (!bs_stranger_search(self->filter, sample, column->type.java, best, err))
+        if (!bs_unknown_filter_search(self->filter, sample, column->type.java, best, err))
             return false;
         *passed = bs_sample_is_held(best->finding.found, sample->count, best->chance);
     }
@@ -96,9 +94,10 @@ static void keep(bs_matches *matches, bs_match match)
         free(match.parts);
 }
 
-static bool find_columns(bs_stranger *filter, bs_catalog *catalog, bs_matches *best, bs_error *err)
+static bool find_columns(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches *best,
+                         bs_error *err)
 {
-    for (size_t i = 0; i < catalog->count && filter->census.members > 0; i++) {
+    for (size_t i = 0; i < catalog->count && filter->stats.members > 0; i++) {
         bs_examiner self = {filter, .part.column = &catalog->columns[i]};
         bool passed;
 
@@ -122,14 +121,6 @@ static bool find_columns(bs_stranger *filter, bs_catalog *catalog, bs_matches *b
     return true;
 }
 
-const bs_part *bs_match_find(const bs_match *match, const bs_column *column)
-{
-    for (size_t i = 0; i < match->count; i++)
-        if (match->parts[i].column == column)
-            return &match->parts[i];
-    return NULL;
-}
-
 static bool is_accounted_for(const bs_matches *matches, const bs_column *column)
 {
     for (size_t i = 0; i < matches->count; i++)
@@ -138,7 +129,8 @@ static bool is_accounted_for(const bs_matches *matches, const bs_column *column)
     return false;
 }
 
-bool bs_matches_find(bs_stranger *filter, bs_catalog *catalog, bs_matches *matches, bs_error *err)
+bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches *matches,
+                     bs_error *err)
 {
     bs_matches alone = {0};
 

@@ -2,16 +2,7 @@
 #ifndef BS_ADOPT_MATCH_H
 #define BS_ADOPT_MATCH_H
 
-#include "adopt/catalog.h"
-#include "adopt/examiner.h"
-
-/* One account of a filter: a column, and any others that the application also adds from. */
-typedef struct {
-    bs_part *parts;
-    size_t count;
-    bs_reading reading;
-    bs_evidence evidence; /* of them all, as if they were one column */
-} bs_match;
+#include "adopt/union.h"
 
 enum { BS_KEPT_MATCHES = 4 };
 
@@ -22,13 +13,11 @@ typedef struct {
 } bs_matches;
 
 /* Call bs_matches_free whatever this returns. */
-bool bs_matches_find(bs_stranger *filter, bs_catalog *catalog, bs_matches *matches, bs_error *err);
+bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches *matches,
+                     bs_error *err);
 void bs_matches_free(bs_matches *matches);
 
 /* The one that is at least likely, and beats all the others; or NULL. */
 const bs_match *bs_matches_choose(const bs_matches *matches);
-
-/* NULL if the column is not among its parts. */
-const bs_part *bs_match_find(const bs_match *match, const bs_column *column);
 
 #endif

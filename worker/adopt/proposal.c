@@ -36,7 +36,7 @@ static void describe(const bs_match *match, bs_buffer *out)
             bs_label_estimate(evidence->members).text);
 }
 
-static void write_evidence(bs_buffer *out, const bs_stranger *filter, const bs_match *match)
+static void write_evidence(bs_buffer *out, const bs_unknown_filter *filter, const bs_match *match)
 {
     const bool sure = bs_evidence_confidence(&match->evidence) == BS_SURE;
     const double rest = match->evidence.members - bs_evidence_held(&match->evidence);
@@ -85,10 +85,10 @@ static bool gives_its_size(const bs_layout *live)
            && planned.shape.hashes == live->shape.hashes;
 }
 
-static void write_size(bs_buffer *out, const bs_stranger *filter, const bs_match *match)
+static void write_size(bs_buffer *out, const bs_unknown_filter *filter, const bs_match *match)
 {
     const bs_layout *layout = &match->reading.finding.layout;
-    const bs_shape *live = &filter->census.live.shape;
+    const bs_shape *live = &filter->stats.live.shape;
     bs_size size = match->reading.size;
 
     if (layout->format->fixed_shape && !filter->is_bare && gives_its_size(layout))
@@ -110,7 +110,7 @@ static void write_size(bs_buffer *out, const bs_stranger *filter, const bs_match
 }
 
 /* Asks for the SQL that `install` would run, which is refused for some tables and members. */
-static bool suits_a_trigger(const bs_stranger *filter, const bs_part *part, bs_error *why)
+static bool suits_a_trigger(const bs_unknown_filter *filter, const bs_part *part, bs_error *why)
 {
     const bs_source_spec source = {.postgres = part->column->reader->spec.postgres,
                                    .table = part->column->table,
@@ -125,7 +125,7 @@ static bool suits_a_trigger(const bs_stranger *filter, const bs_part *part, bs_e
 }
 
 /* Sets `bytes` to the memory that it can take in Redis. */
-static bool can_monitor(const bs_stranger *filter, uint64_t *bytes, bs_error *why)
+static bool can_monitor(const bs_unknown_filter *filter, uint64_t *bytes, bs_error *why)
 {
     bs_store *store = filter->session->store;
     bs_watch watch = {0};
@@ -145,7 +145,7 @@ static bool can_monitor(const bs_stranger *filter, uint64_t *bytes, bs_error *wh
 
 /* For one table, where a second read of it will not do. Returns false in `written` if it has
  * neither a trigger nor a column to offer. */
-static bool write_quicker_capture(bs_proposal *proposal, const bs_stranger *filter,
+static bool write_quicker_capture(bs_proposal *proposal, const bs_unknown_filter *filter,
                                   const bs_part *part, bool *written, bs_error *err)
 {
     bs_buffer *out = &proposal->filters;
@@ -176,8 +176,9 @@ static bool write_quicker_capture(bs_proposal *proposal, const bs_stranger *filt
 }
 
 /* The set-up under which no member is ever absent, and which installs the least. */
-static bool write_capture(bs_proposal *proposal, const bs_stranger *filter, const bs_match *match,
-                          bool one_table, uint64_t *monitor_bytes, bs_error *err)
+static bool write_capture(bs_proposal *proposal, const bs_unknown_filter *filter,
+                          const bs_match *match, bool one_table, uint64_t *monitor_bytes,
+                          bs_error *err)
 {
     bs_buffer *out = &proposal->filters;
     bs_error no_monitor;
@@ -207,7 +208,7 @@ static bool write_capture(bs_proposal *proposal, const bs_stranger *filter, cons
 }
 
 /* A managed service may hide its maxmemory, and the guard then refuses all but a small filter. */
-static bool write_allowance(bs_buffer *out, const bs_stranger *filter, uint64_t monitor_bytes,
+static bool write_allowance(bs_buffer *out, const bs_unknown_filter *filter, uint64_t monitor_bytes,
                             bs_error *err)
 {
     bs_nodes nodes;
@@ -216,7 +217,7 @@ static bool write_allowance(bs_buffer *out, const bs_stranger *filter, uint64_t 
     if (!bs_nodes_read(filter->session->store, 1, &nodes, err))
         return false;
 
-    const bs_room room = bs_nodes_room(&nodes, filter->census.live.bytes);
+    const bs_room room = bs_nodes_room(&nodes, filter->stats.live.bytes);
     if (room.unknown && !bs_guard_memory(&filter->spec, room, monitor_bytes, false, &why)) {
         bs_yaml_write_comment(out,
                               "This Redis does not show its maxmemory. Make sure that it has %s "
@@ -232,8 +233,8 @@ static void end_filter(bs_proposal *proposal)
     bs_buffer_printf(&proposal->filters, "    schedule: \"0 3 * * *\"\n");
 }
 
-bool bs_propose_adoption(bs_proposal *proposal, const bs_stranger *filter, const bs_match *match,
-                         const bs_catalog *catalog, bs_error *err)
+bool bs_propose_adoption(bs_proposal *proposal, const bs_unknown_filter *filter,
+                         const bs_match *match, const bs_catalog *catalog, bs_error *err)
 {
     bs_buffer *out = &proposal->filters;
     uint64_t monitor_bytes = 0;
@@ -276,7 +277,8 @@ void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_byte
     end_filter(proposal);
 }
 
-static void describe_search(const bs_stranger *filter, const bs_catalog *catalog, bs_buffer *out)
+static void describe_search(const bs_unknown_filter *filter, const bs_catalog *catalog,
+                            bs_buffer *out)
 {
     bs_buffer_printf(out, "tried %s column%s of %s table%s", bs_label_count(catalog->count).text,
                      catalog->count == 1 ? "" : "s", bs_label_count(catalog->tables).text,
@@ -292,15 +294,15 @@ static void describe_search(const bs_stranger *filter, const bs_catalog *catalog
                          bs_label_count(catalog->unread).text);
 }
 
-void bs_explain_no_match(const bs_stranger *filter, const bs_matches *matches,
+void bs_explain_no_match(const bs_unknown_filter *filter, const bs_matches *matches,
                          const bs_catalog *catalog)
 {
     const bs_key_label key = bs_key_label_of(filter->spec.key);
     bs_buffer text = {0};
 
-    if (filter->census.members == 0)
+    if (filter->stats.members == 0)
         bs_buffer_printf(&text, "the filter is empty, so it cannot show what it is made of");
-    else if (filter->census.live.resembles_text)
+    else if (filter->stats.live.resembles_text)
         bs_buffer_printf(&text, "%s holds a string of text, or a bitmap of other ids", key.text);
     else
         describe_search(filter, catalog, &text);

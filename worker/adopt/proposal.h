@@ -12,13 +12,13 @@ typedef struct {
 } bs_proposal;
 
 /* Each adds one filter. */
-bool bs_propose_adoption(bs_proposal *proposal, const bs_stranger *filter, const bs_match *match,
-                         const bs_catalog *catalog, bs_error *err);
+bool bs_propose_adoption(bs_proposal *proposal, const bs_unknown_filter *filter,
+                         const bs_match *match, const bs_catalog *catalog, bs_error *err);
 /* From the catalog's `table` and `member`. */
 void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_bytes key);
 
 /* Logs what was tried for a filter without a clear match, and what came closest. */
-void bs_explain_no_match(const bs_stranger *filter, const bs_matches *matches,
+void bs_explain_no_match(const bs_unknown_filter *filter, const bs_matches *matches,
                          const bs_catalog *catalog);
 
 #endif

@@ -136,6 +136,14 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
     return true;
 }
 
+const bs_part *bs_match_find(const bs_match *match, const bs_column *column)
+{
+    for (size_t i = 0; i < match->count; i++)
+        if (match->parts[i].column == column)
+            return &match->parts[i];
+    return NULL;
+}
+
 static const bs_part *find_shard(const bs_match *match, const bs_column *column)
 {
     for (size_t i = 0; i < match->count; i++)
@@ -144,7 +152,7 @@ static const bs_part *find_shard(const bs_match *match, const bs_column *column)
     return NULL;
 }
 
-bool bs_match_widen(bs_match *match, bs_stranger *filter, bs_catalog *catalog, bs_error *err)
+bool bs_match_widen(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err)
 {
     bool ok = true;
 

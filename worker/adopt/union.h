@@ -5,9 +5,21 @@
 #ifndef BS_ADOPT_UNION_H
 #define BS_ADOPT_UNION_H
 
-#include "adopt/match.h"
+#include "adopt/catalog.h"
+#include "adopt/examiner.h"
+
+/* One account of a filter: a column, and any others that the application also adds from. */
+typedef struct {
+    bs_part *parts;
+    size_t count;
+    bs_reading reading;
+    bs_evidence evidence; /* of them all, as if they were one column */
+} bs_match;
+
+/* NULL if the column is not among its parts. */
+const bs_part *bs_match_find(const bs_match *match, const bs_column *column);
 
 /* The match must have room for every column of the catalog. */
-bool bs_match_widen(bs_match *match, bs_stranger *filter, bs_catalog *catalog, bs_error *err);
+bool bs_match_widen(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err);
 
 #endif

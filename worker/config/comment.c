@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "config/sql.h"
 #include "runtime/utf8.h"
 
 /* Returns the size of the character at `at`, or 0 where libyaml too will give up. */
@@ -40,46 +39,23 @@ bool bs_comment_view(bs_loader *loader, bs_bytes text, bs_bytes *view)
     return out != NULL;
 }
 
-/* #> and #>> hardly start a remark. #-, #= and #< may start a ruler, or a list's item in a block of
- * comments. */
-static bool is_operator(const char *comment, bool first)
+/* #> and #>> hardly start a remark. #- may start a ruler or a list's item, but not before a quote.
+ */
+static bool is_operator(const char *comment)
 {
     if (comment[1] == '>')
         return strncmp(comment, "#>>>", 4) != 0;
-    if (!comment[1] || !strchr("-=<", comment[1]) || comment[2] == comment[1])
-        return false;
-    return first || comment[2 + strspn(comment + 2, " ")] == '\'';
+    return comment[1] == '-' && comment[2 + strspn(comment + 2, " ")] == '\'';
 }
 
-/* A lone # is exclusive or. "id # 255" and "bits # 4 = 0" are SQL, but "id # 64 bits" is not. */
-static bool is_exclusive_or(const char *after)
+size_t bs_comment_cuts_sql(const char *after, size_t line)
 {
-    if (strncmp(after, " # ", 3) != 0)
-        return false;
-
-    const char *operand = after + 3;
-    if (*operand && strchr("bBxX", *operand) && operand[1] == '\'')
-        return true;
-    if (!isdigit((unsigned char)*operand))
-        return false;
-    operand += strspn(operand, "0123456789abcdefABCDEFx_");
-
-    const size_t spaces = strspn(operand, " ");
-    return strchr(spaces ? "\n#=<>!&|+*/%" : "\n:=<>", operand[spaces]) != NULL;
-}
-
-size_t bs_comment_cuts_sql(const char *scalar, bool plain, const char *after, size_t line)
-{
-    bool first = true;
-
     for (const char *at = after; *at && strchr(" \t\n#", *at); at++) {
         line += *at == '\n';
         if (*at != '#')
             continue;
-        if (is_operator(at, first)
-            || (first && plain && (is_exclusive_or(after) || bs_sql_outline_of(scalar).unfinished)))
+        if (is_operator(at))
             return line;
-        first = false;
         at += strcspn(at, "\n") - 1;
     }
     return 0;

@@ -9,11 +9,11 @@
  * becomes \n, and other characters beyond ASCII become ?. It lives in the loader's memory. */
 bool bs_comment_view(bs_loader *loader, bs_bytes text, bs_bytes *view);
 
-/* In these two, `after` is the view from the end of a scalar, and `plain` means unquoted. */
+/* In these two, `after` is the view from the end of a scalar. */
 
 /* If the scalar were SQL, the line of a comment that is really more of it; otherwise 0. `line` is
  * where the scalar ends. */
-size_t bs_comment_cuts_sql(const char *scalar, bool plain, const char *after, size_t line);
+size_t bs_comment_cuts_sql(const char *after, size_t line);
 /* Whether the scalar is the start of a URL, and the comment has the rest of its password. */
 bool bs_comment_cuts_url(const char *scalar, const char *after);
 

@@ -4,7 +4,7 @@
 #include "config/value.h"
 #include "postgres/dsn.h"
 #include "redis/url.h"
-#include "store/resolver.h"
+#include "redis_server/resolver.h"
 
 #define REDIS(member) BS_FIELD(bs_redis_config, member)
 /* For a row that fills several fields. */

@@ -6,7 +6,6 @@
 
 #include "config/comment.h"
 #include "config/servers.h"
-#include "config/sql.h"
 #include "config/value.h"
 #include "output/suggest.h"
 #include "runtime/base64.h"
@@ -22,6 +21,19 @@ _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an 
 static const char *const SCAN_METHODS[] = {
     [BS_SCAN_AUTO] = "auto", [BS_SCAN_PAGES] = "pages", [BS_SCAN_SEQUENTIAL] = "sequential", NULL};
 
+/* A -- is surely no comment only inside quotes, and while no other kind of quoting has come. */
+static bool may_have_line_comment(const char *sql)
+{
+    bool quoted = false;
+
+    for (; *sql && !strchr(quoted ? "\\" : "/$\"", *sql); sql++) {
+        quoted ^= *sql == '\'';
+        if (!quoted && strncmp(sql, "--", 2) == 0)
+            return true;
+    }
+    return strstr(sql, "--") != NULL;
+}
+
 /* SQL is often pasted with its semicolon, but here it becomes part of a larger statement. */
 static bool parse_sql(const bs_value *value, void *field)
 {
@@ -33,7 +45,7 @@ static bool parse_sql(const bs_value *value, void *field)
     /* What remained could well be valid, and select the wrong members. */
     if (value->node->sql_cut_at)
         return bs_comment_reject_sql(value->loader, value->node->sql_cut_at);
-    if (value->node->folded && bs_sql_outline_of(value->written).has_line_comment)
+    if (value->node->folded && may_have_line_comment(value->written))
         return bs_reject(value->loader, 0, "start the value with |, which keeps line breaks",
                          "YAML joins these lines, so the -- comment would hide the SQL after it");
     while (size > 0 && (sql[size - 1] == ';' || isspace((unsigned char)sql[size - 1])))

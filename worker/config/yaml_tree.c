@@ -108,7 +108,7 @@ static bool read_scalar(builder *b, bs_yaml_node *node)
         return bs_reject(b->loader, end.line + 1,
                          "percent-encode the password: a space is %20, and a # is %23",
                          "YAML takes this # for the start of a comment, which cuts the URL short");
-    node->sql_cut_at = b->sql_cut_at = bs_comment_cuts_sql(text, unquoted, after, end.line + 1);
+    node->sql_cut_at = b->sql_cut_at = bs_comment_cuts_sql(after, end.line + 1);
     node->kind = plain && spells_null(text) ? BS_YAML_NULL : BS_YAML_SCALAR;
     node->folded = is_folded(&b->event);
     node->text = bs_loader_copy(b->loader, text, size);

@@ -77,7 +77,7 @@ void bs_job_fail(bs_job *job, const bs_error *err)
     conclude(job, &(bs_report){.outcome = BS_OUTCOME_FAILED, .error = *err}, false);
 }
 
-void bs_job_give_way(bs_job *job)
+void bs_job_abandon(bs_job *job)
 {
     bs_log(BS_DEBUG, job->spec->name, "no worker came free in time; it will start again");
     close_rebuild(job);
@@ -106,7 +106,7 @@ static void take(void *jobs, size_t index, const bs_status *status)
     bs_last_shape_update(&job->last_shape, &status->state);
     job->only_recheck = condition->work == BS_WORK_RECHECK;
     if (condition->work == BS_WORK_NONE) {
-        const bs_report report = bs_report_of_look(condition);
+        const bs_report report = bs_report_of_poll(condition);
 
         conclude(job, &report, false);
         return;
@@ -114,10 +114,10 @@ static void take(void *jobs, size_t index, const bs_status *status)
     job->result = BS_JOB_DUE;
     job->claim.repairs = condition->is_short || job->only_recheck;
     job->is_urgent = job->claim.repairs || status->state.generation == 0;
-    job->claim.must_stay = condition->only_to_follow && !job->only_recheck;
+    job->claim.needs_follower = condition->only_to_follow && !job->only_recheck;
 }
 
-void bs_jobs_look(bs_job *const *jobs, size_t count, const atomic_bool *stop)
+void bs_jobs_poll(bs_job *const *jobs, size_t count, const atomic_bool *stop)
 {
     bs_error err;
 
@@ -168,7 +168,7 @@ static void warn_once_of_no_room(bs_job *job)
 
 static void follow(bs_job *job)
 {
-    bs_claim_settle(&job->claim);
+    bs_claim_end_rebuild(&job->claim);
     job->following = true;
     bs_signals_wake();
     bs_follow(job->rebuild);

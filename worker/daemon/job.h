@@ -1,4 +1,4 @@
-/* One filter in a run: the looks at it, its rebuilds, and what is reported of each. The scheduler
+/* One filter in a run: the polls of it, its rebuilds, and what is reported of each. The scheduler
  * hands a job to one thread at a time, and decides what comes next from how that ended. */
 #ifndef BS_DAEMON_JOB_H
 #define BS_DAEMON_JOB_H
@@ -19,7 +19,7 @@ typedef struct {
 } bs_job_options;
 
 typedef enum {
-    BS_JOB_REPORTED, /* the daemon is to look again after `wait_ms` */
+    BS_JOB_REPORTED, /* the daemon is to poll it again after `wait_ms` */
     BS_JOB_DUE,      /* it needs a worker, and room in the budget */
     BS_JOB_PARKED,   /* it needs them again when its rebuild says */
 } bs_job_result;
@@ -44,7 +44,7 @@ typedef struct {
     /* Only job.c uses the rest. */
     bs_polling polling;
     bs_last_shape last_shape;
-    bool only_recheck; /* is due, as the last look found */
+    bool only_recheck; /* is due, as the last poll found */
     bs_transcript transcript;
     bool told_of_no_room;
     const char *phase; /* the last one logged, or NULL */
@@ -54,13 +54,13 @@ typedef struct {
 void bs_job_free(bs_job *job);
 
 /* Asks Redis alone which of these are due, and reports the others. */
-void bs_jobs_look(bs_job *const *jobs, size_t count, const atomic_bool *stop);
+void bs_jobs_poll(bs_job *const *jobs, size_t count, const atomic_bool *stop);
 
 /* Once its claim is taken: rebuilds, or goes on after parking. It then follows if it can, after a
  * call of bs_signals_wake, and gives the claim back. */
 void bs_job_work(bs_job *job, bool may_park);
 /* Undoes what a parked job has begun, which leaves it due. */
-void bs_job_give_way(bs_job *job);
+void bs_job_abandon(bs_job *job);
 /* Reports that it could not begin, or go on. */
 void bs_job_fail(bs_job *job, const bs_error *err);
 

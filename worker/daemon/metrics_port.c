@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
-#include <netinet/in.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include <microhttpd.h>
 
@@ -12,70 +10,6 @@
 
 /* Those that were shut out take a moment to go, and meanwhile count towards the library's limit. */
 enum { MAX_CONNECTIONS = 4 * BS_METRICS_CLIENTS, IDLE_SECONDS = 10 };
-
-static const char REMEDY[] = "choose a free port on an address of this machine";
-
-/* Returns a listening socket, or -1 with errno set. */
-static int listen_at(const struct addrinfo *address)
-{
-    const int yes = 1, no = 0;
-    const int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-
-    if (fd < 0)
-        return -1;
-    (void)setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    if (address->ai_family == AF_INET6)
-        (void)setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
-    if (bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, MAX_CONNECTIONS) == 0)
-        return fd;
-
-    const int problem = errno;
-    close(fd);
-    errno = problem;
-    return -1;
-}
-
-static int listen_at_any(const struct addrinfo *addresses, int first_family)
-{
-    int fd = -1;
-
-    for (const struct addrinfo *each = addresses; each && fd < 0; each = each->ai_next) {
-        if (each->ai_family != first_family)
-            continue;
-        fd = listen_at(each);
-        if (fd < 0 && errno == EADDRINUSE)
-            return -1;
-    }
-    for (const struct addrinfo *each = addresses; each && fd < 0; each = each->ai_next)
-        fd = listen_at(each);
-    return fd;
-}
-
-static int open_socket(const char *address, bs_error *err)
-{
-    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
-    const char *colon = strrchr(address, ':');
-    const int brackets = address[0] == '[';
-    struct addrinfo *found;
-    char host[NI_MAXHOST];
-
-    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets,
-                   address + brackets);
-    const int problem = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &found);
-    if (problem) {
-        bs_error_set(err, BS_ERR_FAILED, REMEDY, "cannot listen on %s: %s", address,
-                     gai_strerror(problem));
-        return -1;
-    }
-
-    /* With no host, one IPv6 socket serves both families. */
-    const int fd = listen_at_any(found, *host ? AF_INET : AF_INET6);
-    if (fd < 0)
-        bs_error_set(err, BS_ERR_FAILED, REMEDY, "cannot listen on %s: %s", address,
-                     strerror(errno));
-    freeaddrinfo(found);
-    return fd;
-}
 
 static unsigned route(bs_status_cache *cache, const char *method, const char *path, bs_buffer *body)
 {
@@ -137,25 +71,48 @@ static void note_client(void *owner, struct MHD_Connection *connection, void **p
     *place = oldest;
 }
 
-static struct MHD_Daemon *start_server(const char *address, bs_metrics_port *port, bs_error *err)
+/* Returns NULL with errno set. */
+static struct MHD_Daemon *listen_at(const struct addrinfo *address, bs_metrics_port *port)
 {
     /* A thread for each connection, so that /healthz never queues behind a scrape. */
-    const unsigned flags =
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC;
-    const int fd = open_socket(address, err);
+    const unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION
+                           | MHD_USE_ITC
+                           | (address->ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0);
 
-    if (fd < 0)
-        return NULL;
+    return MHD_start_daemon(flags, 0, NULL, NULL, answer, port->cache, MHD_OPTION_SOCK_ADDR,
+                            address->ai_addr, MHD_OPTION_NOTIFY_CONNECTION, note_client, port,
+                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+                            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+}
 
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, answer, port->cache, MHD_OPTION_LISTEN_SOCKET, fd,
-                         MHD_OPTION_NOTIFY_CONNECTION, note_client, port,
-                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-    /* The library closes the socket on some of its failures, so closing it here is not safe. */
+static struct MHD_Daemon *start_server(const char *address, bs_metrics_port *port, bs_error *err)
+{
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
+    const char *colon = strrchr(address, ':');
+    const int brackets = address[0] == '[';
+    struct MHD_Daemon *daemon = NULL;
+    struct addrinfo *found;
+    char host[NI_MAXHOST];
+
+    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets,
+                   address + brackets);
+
+    const int problem = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &found);
+    if (!problem) {
+        /* With no host, one IPv6 socket serves both families, if the machine has IPv6. */
+        const struct addrinfo *best = found;
+
+        while (best && best->ai_family != (*host ? AF_INET : AF_INET6))
+            best = best->ai_next;
+        daemon = best ? listen_at(best, port) : NULL;
+        if (!daemon && (!best || errno != EADDRINUSE))
+            daemon = listen_at(found, port);
+        freeaddrinfo(found);
+    }
     if (!daemon)
-        bs_error_set(err, BS_ERR_FAILED, "allow the process more threads, files and memory",
-                     "cannot serve HTTP on %s", address);
+        bs_error_set(err, BS_ERR_FAILED, "choose a free port on an address of this machine",
+                     "cannot listen on %s: %s", address,
+                     problem ? gai_strerror(problem) : strerror(errno));
     return daemon;
 }
 

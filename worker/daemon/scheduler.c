@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "daemon/roster.h"
+#include "daemon/job_table.h"
 #include "daemon/signals.h"
 #include "postgres/handover.h"
 #include "runtime/cgroup.h"
 
-enum { MOST_LOOKS = 16, MOST_PARKED = 128, WAITERS_POLL_MS = 250 };
+enum { MOST_POLLS = 16, MOST_PARKED = 128, WAITERS_POLL_MS = 250 };
 
 /* The lines for a worker, in the order in which they are served. */
 enum { PARKED, REPAIRS, URGENT, OTHERS, LINES };
@@ -20,11 +20,11 @@ typedef struct bs_line {
 struct bs_scheduler {
     const bs_job_options *options;
     bs_budget *budget;
-    bs_roster *roster; /* the newest; older ones last until their rebuilds have ended */
+    bs_job_table *job_table; /* the newest; older ones last until their rebuilds have ended */
     bs_line lines[LINES];
     bs_task *tasks;
     int64_t started_ms, now_ms;
-    int64_t look_ms; /* no entry's is sooner */
+    int64_t poll_ms; /* no entry's is sooner */
     int64_t wake_ms; /* for the next step */
     bs_exit status;
 };
@@ -53,12 +53,12 @@ static void join_line(bs_entry *entry, bs_line *line, bool at_head)
 }
 
 /* Idle filters are all looked at on the same beat, so that they share their pipelines. */
-static void look_after(bs_scheduler *self, bs_entry *entry, int64_t wait_ms)
+static void poll_after(bs_scheduler *self, bs_entry *entry, int64_t wait_ms)
 {
     if (wait_ms == BS_POLL_MS)
         wait_ms -= (self->now_ms - self->started_ms) % BS_POLL_MS;
-    entry->look_ms = self->now_ms + wait_ms;
-    self->look_ms = bs_sooner(self->look_ms, entry->look_ms);
+    entry->poll_ms = self->now_ms + wait_ms;
+    self->poll_ms = bs_sooner(self->poll_ms, entry->poll_ms);
 }
 
 static void end(bs_scheduler *self, bs_entry *entry)
@@ -74,7 +74,7 @@ static void end(bs_scheduler *self, bs_entry *entry)
         self->status = bs_exit_worst(self->status, entry->job.status);
     leave_line(entry);
     entry->ended = true;
-    entry->roster->unended--;
+    entry->job_table->unended--;
 }
 
 /* Decides what comes next for an entry that no task has. `had_turn`: it comes from a worker. */
@@ -82,9 +82,9 @@ static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
 {
     const bs_job *job = &entry->job;
     const bool due = job->result == BS_JOB_DUE;
-    const bool replaced = entry->roster != self->roster && !(due && job->forced);
+    const bool replaced = entry->job_table != self->job_table && !(due && job->forced);
 
-    entry->look_ms = 0;
+    entry->poll_ms = 0;
     if (job->result == BS_JOB_PARKED) {
         join_line(entry, &self->lines[PARKED], false);
     } else if (job->stop || replaced || (!due && !self->options->daemon)) {
@@ -99,11 +99,11 @@ static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
                   had_turn);
         /* While it waits it may come to need a repair, or be rebuilt by another worker. */
         if (self->options->daemon && !job->forced)
-            look_after(self, entry, BS_POLL_MS);
+            poll_after(self, entry, BS_POLL_MS);
     } else {
         leave_line(entry);
-        entry->gave_way = false;
-        look_after(self, entry, job->wait_ms);
+        entry->was_abandoned = false;
+        poll_after(self, entry, job->wait_ms);
     }
 }
 
@@ -126,22 +126,22 @@ static void collect_ended(bs_scheduler *self)
             bs_entry *entry = (bs_entry *)task->jobs[i];
 
             entry->task = NULL;
-            place(self, entry, task->kind != BS_TASK_LOOK);
+            place(self, entry, task->kind != BS_TASK_POLL);
         }
-        if (task->kind == BS_TASK_LOOK)
-            self->look_ms = self->now_ms; /* others may have waited for it */
+        if (task->kind == BS_TASK_POLL)
+            self->poll_ms = self->now_ms; /* others may have waited for it */
         *link = task->next;
         bs_task_free(task);
     }
-    for (bs_roster **link = &self->roster->older; *link;) {
-        bs_roster *roster = *link;
+    for (bs_job_table **link = &self->job_table->older; *link;) {
+        bs_job_table *job_table = *link;
 
-        if (roster->unended > 0) {
-            link = &roster->older;
+        if (job_table->unended > 0) {
+            link = &job_table->older;
             continue;
         }
-        *link = roster->older;
-        bs_roster_free(roster);
+        *link = job_table->older;
+        bs_job_table_free(job_table);
     }
 }
 
@@ -149,8 +149,8 @@ static void assign(bs_scheduler *self, bs_entry *entry, bs_task **task, bs_task_
 {
     bs_error err;
 
-    entry->look_ms = 0;
-    if (kind != BS_TASK_LOOK)
+    entry->poll_ms = 0;
+    if (kind != BS_TASK_POLL)
         leave_line(entry);
     if (bs_task_add(task, kind, &entry->job, &err)) {
         entry->task = *task;
@@ -171,60 +171,60 @@ static void launch(bs_scheduler *self, bs_task *task)
 
 /* Each Redis has one look at a time, so one that hangs holds up only its own filters. Returns the
  * place among `looks` of the one for this filter's Redis, or else the first free place. */
-static size_t find_look(bs_task *const *looks, const bs_spec *spec)
+static size_t find_poll(bs_task *const *looks, const bs_spec *spec)
 {
     size_t at = 0;
 
-    while (at < MOST_LOOKS && looks[at]
+    while (at < MOST_POLLS && looks[at]
            && looks[at]->jobs[0]->spec->redis_settings != spec->redis_settings)
         at++;
     return at;
 }
 
-static void start_looks(bs_scheduler *self)
+static void start_polls(bs_scheduler *self)
 {
-    bs_task *looks[MOST_LOOKS] = {0};
+    bs_task *looks[MOST_POLLS] = {0};
     size_t running = 0;
 
     for (bs_task *task = self->tasks; task; task = task->next)
-        if (task->kind == BS_TASK_LOOK)
+        if (task->kind == BS_TASK_POLL)
             looks[running++] = task;
-    self->look_ms = INT64_MAX;
-    for (size_t i = 0; i < self->roster->count; i++) {
-        bs_entry *entry = &self->roster->entries[i];
+    self->poll_ms = INT64_MAX;
+    for (size_t i = 0; i < self->job_table->count; i++) {
+        bs_entry *entry = &self->job_table->entries[i];
 
-        if (entry->look_ms == 0)
+        if (entry->poll_ms == 0)
             continue;
-        if (entry->look_ms > self->now_ms) {
-            self->look_ms = bs_sooner(self->look_ms, entry->look_ms);
+        if (entry->poll_ms > self->now_ms) {
+            self->poll_ms = bs_sooner(self->poll_ms, entry->poll_ms);
         } else if (entry->job.forced || self->options->dry_run) {
             make_due(self, entry);
         } else {
-            const size_t at = find_look(looks, entry->job.spec);
+            const size_t at = find_poll(looks, entry->job.spec);
 
-            if (at >= running && at < MOST_LOOKS)
-                assign(self, entry, &looks[at], BS_TASK_LOOK);
+            if (at >= running && at < MOST_POLLS)
+                assign(self, entry, &looks[at], BS_TASK_POLL);
         }
     }
-    while (running < MOST_LOOKS)
+    while (running < MOST_POLLS)
         launch(self, looks[running++]);
 }
 
 /* A parked rebuild holds a lease that nothing renews, so it cannot wait for long ones to end. */
-static void give_way(bs_scheduler *self)
+static void abandon_parked(bs_scheduler *self)
 {
     bs_task *task = NULL;
 
     for (const bs_task *other = self->tasks; other; other = other->next)
-        if (other->kind == BS_TASK_GIVE_WAY)
+        if (other->kind == BS_TASK_ABANDON)
             return;
     for (bs_entry *next, *entry = TAILQ_FIRST(&self->lines[PARKED].entries); entry; entry = next) {
         const int64_t by_ms = entry->job.rebuild->resume_by_ms;
 
         next = TAILQ_NEXT(entry, in_line);
-        entry->gave_way = entry->job.stop || by_ms <= self->now_ms;
-        if (entry->gave_way)
-            assign(self, entry, &task, BS_TASK_GIVE_WAY);
+        entry->was_abandoned = entry->job.stop || by_ms <= self->now_ms;
+        if (entry->was_abandoned)
+            assign(self, entry, &task, BS_TASK_ABANDON);
         else
             self->wake_ms = bs_sooner(self->wake_ms, by_ms);
     }
@@ -244,7 +244,7 @@ static size_t count_workers(const bs_scheduler *self, size_t *waiting)
         if (task->kind == BS_TASK_WORK && !entry->job.following) {
             workers++;
             *waiting += waiting_from_ms != 0 && waiting_from_ms <= self->now_ms;
-        } else if (task->kind == BS_TASK_WORK && entry->roster != self->roster) {
+        } else if (task->kind == BS_TASK_WORK && entry->job_table != self->job_table) {
             entry->job.stop = true;
         }
     }
@@ -266,7 +266,7 @@ static bool is_ready(bs_scheduler *self, const bs_entry *entry)
 
 static void start_work(bs_scheduler *self)
 {
-    const size_t concurrency = self->roster->config->concurrency;
+    const size_t concurrency = self->job_table->config->concurrency;
     const bs_line *lines = self->lines;
     size_t waiting = 0;
     size_t workers = count_workers(self, &waiting);
@@ -288,7 +288,8 @@ static void start_work(bs_scheduler *self)
                 continue;
             assign(self, entry, &task, BS_TASK_WORK);
             if (task)
-                task->may_park = crowded && !entry->gave_way && lines[PARKED].length < MOST_PARKED;
+                task->may_park =
+                    crowded && !entry->was_abandoned && lines[PARKED].length < MOST_PARKED;
             launch(self, task);
             workers++;
         }
@@ -302,31 +303,32 @@ bool bs_scheduler_step(bs_scheduler *self, int64_t *wait_ms)
     self->now_ms = bs_clock_ms();
     self->wake_ms = self->now_ms + BS_POLL_MS; /* for the budget to measure again */
     collect_ended(self);
-    if (self->look_ms <= self->now_ms)
-        start_looks(self);
-    give_way(self);
+    if (self->poll_ms <= self->now_ms)
+        start_polls(self);
+    abandon_parked(self);
     start_work(self);
     self->wake_ms =
-        bs_sooner(bs_sooner(self->wake_ms, self->look_ms), bs_pg_close_left(self->now_ms));
+        bs_sooner(bs_sooner(self->wake_ms, self->poll_ms), bs_pg_close_left(self->now_ms));
     *wait_ms = self->wake_ms - bs_sooner(self->wake_ms, bs_clock_ms());
-    return self->roster->unended > 0 || self->roster->older;
+    return self->job_table->unended > 0 || self->job_table->older;
 }
 
 static bool is_in_flight(const bs_entry *entry)
 {
     if (entry->task)
-        return entry->task->kind != BS_TASK_LOOK && !entry->job.following;
+        return entry->task->kind != BS_TASK_POLL && !entry->job.following;
     return entry->job.result == BS_JOB_PARKED;
 }
 
 /* Stops every job, but for the rebuilds in flight of the filters that `successor` has. */
-static void retire(bs_scheduler *self, const bs_roster *successor)
+static void retire(bs_scheduler *self, const bs_job_table *successor)
 {
     for (bs_task *task = self->tasks; task; task = task->next)
         task->stop = true;
-    for (bs_roster *roster = self->roster; roster; roster = roster->older) {
-        for (bs_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
-            bs_entry *heir = successor ? bs_roster_find(successor, entry->job.spec->name) : NULL;
+    for (bs_job_table *job_table = self->job_table; job_table; job_table = job_table->older) {
+        for (bs_entry *entry = job_table->entries; entry < job_table->entries + job_table->count;
+             entry++) {
+            bs_entry *heir = successor ? bs_job_table_find(successor, entry->job.spec->name) : NULL;
 
             if (entry->ended || entry->job.stop || (heir && is_in_flight(entry)))
                 continue;
@@ -339,28 +341,28 @@ static void retire(bs_scheduler *self, const bs_roster *successor)
     }
 }
 
-static void adopt(bs_scheduler *self, bs_roster *roster)
+static void adopt(bs_scheduler *self, bs_job_table *job_table)
 {
-    roster->older = self->roster;
-    self->roster = roster;
-    bs_budget_set_filters(self->budget, roster->count);
-    for (size_t i = 0; i < roster->count; i++) {
-        roster->entries[i].job.result = BS_JOB_DUE; /* until a look shows otherwise */
-        look_after(self, &roster->entries[i], 0);
+    job_table->older = self->job_table;
+    self->job_table = job_table;
+    bs_budget_set_filters(self->budget, job_table->count);
+    for (size_t i = 0; i < job_table->count; i++) {
+        job_table->entries[i].job.result = BS_JOB_DUE; /* until a look shows otherwise */
+        poll_after(self, &job_table->entries[i], 0);
     }
 }
 
 bool bs_scheduler_switch(bs_scheduler *self, bs_config *config, bs_error *err)
 {
-    bs_roster *roster = bs_roster_new(config, self->options, self->budget, err);
+    bs_job_table *job_table = bs_job_table_new(config, self->options, self->budget, err);
 
-    if (!roster) {
+    if (!job_table) {
         bs_config_free(config);
         return false;
     }
-    roster->owned = config;
-    retire(self, roster);
-    adopt(self, roster);
+    job_table->owned = config;
+    retire(self, job_table);
+    adopt(self, job_table);
     return true;
 }
 
@@ -382,15 +384,17 @@ bs_scheduler *bs_scheduler_new(const bs_job_options *options, const bs_config *c
         TAILQ_INIT(&self->lines[line].entries);
     self->budget = bs_budget_new(bs_cgroup_memory(""), bs_signals_wake, err);
 
-    bs_roster *roster = self->budget ? bs_roster_new(config, options, self->budget, err) : NULL;
-    if (!roster) {
+    bs_job_table *job_table =
+        self->budget ? bs_job_table_new(config, options, self->budget, err) : NULL;
+    if (!job_table) {
         (void)bs_scheduler_close(self);
         return NULL;
     }
-    for (bs_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++)
+    for (bs_entry *entry = job_table->entries; entry < job_table->entries + job_table->count;
+         entry++)
         entry->job.forced =
             options->rebuild_all || bs_words_have(&options->rebuild, entry->job.spec->name);
-    adopt(self, roster);
+    adopt(self, job_table);
     return self;
 }
 
@@ -400,7 +404,7 @@ bs_exit bs_scheduler_close(bs_scheduler *self)
         return BS_EXIT_OK;
 
     const bs_exit status = self->status;
-    bs_roster_free(self->roster);
+    bs_job_table_free(self->job_table);
     bs_budget_free(self->budget);
     free(self);
     return status;

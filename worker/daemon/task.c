@@ -39,13 +39,13 @@ static void *run(void *context)
 {
     bs_task *task = context;
 
-    if (task->kind == BS_TASK_LOOK)
-        bs_jobs_look(task->jobs, task->count, &task->stop);
+    if (task->kind == BS_TASK_POLL)
+        bs_jobs_poll(task->jobs, task->count, &task->stop);
     else if (task->kind == BS_TASK_WORK)
         bs_job_work(task->jobs[0], task->may_park);
     else
         for (size_t i = 0; i < task->count; i++)
-            bs_job_give_way(task->jobs[i]);
+            bs_job_abandon(task->jobs[i]);
     end(task);
     return NULL;
 }

@@ -8,15 +8,15 @@
 #include "daemon/job.h"
 
 typedef enum {
-    BS_TASK_LOOK,     /* at filters of one Redis */
-    BS_TASK_WORK,     /* on one filter */
-    BS_TASK_GIVE_WAY, /* for parked rebuilds */
+    BS_TASK_POLL,    /* of filters of one Redis */
+    BS_TASK_WORK,    /* on one filter */
+    BS_TASK_ABANDON, /* for parked rebuilds */
 } bs_task_kind;
 
 typedef struct bs_task {
     bs_task_kind kind;
     bool may_park;    /* for work; set before it starts */
-    atomic_bool stop; /* ends a look */
+    atomic_bool stop; /* ends a poll */
     atomic_bool ended;
     bs_job **jobs;
     size_t count;

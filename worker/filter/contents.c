@@ -15,7 +15,7 @@ bool bs_contents_is_blind(double chance, double telling)
     return chance > 0.25 && telling < 30;
 }
 
-bool bs_contents_is_familiar(const bs_contents *contents)
+bool bs_contents_has_same_source(const bs_contents *contents)
 {
     const bs_spec *spec = contents->spec;
     const bs_state *state = &contents->view->state;
@@ -36,7 +36,7 @@ bool bs_contents_is_intact(const bs_contents *contents)
 /* Such a filter's clients read a damaged one as unavailable, which is safe. */
 static bool fails_safe(const bs_contents *contents)
 {
-    return bs_storage_of(contents->spec->format)->checks_shape;
+    return bs_storage_of(contents->spec->format)->has_header;
 }
 
 bool bs_contents_is_lost(const bs_contents *contents)
@@ -59,7 +59,7 @@ bool bs_contents_may_be_lost(const bs_contents *contents)
      * rows are short-lived, the adds since a flush can far outnumber them. */
     return contents->view->state.generation == 0 && found->gained > found->members / 2
            && (found->live < 0.75 * found->members || found->live > 2 * found->members)
-           && bs_contents_foretell(contents, &(bs_error){0});
+           && bs_contents_check_encoding(contents, &(bs_error){0});
 }
 
 /* A native filter that has lost a shard cannot be compared, so the last success stands in for it.
@@ -94,7 +94,7 @@ static bool judge_table(const bs_contents *contents, const bs_table_loss *loss, 
     const double lost = (double)(loss->before - loss->now);
     const bool is_compared = !contents->found.sampled && bs_contents_is_intact(contents);
 
-    if (lost == 0 || !bs_contents_is_familiar(contents) || bs_contents_is_lost(contents)
+    if (lost == 0 || !bs_contents_has_same_source(contents) || bs_contents_is_lost(contents)
         || (guard == BS_GUARD_SHRINK && lost <= contents->spec->max_shrink * (double)loss->before)
         || (is_compared && contents->found.dropped < lost / 4))
         return true;
@@ -133,7 +133,7 @@ static double count_respelt(const bs_contents *contents)
     const bs_state *state = &contents->view->state;
     const double replaced = fmin(found->dropped, count_absent(contents));
 
-    if (!bs_contents_is_intact(contents) || !bs_contents_is_familiar(contents))
+    if (!bs_contents_is_intact(contents) || !bs_contents_has_same_source(contents))
         return replaced;
     return fmin(replaced,
                 found->live - (double)(state->rows - state->overcount + state->recheck.restored));
@@ -156,7 +156,7 @@ static bool is_a_repair(const bs_contents *contents)
         fails_safe(contents) && view->state.generation == 0 && view->live.state == BS_LIVE_PARTIAL;
 
     return bs_contents_is_lost(contents) || lost_a_shard
-           || (bs_contents_is_familiar(contents) && !bs_contents_is_intact(contents)
+           || (bs_contents_has_same_source(contents) && !bs_contents_is_intact(contents)
                && strcmp(view->state.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
 }
 
@@ -169,7 +169,7 @@ static bool seems_respelt(const bs_contents *contents)
                       || (respelt >= 3 && respelt >= 0.8 * members);
 
     return many && !is_a_repair(contents) && !is_spelling_confirmed(contents)
-           && !(contents->reads_clock && bs_contents_is_familiar(contents));
+           && !(contents->reads_clock && bs_contents_has_same_source(contents));
 }
 
 bool bs_contents_is_in_doubt(const bs_contents *contents)
@@ -179,7 +179,7 @@ bool bs_contents_is_in_doubt(const bs_contents *contents)
     if (found->live == 0 || found->blind || bs_contents_is_lost(contents))
         return false;
     return round(fmin(found->dropped, found->gained)) > 0 || seems_respelt(contents)
-           || (found->sampled && !bs_contents_is_familiar(contents));
+           || (found->sampled && !bs_contents_has_same_source(contents));
 }
 
 bool bs_misspelling_judge(const bs_misspelling *misspelling, double members, const bs_spec *spec,
@@ -195,13 +195,13 @@ bool bs_misspelling_judge(const bs_misspelling *misspelling, double members, con
     return bs_guard_refuse(BS_GUARD_ENCODING, spec, err);
 }
 
-bool bs_contents_foretell(const bs_contents *contents, bs_error *err)
+bool bs_contents_check_encoding(const bs_contents *contents, bs_error *err)
 {
     const bs_comparison *found = &contents->found;
 
     if (!bs_misspelling_judge(&contents->misspelling, found->members, contents->spec, err))
         return false;
-    if (!found->blind || bs_contents_is_familiar(contents))
+    if (!found->blind || bs_contents_has_same_source(contents))
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "compare the settings with the application's code",
                  "the live filter is so full that it finds %s of non-members, so it cannot "
@@ -216,7 +216,7 @@ static bool judge_encoding(const bs_contents *contents, bs_error *err)
 
     if (bs_contents_is_lost(contents))
         return true;
-    if (!bs_contents_foretell(contents, err))
+    if (!bs_contents_check_encoding(contents, err))
         return false;
     if (!seems_respelt(contents))
         return true;
@@ -303,7 +303,7 @@ static bool judge_shrink(const bs_contents *contents, bs_error *err)
     if (!judge_table(contents, &contents->shrunk, BS_GUARD_SHRINK, err))
         return false;
     if (contents->attended || contents->view->state.generation == 0
-        || bs_contents_is_familiar(contents) || round(found->dropped) <= NOTABLE * found->live)
+        || bs_contents_has_same_source(contents) || round(found->dropped) <= NOTABLE * found->live)
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "",
                  "the source's settings differ from the last rebuild's, and would drop %s of the "

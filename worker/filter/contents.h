@@ -46,7 +46,7 @@ enum { BS_CONTENT_GUARDS = 4 };
 bool bs_contents_is_blind(double chance, double telling);
 
 /* Whether the live filter was last built from these members, spelt in this way. */
-bool bs_contents_is_familiar(const bs_contents *contents);
+bool bs_contents_has_same_source(const bs_contents *contents);
 /* Whether the live filter holds all that we last published, and all that has been added since. */
 bool bs_contents_is_intact(const bs_contents *contents);
 /* Whether applications now read nearly every member as absent, so that any filter is better. */
@@ -61,7 +61,7 @@ bool bs_contents_is_in_doubt(const bs_contents *contents);
 size_t bs_contents_judge(const bs_contents *contents, bs_refusal refusals[BS_CONTENT_GUARDS]);
 /* The part of that which `misspelling`, `found.members` and `found.blind` decide, and which so
  * needs no scan. False refuses. */
-bool bs_contents_foretell(const bs_contents *contents, bs_error *err);
+bool bs_contents_check_encoding(const bs_contents *contents, bs_error *err);
 
 /* Refuses, as `encoding`, if the evidence is enough for a set of this many members. */
 bool bs_misspelling_judge(const bs_misspelling *misspelling, double members, const bs_spec *spec,

@@ -5,9 +5,9 @@
 #include "capture/capture.h"
 #include "filter/sizing.h"
 #include "inspect/rehearsal.h"
-#include "rebuild/admission.h"
-#include "rebuild/key_check.h"
-#include "rebuild/recheck.h"
+#include "live/key_check.h"
+#include "rebuild/cost.h"
+#include "recheck/recheck.h"
 #include "runtime/label.h"
 
 typedef struct {
@@ -29,7 +29,7 @@ static bool check_redis(const checker *self)
     const uint32_t shards = session->spec->shards ? session->spec->shards : 1;
     bs_error err, unread;
 
-    const bool seen = bs_session_look(session, shards, &unread);
+    const bool seen = bs_session_read_view(session, shards, &unread);
     if (!seen && unread.kind == BS_ERR_CONNECTION)
         return report(self, "redis", false, &unread);
 
@@ -96,15 +96,15 @@ static bool check_server_build(const bs_plan *plan, bs_store *store, bs_error *e
                       bs_label_bytes(bytes).text, name, bs_label_bytes(limit).text);
 }
 
-static bool foretell_encoding(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
+static bool check_encoding(bs_plan *plan, bs_session *session, bs_source *source, bs_error *err)
 {
     bool can;
 
-    if (!bs_plan_can_foretell(plan, session, &can, err)
-        || (can && !bs_recheck_foretell(session, source, plan, err)))
+    if (!bs_plan_can_check_encoding(plan, session, &can, err)
+        || (can && !bs_recheck_first_rows(session, source, &plan->live, &plan->contents, err)))
         return false;
     if (can)
-        bs_plan_foretell(plan, session);
+        bs_plan_check_encoding(plan, session);
     if (plan->layout.format->fixed_shape)
         bs_warn_if_overfull(&session->context, &plan->layout, plan->live.members);
     return true;
@@ -118,7 +118,7 @@ static void check_guards(const checker *self, bs_source *source)
     const bool planned =
         bs_plan_make(&plan, session, source, 0, &err)
         && check_server_build(&plan, session->store, &err)
-        && foretell_encoding(&plan, session, source, &err)
+        && check_encoding(&plan, session, source, &err)
         && bs_plan_judge_memory(&plan, session, bs_planned_bytes(&plan, &session->view.live), false,
                                 &err);
 
@@ -148,7 +148,8 @@ void bs_check(const bs_spec *spec, bs_claim *claim, bs_observer observer, bs_che
 {
     bs_error err;
     bs_session *session = bs_session_new(spec, observer, NULL, &err);
-    bs_admission admission = {claim, session, .to_follow = spec->follow_ms > 0, .foretells = true};
+    bs_admission admission = {claim, session, .to_follow = spec->follow_ms > 0,
+                              .is_estimate = true};
     const checker self = {found, context, session, &admission};
 
     if (!self.session) {
@@ -167,5 +168,5 @@ void bs_check(const bs_spec *spec, bs_claim *claim, bs_observer observer, bs_che
         check_key(&self);
     bs_source_close(source);
     bs_session_free(self.session);
-    bs_claim_settle(claim);
+    bs_claim_end_rebuild(claim);
 }

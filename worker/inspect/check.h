@@ -2,7 +2,7 @@
 #ifndef BS_INSPECT_CHECK_H
 #define BS_INSPECT_CHECK_H
 
-#include "filter/budget.h"
+#include "budget/budget.h"
 #include "filter/spec.h"
 #include "runtime/wait.h"
 

@@ -94,7 +94,7 @@ bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count
     bs_store *store = lookup->session->store;
     bs_layout layout;
 
-    if (store->storage->checks_shape)
+    if (store->storage->has_header)
         return bs_live_contains(store, NULL, members, count, answers, err);
     if (bs_lookup_layout(lookup, &layout, err)) {
         const bool answered = bs_live_contains(store, &layout, members, count, answers, err);
@@ -113,7 +113,7 @@ bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_
     bs_store *store = lookup->session->store;
     bs_layout layout;
 
-    if (store->storage->checks_shape)
+    if (store->storage->has_header)
         return store->storage->add(store, NULL, members, count, err);
     return bs_lookup_layout(lookup, &layout, err)
            && (count == 0 || store->storage->add(store, &layout, members, count, err))

@@ -2,7 +2,7 @@
 #ifndef BS_INSPECT_LOOKUP_H
 #define BS_INSPECT_LOOKUP_H
 
-#include "rebuild/session.h"
+#include "live/session.h"
 
 typedef struct {
     bs_session *session;

@@ -42,7 +42,7 @@ static bool open_session(rehearsal *self, const bs_session *real, bs_error *err)
         return false;
     self->session->store->expiry_ms = spec->lease_ms;
     return bs_session_take_lease(self->session, false, err)
-           && bs_session_look(self->session, 1, err);
+           && bs_session_read_view(self->session, 1, err);
 }
 
 static bool plan(rehearsal *self, bs_error *err)
@@ -85,12 +85,12 @@ static bool swap(rehearsal *self, const bs_fence *fence, bs_error *err)
 static bool read_back(rehearsal *self, bs_error *err)
 {
     bs_session *session = self->session;
-    bs_census census;
+    bs_live_stats stats;
     size_t found;
 
-    if (!bs_session_look(session, 1, err)
-        || !bs_census_take(session, &self->plan.layout, false, &census, err)
-        || !bs_census_look_up(session, &self->plan.layout, MEMBER, MEMBERS, &found, err))
+    if (!bs_session_read_view(session, 1, err)
+        || !bs_live_stats_read(session, &self->plan.layout, false, &stats, err)
+        || !bs_count_found(session, &self->plan.layout, MEMBER, MEMBERS, &found, err))
         return false;
     return (found == MEMBERS && session->view.live.state == BS_LIVE_WHOLE)
            || bs_fail(err, BS_ERR_FAILED, "use another format, or another server",

@@ -4,7 +4,7 @@
 #ifndef BS_INSPECT_REHEARSAL_H
 #define BS_INSPECT_REHEARSAL_H
 
-#include "rebuild/session.h"
+#include "live/session.h"
 
 /* Of the session's filter, in its format and with its capture. */
 bool bs_rehearse(const bs_session *real, bs_error *err);

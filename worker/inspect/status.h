@@ -2,7 +2,7 @@
 #ifndef BS_INSPECT_STATUS_H
 #define BS_INSPECT_STATUS_H
 
-#include "rebuild/assessment.h"
+#include "live/assessment.h"
 #include "store/batch.h"
 
 typedef struct {

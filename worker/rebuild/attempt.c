@@ -37,7 +37,7 @@ static bs_report report_figures(const bs_rebuild *rebuild)
     return report;
 }
 
-bs_report bs_report_of_look(const bs_condition *condition)
+bs_report bs_report_of_poll(const bs_condition *condition)
 {
     const bool unread = condition->troubles[BS_TROUBLE_UNREADABLE];
     bs_report report = {.outcome = unread ? BS_OUTCOME_FAILED : BS_OUTCOME_NOT_DUE,
@@ -57,7 +57,7 @@ static void report_success(const bs_rebuild *rebuild, bs_report *report)
     const bs_condition *condition = &rebuild->condition;
 
     if (!rebuild->published && !rebuild->options.dry_run) {
-        *report = bs_report_of_look(condition);
+        *report = bs_report_of_poll(condition);
         return;
     }
     report->outcome = rebuild->options.dry_run ? BS_OUTCOME_DRY_RUN : BS_OUTCOME_REBUILT;
@@ -167,7 +167,7 @@ static bool recheck(const bs_spec *spec, const bs_rebuild_options *options, bs_r
     if (ok && is_due && (result.restored > 0 || found.condition.error.kind != BS_ERR_NONE))
         ok = bs_assess(session, false, &found, &err);
     if (ok) {
-        *report = bs_report_of_look(&found.condition);
+        *report = bs_report_of_poll(&found.condition);
         report->outcome = is_due ? BS_OUTCOME_RECHECKED : BS_OUTCOME_NOT_DUE;
     } else {
         *report = (bs_report){.outcome = BS_OUTCOME_BUSY, .error = err};

@@ -49,8 +49,8 @@ typedef struct {
     bs_guard_set refusals;  /* the guard that refused; for a dry run, all that would */
 } bs_report;
 
-/* For a filter that a look has found not to be due, or could not read. */
-bs_report bs_report_of_look(const bs_condition *condition);
+/* For a filter that a poll has found not to be due, or could not read. */
+bs_report bs_report_of_poll(const bs_condition *condition);
 
 /* `rebuild` is zeroed, or parked by an earlier call. Returns false if there is no report yet: the
  * rebuild has parked, or the budget has turned it away. Leaves it closed, with no session, unless

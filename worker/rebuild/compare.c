@@ -43,8 +43,8 @@ static double unbias(const bs_redis_view *view, double members)
 
 /* Of the bits that one filter leaves clear, the members that it lacks set the same share as they
  * would in an empty filter. */
-static bool compare_bits(const bs_target *target, const bs_census *before, const bs_census *after,
-                         bs_comparison *found, bs_error *err)
+static bool compare_bits(const bs_target *target, const bs_live_stats *before,
+                         const bs_live_stats *after, bs_comparison *found, bs_error *err)
 {
     const bs_windows windows = bs_windows_over(&target->layout, after->live.bytes, false);
     const uint64_t built = bs_image_count(target->image, &windows);
@@ -81,13 +81,13 @@ static bool compare_sample(bs_target *target, const bs_layout *live, bs_comparis
     const size_t count = target->sample.kept.count;
     size_t asked = 0, missed = 0;
 
-    if (!bs_census_chance(target->session, live, &found->chance, err))
+    if (!bs_measure_false_positives(target->session, live, &found->chance, err))
         return false;
     do {
         const size_t taken = bs_min(count - asked, LOOKUPS);
         size_t present;
 
-        if (!bs_census_look_up(target->session, live, members + asked, taken, &present, err))
+        if (!bs_count_found(target->session, live, members + asked, taken, &present, err))
             return false;
         asked += taken;
         missed += taken - present;
@@ -108,15 +108,15 @@ static void compare_counts(bs_comparison *found)
     found->gained = found->members - found->live;
 }
 
-bool bs_compare(bs_target *target, const bs_census *before, bs_comparison *found, bs_error *err)
+bool bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *found, bs_error *err)
 {
     bs_session *session = target->session;
     const bool empty = target->rows == 0;
-    bs_census after;
+    bs_live_stats after;
     bool ok = true;
 
     *found = (bs_comparison){0};
-    if (!bs_census_take(session, &target->layout, empty, &after, err))
+    if (!bs_live_stats_read(session, &target->layout, empty, &after, err))
         return false;
     count_members(target, found);
     /* It may have been evicted during the scan. */
@@ -124,8 +124,7 @@ bool bs_compare(bs_target *target, const bs_census *before, bs_comparison *found
         unbias(&session->view, empty ? after.members : fmin(before->members, after.members));
 
     /* A native filter that is not whole answers nothing. */
-    const bool answers =
-        after.live.state == BS_LIVE_WHOLE || !session->store->storage->checks_shape;
+    const bool answers = after.live.state == BS_LIVE_WHOLE || !session->store->storage->has_header;
     if (!empty && before->comparable && after.comparable)
         ok = compare_bits(target, before, &after, found, err);
     else if (found->live > 0 && answers && target->sample.kept.count > 0)

@@ -6,6 +6,7 @@
 #include "rebuild/target.h"
 
 /* `before` is from just before the scan. */
-bool bs_compare(bs_target *target, const bs_census *before, bs_comparison *found, bs_error *err);
+bool bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *found,
+                bs_error *err);
 
 #endif

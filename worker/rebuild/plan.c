@@ -4,8 +4,8 @@
 
 #include "filter/digest.h"
 #include "filter/sizing.h"
-#include "rebuild/encoding_search.h"
-#include "rebuild/key_check.h"
+#include "live/encoding_search.h"
+#include "live/key_check.h"
 #include "runtime/label.h"
 #include "store/live_bits.h"
 #include "store/monitor.h"
@@ -61,7 +61,7 @@ static void keep_length(const bs_session *session, bs_shape *shape)
 {
     const bs_redis_view *view = &session->view;
 
-    if (view->nodes.of_shard[0].on_disk && session->store->storage->checks_shape
+    if (view->nodes.of_shard[0].on_disk && session->store->storage->has_header
         && shape->bits < view->live.shape.bits)
         shape->bits = view->live.shape.bits;
 }
@@ -86,7 +86,7 @@ static bool choose_shape(bs_plan *plan, bs_session *session, bs_source *source, 
 
     /* The first build decides the number of shards, and only then can their keys be looked at. */
     const uint32_t shards = plan->layout.shape.shards;
-    return shards == view->nodes.shards || bs_session_look(session, shards, err);
+    return shards == view->nodes.shards || bs_session_read_view(session, shards, err);
 }
 
 /* With no record of a string, only its length tells whether it is this filter. */
@@ -98,7 +98,7 @@ static bool identify_string(bs_plan *plan, bs_session *session, bool *fits, bs_e
     if (!live->bare || !plan->layout.format->fixed_shape
         || bs_sizing_is_a_guess(session->spec, &live->shape))
         return true;
-    if (!bs_census_take(session, &plan->layout, false, &plan->live, err))
+    if (!bs_live_stats_read(session, &plan->layout, false, &plan->live, err))
         return false;
     *fits = bs_string_fits(&plan->layout.shape, live->bytes, plan->live.set);
     /* After a flush, Redisson's next add makes the string and not the config. */
@@ -197,16 +197,16 @@ bool bs_plan_judge_memory(bs_plan *plan, bs_session *session, uint64_t bytes, bo
 
 bool bs_plan_count_live(bs_plan *plan, bs_session *session, bs_error *err)
 {
-    plan->live = (bs_census){.error_rate = -1};
+    plan->live = (bs_live_stats){.error_rate = -1};
     return session->view.live.state == BS_LIVE_FOREIGN
-           || bs_census_take(session, &plan->layout, false, &plan->live, err);
+           || bs_live_stats_read(session, &plan->layout, false, &plan->live, err);
 }
 
 static void warn_if_unproven(const bs_plan *plan, const bs_session *session)
 {
     const bs_contents *contents = &plan->contents;
 
-    if (plan->layout.format->fixed_shape && !bs_contents_is_familiar(contents)
+    if (plan->layout.format->fixed_shape && !bs_contents_has_same_source(contents)
         && session->view.live.state != BS_LIVE_MISSING && plan->refused == 0)
         bs_context_log(&session->context, BS_WARNING,
                        "the live filter is %s, so it cannot show whether these settings hash what "
@@ -246,7 +246,7 @@ bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t bytes, bs_e
     const bs_contents *contents = &plan->contents;
     const bool lost = bs_contents_is_lost(contents);
     /* A native filter is never `lost`, since its clients can tell that it is damaged. */
-    const bool is_unavailable = session->store->storage->checks_shape
+    const bool is_unavailable = session->store->storage->has_header
                                 && session->view.state.generation > 0
                                 && bs_redis_view_is_damaged(&session->view);
     bs_refusal refusals[BS_CONTENT_GUARDS];
@@ -264,7 +264,7 @@ bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t bytes, bs_e
            || bs_plan_judge_memory(plan, session, bytes, lost || is_unavailable, err);
 }
 
-bool bs_plan_can_foretell(bs_plan *plan, bs_session *session, bool *can, bs_error *err)
+bool bs_plan_can_check_encoding(bs_plan *plan, bs_session *session, bool *can, bs_error *err)
 {
     *can = false;
     if (bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
@@ -278,13 +278,13 @@ bool bs_plan_can_foretell(bs_plan *plan, bs_session *session, bool *can, bs_erro
     return true;
 }
 
-void bs_plan_foretell(bs_plan *plan, const bs_session *session)
+void bs_plan_check_encoding(bs_plan *plan, const bs_session *session)
 {
     const bs_comparison *found = &plan->contents.found;
     const size_t rows = (size_t)found->members, present = rows - (size_t)found->gained;
     bs_error why;
 
-    if (!bs_contents_foretell(&plan->contents, &why))
+    if (!bs_contents_check_encoding(&plan->contents, &why))
         refuse(plan, session, BS_GUARD_ENCODING, &why);
     else if (!bs_is_a_match(present, rows, found->chance) && !found->blind)
         bs_context_log(&session->context, BS_WARNING,

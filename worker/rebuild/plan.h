@@ -5,7 +5,7 @@
 #define BS_REBUILD_PLAN_H
 
 #include "filter/contents.h"
-#include "rebuild/census.h"
+#include "live/stats.h"
 #include "source/source.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t rows;          /* expected, or 0 if nothing depends on that */
     bool server_builds;     /* Redis takes no image, and gets each member during the scan */
     uint64_t monitor_bytes; /* that Redis may spend on our monitor */
-    bs_census live;         /* from just before the scan */
+    bs_live_stats live;     /* from just before the scan */
     bs_contents contents;
     size_t refused;
     bs_refusal refusals[BS_GUARD_COUNT]; /* in the order of asking */
@@ -45,8 +45,8 @@ bool bs_plan_judge_scan(bs_plan *plan, bs_session *session, uint64_t bytes, bs_e
 
 /* For `check`, which has no scan: whether a few rows could show anything of the guard `encoding`,
  * and what they do show once `contents` has it. */
-bool bs_plan_can_foretell(bs_plan *plan, bs_session *session, bool *can, bs_error *err);
-void bs_plan_foretell(bs_plan *plan, const bs_session *session);
+bool bs_plan_can_check_encoding(bs_plan *plan, bs_session *session, bool *can, bs_error *err);
+void bs_plan_check_encoding(bs_plan *plan, const bs_session *session);
 
 bool bs_plan_is_lifted(const bs_plan *plan, bs_guard guard);
 /* Fails with the first refusal, if there is one. */

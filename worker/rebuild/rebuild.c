@@ -29,7 +29,7 @@ static bool ask_if_due(bs_rebuild *self, bs_error *err)
         condition->only_to_follow = false;
     }
     if (self->options.claim)
-        self->options.claim->must_stay = condition->only_to_follow;
+        self->options.claim->needs_follower = condition->only_to_follow;
     return true;
 }
 
@@ -195,7 +195,9 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
     const bool needs_rows = bs_contents_is_in_doubt(&plan->contents)
                             && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
                             && bs_live_takes_adds(&plan->live.live, plan->layout.format);
-    return (!needs_rows || bs_recheck_preview(self->session, &self->admission, plan, err))
+    return (!needs_rows
+            || bs_recheck_preview(self->session, &self->admission, &plan->live, &plan->contents,
+                                  err))
            && bs_plan_judge_scan(plan, self->session, self->target->bytes, err);
 }
 
@@ -312,7 +314,7 @@ static void measure_error_rate(bs_rebuild *self)
     double found;
 
     if (self->plan.server_builds
-        && bs_census_chance(self->session, &self->target->layout, &found, &ignored))
+        && bs_measure_false_positives(self->session, &self->target->layout, &found, &ignored))
         self->error_rate = found;
 }
 
@@ -334,7 +336,7 @@ static void warn_of_absent_rows(const bs_rebuild *self)
         bs_context_log(context, BS_WARNING, "repaired the filter, since %s",
                        self->condition.reason);
     else if (llround(contents->found.gained) > 0 && before->state.recheck.restored == 0
-             && bs_contents_is_familiar(contents))
+             && bs_contents_has_same_source(contents))
         bs_context_log(context, BS_WARNING,
                        "the live filter lacked about %s of the rows; unless a server was restored, "
                        "some code writes rows without adding them",

@@ -3,14 +3,14 @@
 #ifndef BS_REBUILD_REBUILD_H
 #define BS_REBUILD_REBUILD_H
 
-#include "rebuild/admission.h"
-#include "rebuild/assessment.h"
-#include "rebuild/recheck.h"
+#include "live/assessment.h"
+#include "rebuild/cost.h"
 #include "rebuild/target.h"
+#include "recheck/recheck.h"
 
 typedef struct {
     bool forced;             /* rebuild whether due or not */
-    bool only_recheck;       /* a look has found that no rebuild is due */
+    bool only_recheck;       /* a poll has found that no rebuild is due */
     bool dry_run;            /* read and build; write nothing */
     bool to_follow;          /* the caller will go on to apply each change */
     bool may_park;           /* others wait for the caller's thread */

@@ -3,7 +3,7 @@
 #ifndef BS_REBUILD_SAMPLE_H
 #define BS_REBUILD_SAMPLE_H
 
-#include "store/member_list.h"
+#include "runtime/member_list.h"
 
 /* Starts as {0}. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef BS_REBUILD_SCAN_H
 #define BS_REBUILD_SCAN_H
 
-#include "rebuild/admission.h"
+#include "rebuild/cost.h"
 #include "rebuild/target.h"
 
 /* Scans a second time if the first shows that the plan's size is wrong. Sets `target` even if it

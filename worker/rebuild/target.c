@@ -10,9 +10,9 @@ static bool make_shadow(bs_target *target, bs_error *err)
                                    session->spec->upload_rate, err);
     /* A monitor may be a frozen worker's, which must not hold up a repair for long. */
     if (target->shadow && session->spec->meets_monitors)
-        target->shadow->pace.give_way_ms = session->view.live.state == BS_LIVE_WHOLE
-                                               ? session->spec->capture.max_wait_ms
-                                               : session->spec->lease_ms;
+        target->shadow->pace.monitor_wait_ms = session->view.live.state == BS_LIVE_WHOLE
+                                                   ? session->spec->capture.max_wait_ms
+                                                   : session->spec->lease_ms;
     return target->shadow != NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "source/explain.h"
 #include "source/lock_monitor.h"
 #include "source/ranges.h"
+#include "source/source.h"
 #include "source/source_internal.h"
 
 enum {

@@ -29,6 +29,14 @@ typedef struct bs_source_spec {
     bool one_type;  /* from `format`: a member's bytes depend on its type, which is not set */
 } bs_source_spec;
 
+/* How one piece of work uses them. */
+typedef enum {
+    BS_SOURCE_AS_SET = 0,
+    BS_SOURCE_NO_REPLICA = 1 << 0, /* scan the primaries, whatever the settings say */
+    /* Where one of several tables or databases fails, go on with the others. */
+    BS_SOURCE_BEST_EFFORT = 1 << 1,
+} bs_source_options;
+
 #define BS_SEVERAL_TABLES_REMEDY                                                                   \
     "set capture: reread and no follow, with monitor: true if no member may ever be absent"
 

@@ -7,13 +7,6 @@
 
 typedef struct bs_source bs_source;
 
-typedef enum {
-    BS_SOURCE_AS_SET = 0,
-    BS_SOURCE_NO_REPLICA = 1 << 0, /* scan the primaries, whatever the settings say */
-    /* Where one of several tables or databases fails, go on with the others. */
-    BS_SOURCE_BEST_EFFORT = 1 << 1,
-} bs_source_options;
-
 /* Connects and tries each selection. Borrows spec and waiter. */
 bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options, bs_waiter *waiter,
                           bs_error *err);

@@ -3,7 +3,9 @@
 #define BS_SOURCE_SOURCE_INTERNAL_H
 
 #include "source/replication.h"
-#include "source/source.h"
+#include "source/selection.h"
+
+typedef struct bs_source bs_source;
 
 /* The connections that all the tables with the same `postgres` and `replica` share. */
 typedef struct bs_database {

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "postgres/dsn.h"
+#include "source/source.h"
 #include "source/source_internal.h"
 
 bool bs_source_pass_over(bs_source *source, const bs_buffer *label, bs_error *err)

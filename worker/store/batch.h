@@ -3,7 +3,7 @@
  * That code takes several round trips, and each depends on the last. Here it runs against a
  * transcript of its commands and their replies. When it sends what the transcript lacks, it is made
  * to fail, and the commands go out with those of every other reader. Then it runs again from the
- * start. A transcript that is kept foretells the next read, which then takes one round trip. */
+ * start. A transcript that is kept is_estimate the next read, which then takes one round trip. */
 #ifndef BS_STORE_BATCH_H
 #define BS_STORE_BATCH_H
 

@@ -3,8 +3,8 @@
 #define BS_STORE_KEYSPACE_H
 
 #include "redis/redis.h"
+#include "runtime/member_list.h"
 #include "runtime/wait.h"
-#include "store/member_list.h"
 
 /* Adds to `keys` those of the Redisson and BF.* filters that it lacks. Redis rests for as long as
  * it works. The walk is bounded, and logs a warning if it ends early. Fails with BS_ERR_REFUSED if

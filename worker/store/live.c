@@ -94,9 +94,8 @@ bool bs_redis_view_is_damaged(const bs_redis_view *view)
 bool bs_live_takes_adds(const bs_live *live, const bs_format *format)
 {
     /* A native filter that is not whole has a shard that answers nothing. */
-    const bool answers =
-        live->state == BS_LIVE_WHOLE
-        || (live->state == BS_LIVE_PARTIAL && !bs_storage_of(format)->checks_shape);
+    const bool answers = live->state == BS_LIVE_WHOLE
+                         || (live->state == BS_LIVE_PARTIAL && !bs_storage_of(format)->has_header);
 
     return answers && live->bytes > 0 && !live->mixed;
 }

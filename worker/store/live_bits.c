@@ -61,7 +61,7 @@ bool bs_live_bits_length(bs_store *store, uint64_t *bytes, bs_error *err)
  * string can be shorter than its filter, and Kvrocks lets BITFIELD_RO read past the end. */
 static void request_bit(bs_store *store, uint32_t shard, bs_key_role key, uint64_t offset)
 {
-    const bool native = store->storage->checks_shape;
+    const bool native = store->storage->has_header;
     bs_redis *redis = bs_store_command(store, shard, key, native ? "BITFIELD_RO" : "GETBIT");
 
     if (native) {
@@ -152,5 +152,5 @@ bool bs_live_bit_is_set(const bs_store *store, size_t index)
 {
     const bs_reply *reply = bs_redis_reply(store->redis, index);
 
-    return bs_reply_int(store->storage->checks_shape ? bs_reply_at(reply, 0) : reply) != 0;
+    return bs_reply_int(store->storage->has_header ? bs_reply_at(reply, 0) : reply) != 0;
 }

@@ -2,8 +2,8 @@
 #ifndef BS_STORE_MONITOR_H
 #define BS_STORE_MONITOR_H
 
+#include "redis_server/watch.h"
 #include "store/store.h"
-#include "store/watch.h"
 
 typedef struct bs_monitor bs_monitor;
 

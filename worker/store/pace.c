@@ -60,11 +60,11 @@ static bool await_replicas(bs_pace *pace, uint32_t shard, bs_error *err)
     return true;
 }
 
-bool bs_pace_give_way(bs_pace *pace, uint32_t shard, bs_error *err)
+bool bs_pace_await_monitors(bs_pace *pace, uint32_t shard, bs_error *err)
 {
     bs_waiter *waiter = pace->store->waiter;
-    const int64_t end_ms = bs_clock_ms() + pace->give_way_ms;
-    bool open = pace->give_way_ms > 0 && !pace->heedless;
+    const int64_t end_ms = bs_clock_ms() + pace->monitor_wait_ms;
+    bool open = pace->monitor_wait_ms > 0 && !pace->ignores_monitors;
 
     while (open) {
         const bool known = bs_monitor_is_open(pace->store, shard, &open, err);
@@ -75,7 +75,7 @@ bool bs_pace_give_way(bs_pace *pace, uint32_t shard, bs_error *err)
             bs_context_log(waiter->context, BS_WARNING,
                            "uploading although a monitor may be open, which stalls Redis: %s",
                            known ? "one has not closed in time" : err->cause);
-            pace->heedless = true;
+            pace->ignores_monitors = true;
             break;
         }
         if (open && !bs_wait_sleep(waiter, BS_TICK_MS, err))

@@ -66,7 +66,7 @@ static bool upload_shard(bs_shadow *shadow, uint32_t shard, bs_bytes image, bs_e
         if (in_window < WINDOW_BYTES && at + chunk.size < image.size)
             continue;
         if (!bs_lease_run(shadow->lease, err) || !bs_pace_wait(&shadow->pace, shard, in_window, err)
-            || (at + chunk.size < image.size && !bs_pace_give_way(&shadow->pace, shard, err)))
+            || (at + chunk.size < image.size && !bs_pace_await_monitors(&shadow->pace, shard, err)))
             return false;
         in_window = 0;
     }
@@ -78,7 +78,7 @@ bool bs_shadow_upload(bs_shadow *shadow, const bs_image *image, uint64_t members
     for (uint32_t shard = 0; shard < shadow->layout.shape.shards; shard++) {
         const bs_bytes bytes = bs_image_shard(image, shard);
 
-        if (!bs_pace_give_way(&shadow->pace, shard, err)
+        if (!bs_pace_await_monitors(&shadow->pace, shard, err)
             || !storage_of(shadow)->create(shadow, shard, bytes, members, err)
             || !upload_shard(shadow, shard, bytes, err))
             return false;
@@ -97,7 +97,7 @@ static bool send_unsent(bs_shadow *shadow, bs_error *err)
     bs_member_list *unsent = &shadow->unsent;
     uint64_t added = 0;
     const bool ok =
-        bs_pace_give_way(&shadow->pace, 0, err)
+        bs_pace_await_monitors(&shadow->pace, 0, err)
         && bs_shadow_insert(shadow, bs_member_list_items(unsent), unsent->count, &added, err)
         && bs_pace_wait(&shadow->pace, 0, unsent->bytes.size, err);
 

@@ -4,8 +4,8 @@
 #define BS_STORE_SHADOW_H
 
 #include "format/image.h"
+#include "runtime/member_list.h"
 #include "store/live.h"
-#include "store/member_list.h"
 #include "store/pace.h"
 
 struct bs_shadow {

@@ -58,7 +58,7 @@ bool bs_shadow_bits_create(bs_shadow *shadow, uint32_t shard, bs_bytes image, ui
     (void)members;
     shadow->shards[shard].length = image.size;
     if (image.size >= (shadow->pace.nodes->of_shard[shard].on_disk ? TRIAL_BYTES : LARGE_BYTES)
-        && shadow->pace.rate == 0 && shadow->pace.give_way_ms == 0
+        && shadow->pace.rate == 0 && shadow->pace.monitor_wait_ms == 0
         && !try_one_write(shadow, shard, image, err))
         return false;
     if (shadow->shards[shard].sent_whole) {

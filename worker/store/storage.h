@@ -54,7 +54,7 @@ typedef struct {
     bool sharded;  /* it may lie in several keys */
     bool has_bits; /* GETBIT and SETBIT reach them, so they can be copied and cleared */
     /* `contains` and `add` need no layout, and notice a filter that is missing or was resized. */
-    bool checks_shape;
+    bool has_header;
     /* Names the key in which clients keep the filter's shape, which a rebuild then adopts. NULL if
      * there is none. */
     void (*name_config)(bs_bytes key, bs_buffer *out);

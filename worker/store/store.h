@@ -5,8 +5,8 @@
 #include "native/client.h"
 #include "native/keys.h"
 #include "redis/redis.h"
+#include "redis_server/connections.h"
 #include "runtime/wait.h"
-#include "store/connections.h"
 #include "store/storage.h"
 
 typedef enum {

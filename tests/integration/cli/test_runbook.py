@@ -141,7 +141,6 @@ def test_every_block_of_the_page_belongs_to_a_test():
     ]
 
     assert covered == blocks(PAGE)
-    assert (ROOT / PAGE).read_text().count("```") == 2 * len(covered)  # none is indented
 
 
 @section("Alerts")

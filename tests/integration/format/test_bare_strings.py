@@ -118,7 +118,7 @@ def test_gozero_that_is_too_small_asks_for_more_bits(make, worker):
 
     warning = worker.run("run", "--rebuild", "users").expect(0).stderr
 
-    assert "200 rows are over the capacity of 100" in warning
+    assert "200 members are over the capacity of 100" in warning
     assert "raise `bits` together with the application's" in warning
     assert worker.status(1)["health"] == "overfull"
     assert "raise `bits`" in worker.run("status").expect(1).stdout
@@ -146,7 +146,7 @@ def test_redisson_shape_is_adopted_as_it_stands(redisson, worker, redis):
     result = worker.run("run", "--rebuild", "users").expect(0)
 
     assert "the live filter is empty" in result.stderr
-    assert "600 rows are over the capacity of 500" in result.stderr
+    assert "600 members are over the capacity of 500" in result.stderr
     assert (redis.hgetall(CONFIG), redis.ttl(CONFIG)) == (before, -1)
     assert redis.strlen("users") == 8_751
     assert redisson.answers(1, 600) == {"maybe"}
