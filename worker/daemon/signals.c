@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "runtime/thread.h"
+
 #define WAKE_SIGNAL SIGUSR1
 
 enum { KILLED_BY_SIGNAL = 128 };
@@ -47,7 +49,7 @@ void bs_signals_open(bool daemon)
 
 bs_signal bs_signals_wait(int64_t timeout_ms)
 {
-    struct timespec timeout = {.tv_sec = timeout_ms / 1000, .tv_nsec = timeout_ms % 1000 * 1000000};
+    const struct timespec timeout = bs_timespec_of_ms(timeout_ms);
 
     switch (sigtimedwait(&awaited, NULL, &timeout)) {
     case SIGTERM:

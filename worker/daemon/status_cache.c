@@ -135,6 +135,7 @@ void bs_status_cache_free(bs_status_cache *cache)
 void bs_status_cache_metrics(bs_status_cache *cache, bs_buffer *out)
 {
     const int64_t now_ms = bs_clock_ms();
+    const struct timespec end = bs_timespec_of_ms(now_ms + SCRAPE_TIMEOUT_MS);
 
     pthread_mutex_lock(&cache->lock);
     if (now_ms >= cache->fresh_until_ms) {
@@ -142,7 +143,7 @@ void bs_status_cache_metrics(bs_status_cache *cache, bs_buffer *out)
         pthread_cond_broadcast(&cache->changed);
     }
     while (cache->wanted
-           && bs_cond_wait(&cache->changed, &cache->lock, 1000 * (now_ms + SCRAPE_TIMEOUT_MS))) {
+           && pthread_cond_clockwait(&cache->changed, &cache->lock, CLOCK_MONOTONIC, &end) == 0) {
     }
     if (cache->count > 0)
         bs_status_metrics(cache->statuses, cache->count, out);

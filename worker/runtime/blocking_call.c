@@ -1,7 +1,9 @@
 #include "runtime/blocking_call.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "runtime/thread.h"
@@ -9,29 +11,16 @@
 typedef struct {
     bs_blocking_call_fn *work, *discard;
     void *task;
-    bool released; /* by one of the two threads */
-    pthread_cond_t on_release;
+    atomic_bool released; /* the work has ended, or the caller has stopped waiting for it */
 } call;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void free_call(call *self)
-{
-    pthread_cond_destroy(&self->on_release);
-    free(self);
-}
-
-/* The second thread to get here discards the task. A caller that takes the task back never does. */
+/* The working thread calls this when the work ends, and the caller does if it stops waiting.
+ * Whichever comes second discards the task. */
 static void release(call *self)
 {
-    pthread_mutex_lock(&lock);
-    const bool last = self->released;
-    self->released = true;
-    pthread_cond_signal(&self->on_release);
-    pthread_mutex_unlock(&lock);
-    if (last) {
+    if (atomic_exchange(&self->released, true)) {
         self->discard(self->task);
-        free_call(self);
+        free(self);
     }
 }
 
@@ -44,23 +33,20 @@ static void *run(void *argument)
     return NULL;
 }
 
-/* Waits for one tick at most. */
-static bool has_finished(call *self)
+/* Waits up to BS_TICK_MS for the thread to end, and joins it if it does. */
+static bool join_within_tick(pthread_t thread)
 {
-    pthread_mutex_lock(&lock);
-    if (!self->released)
-        (void)bs_cond_wait(&self->on_release, &lock, bs_clock_us() + BS_TICK_MS * INT64_C(1000));
-    const bool finished = self->released;
-    pthread_mutex_unlock(&lock);
-    return finished;
+    const struct timespec end = bs_timespec_of_ms(bs_clock_ms() + BS_TICK_MS);
+
+    return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &end) == 0;
 }
 
-static bool await(call *self, bs_call_limits limits, bs_error *err)
+static bool await(pthread_t thread, bs_call_limits limits, bs_error *err)
 {
     const int64_t deadline_ms = bs_clock_ms() + limits.timeout_ms;
 
     /* One last look after the deadline: it may be this process that was frozen. */
-    for (bool late = false; !has_finished(self); late = bs_clock_ms() > deadline_ms) {
+    for (bool late = false; !join_within_tick(thread); late = bs_clock_ms() > deadline_ms) {
         if (limits.check && !limits.check(limits.owner, err))
             return false;
         if (late && limits.timeout_ms > 0)
@@ -76,23 +62,18 @@ bool bs_blocking_call(bs_blocking_call_fn *work, bs_blocking_call_fn *discard, v
     call *self = bs_alloc(1, sizeof *self, err);
     pthread_t thread;
 
-    if (!self) {
+    if (self)
+        *self = (call){.work = work, .discard = discard, .task = task};
+    if (!self || !bs_thread_start(&thread, run, self, err)) {
         discard(task);
+        free(self);
         return false;
     }
-    *self = (call){
-        .work = work, .discard = discard, .task = task, .on_release = PTHREAD_COND_INITIALIZER};
-    if (!bs_thread_start(&thread, run, self, err)) {
-        discard(task);
-        free_call(self);
-        return false;
-    }
-    if (!await(self, limits, err)) {
+    if (!await(thread, limits, err)) {
         pthread_detach(thread);
         release(self);
         return false;
     }
-    pthread_join(thread, NULL);
-    free_call(self);
+    free(self);
     return true;
 }

@@ -1,7 +1,6 @@
 #include "runtime/thread.h"
 
 #include <string.h>
-#include <time.h>
 
 /* musl's default is 128 kB, too little for libpq and OpenSSL. */
 enum { STACK_BYTES = 2 * 1024 * 1024 };
@@ -17,11 +16,4 @@ bool bs_thread_start(pthread_t *thread, void *(*run)(void *), void *context, bs_
     return !problem
            || bs_fail(err, BS_ERR_FAILED, "allow the process more threads and memory",
                       "cannot start a thread: %s", strerror(problem));
-}
-
-bool bs_cond_wait(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t end_us)
-{
-    struct timespec end = {.tv_sec = end_us / 1000000, .tv_nsec = end_us % 1000000 * 1000};
-
-    return pthread_cond_clockwait(cond, lock, CLOCK_MONOTONIC, &end) == 0;
 }

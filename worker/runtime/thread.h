@@ -4,12 +4,16 @@
 
 #include <pthread.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/error.h"
 
 bool bs_thread_start(pthread_t *thread, void *(*run)(void *), void *context, bs_error *err);
 
-/* Returns false once bs_clock_us has reached `end_us`. */
-bool bs_cond_wait(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t end_us);
+/* A time or a duration in milliseconds, in the form that the timed waits of libc take. */
+static inline struct timespec bs_timespec_of_ms(int64_t ms)
+{
+    return (struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
+}
 
 #endif
