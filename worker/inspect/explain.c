@@ -49,9 +49,9 @@ bool bs_explain(const bs_spec *spec, bs_bytes member, bs_explanation *explanatio
 {
     *explanation = (bs_explanation){.answer = BLOOMSWAP_UNAVAILABLE};
 
-    bs_lookup *lookup = bs_lookup_new(spec, err);
-    const bool ok = lookup && explain(lookup, member, explanation, err);
-    bs_lookup_free(lookup);
+    bs_lookup lookup = {.session = bs_session_new(spec, (bs_observer){0}, NULL, err)};
+    const bool ok = lookup.session && explain(&lookup, member, explanation, err);
+    bs_session_free(lookup.session);
     return ok;
 }
 

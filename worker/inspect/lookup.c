@@ -1,31 +1,9 @@
 #include "inspect/lookup.h"
 
-#include <stdlib.h>
-
 #include "filter/sizing.h"
 #include "native/client.h"
 #include "runtime/label.h"
 #include "source/source.h"
-
-bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err)
-{
-    bs_session *session = bs_session_new(spec, (bs_observer){0}, NULL, err);
-    bs_lookup *lookup = session ? bs_alloc(1, sizeof *lookup, err) : NULL;
-
-    if (!lookup) {
-        bs_session_free(session);
-        return NULL;
-    }
-    lookup->session = session;
-    return lookup;
-}
-
-void bs_lookup_free(bs_lookup *lookup)
-{
-    if (lookup)
-        bs_session_free(lookup->session);
-    free(lookup);
-}
 
 static bool resolve_type(bs_lookup *lookup, const bs_state *state, bs_type *type, bs_error *err)
 {

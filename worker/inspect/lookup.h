@@ -9,11 +9,6 @@ typedef struct {
     bs_type column_type; /* unset until PostgreSQL has been asked */
 } bs_lookup;
 
-/* Borrows spec. */
-bs_lookup *bs_lookup_new(const bs_spec *spec, bs_error *err);
-/* Accepts NULL. */
-void bs_lookup_free(bs_lookup *lookup);
-
 /* Fills every answer. Returns false, saying why, if any is BLOOMSWAP_UNAVAILABLE. */
 bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count,
                         bloomswap_answer *answers, bs_error *err);

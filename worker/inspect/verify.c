@@ -115,8 +115,7 @@ static bool drop_late_adds(verifier *self, bs_error *err)
     if (!any_suspects(self))
         return true;
     bs_context_enter(&self->session->context, "wait");
-    return bs_wait_sleep(&self->session->waiter, wait_ms > LEAST_WAIT_MS ? wait_ms : LEAST_WAIT_MS,
-                         err)
+    return bs_wait_sleep(&self->session->waiter, bs_later(wait_ms, LEAST_WAIT_MS), err)
            && drop_found(self, err);
 }
 
@@ -171,17 +170,16 @@ bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, b
 {
     *verdict = (bs_verdict){.absent = bs_suspects_new(err)};
 
-    bs_lookup *lookup = verdict->absent ? bs_lookup_new(spec, err) : NULL;
-    if (!lookup)
+    bs_lookup lookup = {.session = verdict->absent ? bs_session_new(spec, observer, NULL, err) : NULL};
+    if (!lookup.session)
         return false;
-    lookup->session->context.observer = observer;
 
-    verifier self = {verdict, lookup, lookup->session, .bulk.lookup = lookup};
+    verifier self = {verdict, &lookup, lookup.session, .bulk.lookup = &lookup};
     const bool ok = verify(&self, err);
 
     verdict->seconds = (double)(bs_clock_ms() - self.session->context.started_ms) / 1000;
     bs_source_close(self.source);
     bs_bulk_lookup_close(&self.bulk);
-    bs_lookup_free(lookup);
+    bs_session_free(lookup.session);
     return ok;
 }

@@ -19,10 +19,10 @@ static bs_exit add(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
     bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
-    bs_lookup *lookup = members ? bs_lookup_new(spec, &err) : NULL;
-    bool ok = lookup && add_all(lookup, members, &err);
+    bs_lookup lookup = {.session = members ? bs_session_new(spec, (bs_observer){0}, NULL, &err) : NULL};
+    bool ok = lookup.session && add_all(&lookup, members, &err);
 
-    bs_lookup_free(lookup);
+    bs_session_free(lookup.session);
     bs_members_free(members);
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     const bs_spec *spec;
-    bs_lookup *lookup; /* NULL until Redis has been reached */
+    bs_lookup lookup; /* its session is opened for the first batch */
     bloomswap_answer answers[BS_BATCH_SIZE];
     bs_error last_error; /* of the batch before; empty if that one went well */
     bs_exit status;
@@ -20,10 +20,10 @@ static void look_up(lookup_state *self, const bs_batch *batch)
 
     for (size_t i = 0; i < batch->count; i++)
         self->answers[i] = BLOOMSWAP_UNAVAILABLE;
-    if (!self->lookup)
-        self->lookup = bs_lookup_new(self->spec, &err);
-    if (self->lookup
-        && bs_lookup_contains(self->lookup, batch->members, batch->count, self->answers, &err)) {
+    if (!self->lookup.session)
+        self->lookup.session = bs_session_new(self->spec, (bs_observer){0}, NULL, &err);
+    if (self->lookup.session
+        && bs_lookup_contains(&self->lookup, batch->members, batch->count, self->answers, &err)) {
         self->last_error.cause[0] = '\0';
         return;
     }
@@ -66,7 +66,7 @@ static bs_exit contains(const bs_args *args, const bs_spec *spec)
     }
     if (!batch)
         self.status = bs_exit_worst(self.status, bs_command_fail(spec->name, &err));
-    bs_lookup_free(self.lookup);
+    bs_session_free(self.lookup.session);
     bs_members_free(members);
     return self.status;
 }
