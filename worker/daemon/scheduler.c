@@ -107,12 +107,6 @@ static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
     }
 }
 
-static void make_due(bs_scheduler *self, bs_entry *entry)
-{
-    entry->job.result = BS_JOB_DUE;
-    place(self, entry, false);
-}
-
 static void collect_ended(bs_scheduler *self)
 {
     for (bs_task **link = &self->tasks; *link;) {
@@ -145,14 +139,18 @@ static void collect_ended(bs_scheduler *self)
     }
 }
 
-static void assign(bs_scheduler *self, bs_entry *entry, bs_task **task, bs_task_kind kind)
+/* Gives the entry's job to `*task`. If that is NULL, first makes a task for up to `most_jobs`. */
+static void assign(bs_scheduler *self, bs_entry *entry, bs_task **task, bs_task_kind kind, size_t most_jobs)
 {
     bs_error err;
 
     entry->poll_ms = 0;
     if (kind != BS_TASK_POLL)
         leave_line(entry);
-    if (bs_task_add(task, kind, &entry->job, &err)) {
+    if (!*task)
+        *task = bs_task_new(kind, most_jobs, &err);
+    if (*task) {
+        (*task)->jobs[(*task)->count++] = &entry->job;
         entry->task = *task;
         return;
     }
@@ -198,12 +196,13 @@ static void start_polls(bs_scheduler *self)
         if (entry->poll_ms > self->now_ms) {
             self->poll_ms = bs_sooner(self->poll_ms, entry->poll_ms);
         } else if (entry->job.forced || self->options->dry_run) {
-            make_due(self, entry);
+            entry->job.result = BS_JOB_DUE;
+            place(self, entry, false);
         } else {
             const size_t at = find_poll(looks, entry->job.spec);
 
             if (at >= running && at < MOST_POLLS)
-                assign(self, entry, &looks[at], BS_TASK_POLL);
+                assign(self, entry, &looks[at], BS_TASK_POLL, self->job_table->count - i);
         }
     }
     while (running < MOST_POLLS)
@@ -224,7 +223,7 @@ static void abandon_parked(bs_scheduler *self)
         next = TAILQ_NEXT(entry, in_line);
         entry->was_abandoned = entry->job.stop || by_ms <= self->now_ms;
         if (entry->was_abandoned)
-            assign(self, entry, &task, BS_TASK_ABANDON);
+            assign(self, entry, &task, BS_TASK_ABANDON, self->lines[PARKED].length);
         else
             self->wake_ms = bs_sooner(self->wake_ms, by_ms);
     }
@@ -286,7 +285,7 @@ static void start_work(bs_scheduler *self)
             next = TAILQ_NEXT(entry, in_line);
             if (!is_ready(self, entry) || !bs_claim_take(&entry->job.claim, self->now_ms))
                 continue;
-            assign(self, entry, &task, BS_TASK_WORK);
+            assign(self, entry, &task, BS_TASK_WORK, 1);
             if (task)
                 task->may_park =
                     crowded && !entry->was_abandoned && lines[PARKED].length < MOST_PARKED;

@@ -5,28 +5,13 @@
 #include "daemon/signals.h"
 #include "runtime/thread.h"
 
-bool bs_task_add(bs_task **task, bs_task_kind kind, bs_job *job, bs_error *err)
+bs_task *bs_task_new(bs_task_kind kind, size_t most_jobs, bs_error *err)
 {
-    bs_task *self = *task ? *task : bs_alloc(1, sizeof *self, err);
+    bs_task *task = bs_alloc(1, sizeof *task + most_jobs * sizeof(bs_job *), err);
 
-    if (!self)
-        return false;
-    if (self->count == self->capacity) {
-        bs_job **jobs = reallocarray(self->jobs, 2 * self->capacity + 1, sizeof(bs_job *));
-
-        if (!jobs) {
-            if (!*task)
-                free(self);
-            bs_error_no_memory(err);
-            return false;
-        }
-        self->jobs = jobs;
-        self->capacity = 2 * self->capacity + 1;
-    }
-    self->kind = kind;
-    self->jobs[self->count++] = job;
-    *task = self;
-    return true;
+    if (task)
+        task->kind = kind;
+    return task;
 }
 
 static void end(bs_task *task)
@@ -66,6 +51,5 @@ void bs_task_free(bs_task *task)
 {
     if (task->has_thread)
         pthread_join(task->thread, NULL);
-    free(task->jobs);
     free(task);
 }

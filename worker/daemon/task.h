@@ -18,17 +18,17 @@ typedef struct bs_task {
     bool may_park;    /* for work; set before it starts */
     atomic_bool stop; /* ends a poll */
     atomic_bool ended;
-    bs_job **jobs;
-    size_t count;
-    struct bs_task *next; /* in its owner's list */
+    struct bs_task *next; /* in the scheduler's list of tasks */
 
-    size_t capacity;
-    bool has_thread;
+    bool has_thread; /* only task.c uses this and `thread` */
     pthread_t thread;
+
+    size_t count; /* of jobs */
+    bs_job *jobs[];
 } bs_task;
 
-/* Adds a job to the task, which is made first if it is NULL. */
-bool bs_task_add(bs_task **task, bs_task_kind kind, bs_job *job, bs_error *err);
+/* Makes a task with room for `most_jobs`. The caller appends them before it starts the task. */
+bs_task *bs_task_new(bs_task_kind kind, size_t most_jobs, bs_error *err);
 /* If it can have no thread, its jobs fail and it ends at once. */
 void bs_task_start(bs_task *task);
 /* Waits for it to end. */

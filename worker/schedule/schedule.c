@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "schedule/quantity.h"
 
 /* No clock has ever been set back by more than a day. */
@@ -79,11 +80,6 @@ bool bs_schedule_parse(const char *text, const char *zone, bs_schedule *schedule
                   : bs_cron_parse(text, &schedule->cron, err);
 }
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* The latest reading that the zone's clock has shown by `now`. Just after the clock is set back,
  * that is ahead of what it shows. */
 static int64_t highest_reading(const char *zone, int64_t now)
@@ -92,7 +88,7 @@ static int64_t highest_reading(const char *zone, int64_t now)
     int64_t change = now - LOOK_BACK_SECONDS;
 
     while (bs_zone_next_change(zone, change, now, &change))
-        highest = later(highest, change - 1 + bs_zone_offset(zone, change - 1));
+        highest = bs_later(highest, change - 1 + bs_zone_offset(zone, change - 1));
     return highest;
 }
 
@@ -110,7 +106,7 @@ static int64_t next_cron(const bs_schedule *schedule, int64_t after)
     for (int64_t from = after + 1;;) {
         int64_t offset = bs_zone_offset(zone, from);
         int64_t reading = cron->fixed_time ? fixed : bs_cron_next(cron, from + offset);
-        int64_t due = later(from, reading - offset);
+        int64_t due = bs_later(from, reading - offset);
 
         if (!bs_zone_next_change(zone, from, due, &from))
             return due;
@@ -122,7 +118,7 @@ int64_t bs_schedule_next(const bs_schedule *schedule, int64_t after)
     /* `after` may come from stored state, which can hold anything. */
     if (after >= year_10000)
         return year_10000;
-    after = later(after, 0);
+    after = bs_later(after, 0);
 
     if (schedule->period)
         return (after / schedule->period + 1) * schedule->period;
