@@ -8,58 +8,10 @@ typedef struct {
     bs_draft draft;
 } filter;
 
-static bool is_sharded(const bs_format *format)
-{
-    return bs_storage_of(format)->sharded;
-}
-
-static bool is_foreign(const bs_format *format)
-{
-    return format != &bs_format_native;
-}
-
-static bool has_codec(const bs_format *format)
-{
-    return format->has_codec;
-}
-
-static bool has_funnel(const bs_format *format)
-{
-    return format->has_funnel;
-}
-
-static bool is_typed(const bs_format *format)
-{
-    return format->typed;
-}
-
-static bool is_sized_in_bits(const bs_format *format)
-{
-    return format->sized_in_bits;
-}
-
 static bool is_sized_in_members(const bs_format *format)
 {
     return !format->exact && !format->sized_in_bits;
 }
-
-/* The settings that only some formats have. */
-static const struct {
-    const char *name;
-    bool (*applies)(const bs_format *format);
-    const char *formats;
-} particular[] = {
-    {"codec", has_codec, "redisson"},
-    {"type", is_typed, "redisson or guava"},
-    {"strategy", has_funnel, "guava"},
-    {"funnel", has_funnel, "guava"},
-    {"monitor", is_foreign, "a foreign one: native has capture: journal, which misses no add"},
-    {"shards", is_sharded, "native"},
-    {"bits", is_sized_in_bits, "gozero"},
-    {"capacity", is_sized_in_members, "one that is sized by it, such as native"},
-    {"error_rate", is_sized_in_members, "one that is sized by it, such as native"},
-    {"headroom", is_sized_in_members, "one that is sized by it, such as native"},
-};
 
 /* 0 if the setting is not written, which puts the error on the filter's name. */
 static size_t line_of(const filter *f, const char *setting)
@@ -194,13 +146,30 @@ static bool read_sources(filter *f)
 static bool drop_other_formats_settings(filter *f)
 {
     const bs_format *format = f->draft.spec.format;
+/* The settings that only some formats have. */
+const struct {
+    const char *name;
+    bool applies;
+    const char *formats;
+} particular[] = {
+    {"codec", format->has_codec, "redisson"},
+    {"type", format->typed, "redisson or guava"},
+    {"strategy", format->has_funnel, "guava"},
+    {"funnel", format->has_funnel, "guava"},
+    {"monitor", format != &bs_format_native, "a foreign one: native has capture: journal, which misses no add"},
+    {"shards", bs_storage_of(format)->sharded, "native"},
+    {"bits", format->sized_in_bits, "gozero"},
+    {"capacity", is_sized_in_members(format), "one that is sized by it, such as native"},
+    {"error_rate", is_sized_in_members(format), "one that is sized by it, such as native"},
+    {"headroom", is_sized_in_members(format), "one that is sized by it, such as native"},
+};
 
     for (size_t i = 0; i < BS_COUNT(particular); i++) {
         const char *name = particular[i].name;
         const bs_yaml_entry *own = bs_yaml_find(f->own, name);
         const bs_setting *setting = bs_table_find(bs_filter_settings, name);
 
-        if (particular[i].applies(format))
+        if (particular[i].applies)
             continue;
         if (own) {
             (void)bs_reject(f->loader, own->line, "", "%s does not apply to format %s", name,
@@ -223,7 +192,7 @@ static bool check_format(const filter *f)
         return bs_reject(f->loader, 0,
                          "add the application's codec; Redisson's own default is codec: kryo5",
                          "format %s needs codec, which Redis does not record", format->name);
-    if (is_sized_in_bits(format) && spec->bits == 0)
+    if (format->sized_in_bits && spec->bits == 0)
         return bs_reject(f->loader, 0, "copy the number from the application's bloom.New",
                          "format %s needs bits, which Redis does not record", format->name);
     if (is_sized_in_members(format) && format->fixed_shape && !bs_storage_of(format)->name_config
