@@ -240,13 +240,13 @@ bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
     bool ok = true;
 
     *args = (bs_args){.command = commands[0], .stdin_at = SIZE_MAX};
-    args->rebuild.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    args->keys.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    args->databases.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    args->operands.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    if (!args->rebuild.items || !args->keys.items || !args->databases.items
-        || !args->operands.items)
+    /* The four lists share one allocation, and each has room for every argument. */
+    args->operands.items = bs_alloc(4 * (size_t)argc, sizeof *argv, err);
+    if (!args->operands.items)
         return false;
+    args->rebuild.items = args->operands.items + argc;
+    args->keys.items = args->rebuild.items + argc;
+    args->databases.items = args->keys.items + argc;
 
     /* Goes on past the first error, which a later --json still has to shape. */
     for (self.at = 1; self.at < argc; self.at++)
@@ -258,9 +258,6 @@ bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
 
 void bs_args_free(bs_args *args)
 {
-    free(args->rebuild.items);
-    free(args->keys.items);
-    free(args->databases.items);
     free(args->operands.items);
     *args = (bs_args){0};
 }

@@ -122,45 +122,32 @@ static void log_needs(const bs_config *config, const bs_claim *claims, uint64_t 
                : "");
 }
 
-static bs_exit check_with_budget(const bs_args *args, const bs_config *config)
+static bs_exit check(const bs_args *args, const bs_config *config)
 {
+    const bool offline = bs_args_has(args, BS_FLAG_OFFLINE);
     bs_exit status = BS_EXIT_OK;
     bs_error err = {0};
     bs_budget *budget = bs_budget_new(bs_cgroup_memory(""), NULL, &err);
     bs_claim *claims = bs_alloc(config->count, sizeof *claims, &err);
     uint64_t *scratch = bs_alloc(config->count, sizeof *scratch, &err);
-    bool ok = budget && claims && scratch;
+    bool ok = budget && claims && scratch && bs_config_check_triggers(config, &err);
 
+    if (ok && config->unset)
+        bs_log(BS_WARNING, NULL, "not set, so the values that use them are not checked: %s",
+               config->unset);
     if (ok)
         bs_budget_set_filters(budget, config->count);
     for (size_t i = 0; ok && i < config->count; i++) {
-        ok = bs_claim_init(&claims[i], budget, &config->filters[i].source, &err);
+        ok = offline || bs_claim_init(&claims[i], budget, &config->filters[i].source, &err);
         if (ok && bs_words_select(&args->operands, &config->filters[i]))
             status = bs_exit_worst(status, check_filter(args, &config->filters[i], &claims[i]));
     }
-    if (ok && status == BS_EXIT_OK && args->operands.count == 0)
+    if (ok && !offline && status == BS_EXIT_OK && args->operands.count == 0)
         log_needs(config, claims, scratch);
     free(scratch);
     free(claims);
     bs_budget_free(budget);
     return ok ? status : bs_command_fail(NULL, &err);
-}
-
-static bs_exit check(const bs_args *args, const bs_config *config)
-{
-    bs_error err;
-
-    if (!bs_config_check_triggers(config, &err))
-        return bs_command_fail(NULL, &err);
-    if (!bs_args_has(args, BS_FLAG_OFFLINE))
-        return check_with_budget(args, config);
-    if (config->unset)
-        bs_log(BS_WARNING, NULL, "not set, so the values that use them are not checked: %s",
-               config->unset);
-    for (size_t i = 0; i < config->count; i++)
-        if (bs_words_select(&args->operands, &config->filters[i]))
-            (void)check_filter(args, &config->filters[i], NULL);
-    return BS_EXIT_OK;
 }
 
 const bs_command bs_command_check = {
