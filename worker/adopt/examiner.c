@@ -7,8 +7,16 @@ enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, LOOKS = 5, FEW_ABSENT = 20 };
 bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_t *found,
                          bs_error *err)
 {
-    return bs_unknown_filter_look_up(self->filter, &self->reading.finding.layout, members, found,
-                                     err);
+    const bs_layout *layout = &self->reading.finding.layout;
+    const bs_bytes *items = bs_member_list_items(members);
+    bs_bytes fit[BS_SEARCH_ROWS];
+    size_t count = 0;
+    bs_hash hash;
+
+    for (size_t i = 0; i < members->count && count < BS_COUNT(fit); i++)
+        if (layout->format->hash(&layout->encoding, &items[i], 1, &hash, err))
+            fit[count++] = items[i];
+    return bs_count_found(self->filter->session, layout, fit, count, found, err);
 }
 
 bool bs_examiner_await(const bs_examiner *self, bs_member_list *members, size_t *found,
@@ -77,18 +85,6 @@ static bool read_largest(bs_examiner *self, column_end *end, bs_error *err)
     return true;
 }
 
-static bool read_end(bs_examiner *self, column_end *end, bs_error *err)
-{
-    bs_member_list next = {0};
-    const bool ok = read_largest(self, end, err)
-                    && list_ids_after(end->largest, self->part.column->deleted, &next, err)
-                    && bs_examiner_look_up(self, &next, &end->beyond, err)
-                    && bs_examiner_look_up(self, &end->ids, &end->found, err);
-
-    bs_member_list_free(&next);
-    return ok;
-}
-
 /* A row and its add are a moment apart, so the ends are compared exactly only after that moment. */
 static bool compare_ends_again(bs_examiner *self, column_end *end, bs_error *err)
 {
@@ -109,12 +105,17 @@ bool bs_examiner_compare_ends(bs_examiner *self, bs_error *err)
 {
     const double chance = self->reading.chance;
     column_end end = {0};
-    bool ok = read_end(self, &end, err);
+    bs_member_list next = {0};
+    bool ok = read_largest(self, &end, err)
+              && list_ids_after(end.largest, self->part.column->deleted, &next, err)
+              && bs_examiner_look_up(self, &next, &end.beyond, err)
+              && bs_examiner_look_up(self, &end.ids, &end.found, err);
 
     self->evidence.other_range = true;
     if (ok && end.found > 0 && bs_is_a_match(end.found, end.ids.count, chance)
         && !bs_is_a_match(end.beyond, IDS_BEYOND, chance))
         ok = compare_ends_again(self, &end, err);
+    bs_member_list_free(&next);
     bs_member_list_free(&end.ids);
     return ok;
 }

@@ -124,7 +124,7 @@ static bool find_columns(bs_unknown_filter *filter, bs_catalog *catalog, bs_matc
 static bool is_accounted_for(const bs_matches *matches, const bs_column *column)
 {
     for (size_t i = 0; i < matches->count; i++)
-        if (bs_match_find(&matches->items[i], column))
+        if (bs_match_has(&matches->items[i], column))
             return true;
     return false;
 }

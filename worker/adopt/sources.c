@@ -28,7 +28,7 @@ static bool is_of_pattern(const bs_match *match, const bs_catalog *catalog, cons
          each++) {
         if (!*column->pattern || !bs_columns_are_shards(each, column))
             continue;
-        if (each->sample->count > 0 && !bs_match_find(match, each))
+        if (each->sample->count > 0 && !bs_match_has(match, each))
             return false;
         has_shards = true;
     }

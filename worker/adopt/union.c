@@ -136,12 +136,12 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
     return true;
 }
 
-const bs_part *bs_match_find(const bs_match *match, const bs_column *column)
+bool bs_match_has(const bs_match *match, const bs_column *column)
 {
     for (size_t i = 0; i < match->count; i++)
         if (match->parts[i].column == column)
-            return &match->parts[i];
-    return NULL;
+            return true;
+    return false;
 }
 
 static const bs_part *find_shard(const bs_match *match, const bs_column *column)
@@ -164,7 +164,7 @@ bool bs_match_widen(bs_match *match, bs_unknown_filter *filter, bs_catalog *cata
 
         /* Ids that end elsewhere are no account of the filter, unless another shard's end with it.
          */
-        if (bs_match_find(match, column) || (match->evidence.other_range && !self.shard))
+        if (bs_match_has(match, column) || (match->evidence.other_range && !self.shard))
             continue;
         ok = bs_wait_tick(catalog->waiter, NULL, err) && consider(&self, column, err);
         bs_member_list_free(&self.members);

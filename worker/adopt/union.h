@@ -16,8 +16,8 @@ typedef struct {
     bs_evidence evidence; /* of them all, as if they were one column */
 } bs_match;
 
-/* NULL if the column is not among its parts. */
-const bs_part *bs_match_find(const bs_match *match, const bs_column *column);
+/* Whether the column is one of the match's parts. */
+bool bs_match_has(const bs_match *match, const bs_column *column);
 
 /* The match must have room for every column of the catalog. */
 bool bs_match_widen(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err);

@@ -57,20 +57,6 @@ void bs_unknown_filter_close(bs_unknown_filter *unknown)
     bs_session_free(unknown->session);
 }
 
-bool bs_unknown_filter_look_up(bs_unknown_filter *unknown, const bs_layout *layout,
-                               bs_member_list *members, size_t *found, bs_error *err)
-{
-    const bs_bytes *items = bs_member_list_items(members);
-    bs_bytes fit[BS_SEARCH_ROWS];
-    size_t count = 0;
-    bs_hash hash;
-
-    for (size_t i = 0; i < members->count && count < BS_COUNT(fit); i++)
-        if (layout->format->hash(&layout->encoding, &items[i], 1, &hash, err))
-            fit[count++] = items[i];
-    return bs_count_found(unknown->session, layout, fit, count, found, err);
-}
-
 static size_t count_in_copy(const bs_unknown_filter *self, const bs_layout *layout,
                             const bs_hash *hashes, size_t count)
 {

@@ -36,8 +36,5 @@ typedef struct {
 /* Replaces `best` with a reading that finds more of these members, which have this type. */
 bool bs_unknown_filter_search(bs_unknown_filter *unknown, bs_member_list *members, bs_type type,
                               bs_reading *best, bs_error *err);
-/* How many of them the filter holds now. Those that the layout cannot spell count as absent. */
-bool bs_unknown_filter_look_up(bs_unknown_filter *unknown, const bs_layout *layout,
-                               bs_member_list *members, size_t *found, bs_error *err);
 
 #endif
