@@ -1,9 +1,11 @@
 #include "budget/admission.h"
 
 enum {
-    /* Beside the filter: buffers, a sample and the members that capture holds. */
+    /* What a rebuild needs in addition to the filter: buffers, a sample, and the captured
+     * members. */
     REBUILD_BYTES = 24 << 20,
-    /* PostgreSQL sets so many aside for each connection. */
+    /* By default PostgreSQL reserves this many locks for each connection, so a read that needs no
+     * more takes nothing from the others. */
     OWN_LOCKS = 64,
 };
 

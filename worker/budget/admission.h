@@ -1,6 +1,9 @@
-/* Claims from the budget what one rebuild or recheck needs. Those needs come to light in steps, and
- * each is claimed before it is used. Where there is no room, these functions fail with BS_ERR_BUSY,
- * and the scheduler tries again later. */
+/* Claims from the budget what one rebuild or recheck needs. The work learns its needs in steps: the
+ * connections once it has reached PostgreSQL, the locks once it has probed the source, and the
+ * memory once it has sized the filter. Each is claimed before it is used.
+ *
+ * If the budget has no room, these functions fail with BS_ERR_BUSY, and the scheduler tries again
+ * later. */
 #ifndef BS_BUDGET_ADMISSION_H
 #define BS_BUDGET_ADMISSION_H
 
@@ -8,25 +11,33 @@
 #include "live/session.h"
 
 typedef struct {
-    /* The caller sets these. */
-    bs_claim *claim; /* NULL admits everything */
+    /* The caller sets this group of fields. */
+    /* NULL if there is no budget, so that everything is admitted. */
+    bs_claim *claim;
     const bs_session *session;
-    bool to_follow;    /* cleared if the budget can hold no further follower */
-    bool is_estimate;  /* for `check`, to which the connections of running workers count as free */
-    bs_source *source; /* once it is connected */
+    /* True if a follower is to run after the rebuild. It is cleared if the budget has no room for
+     * another follower. */
+    bool to_follow;
+    /* True for `check`, which counts the connections of running workers as free. */
+    bool is_estimate;
+    bs_source *source; /* set as soon as the source is connected */
 
-    uint64_t connections, bytes; /* that have been claimed */
+    /* These functions fill in the rest: what has been claimed so far, and whether a claim was
+     * refused. */
+    uint64_t connections, bytes;
     bool turned_away;
 } bs_admission;
 
-/* Measures the server, claims the connections and the locks, and only then probes the source. */
+/* Asks PostgreSQL how many connections and locks are free, and claims the connections. Then it
+ * probes the source, and claims the locks that the probe has counted. */
 bool bs_admit_source(bs_admission *self, bs_error *err);
-/* Claims so much memory for filters, in place of what it had claimed for them. */
+/* Claims `bytes` of memory for the filter itself, in addition to a fixed amount for buffers. A
+ * later call gives the new total, and not an increment. */
 bool bs_admit_bytes(bs_admission *self, uint64_t bytes, bs_error *err);
-/* Claims the memory for a copy of the live filter, beside all that it has. Leaves `fits` false if
- * the worker could never hold both. */
+/* Claims `bytes` more, for a copy of the live filter. If the process could never hold that much,
+ * even with no other rebuild running, it claims nothing, sets `fits` to false and succeeds. */
 bool bs_admit_copy(bs_admission *self, uint64_t bytes, bool *fits, bs_error *err);
-/* Notes that there is no room, and fails. */
+/* Sets `turned_away`, and fails with BS_ERR_BUSY. */
 bool bs_admission_turn_away(bs_admission *self, bs_error *err);
 
 #endif

@@ -7,13 +7,16 @@
 
 enum { BASE_BYTES = 32 << 20, BYTES_PER_FILTER = 12 << 10, MEASURE_EVERY_MS = 10000 };
 
-/* Followers leave this much to rebuilds, or half if that is less. */
+/* Followers must leave this much of each limit to rebuilds, or half of the limit if that is
+ * less. */
 static const bs_cost FOR_REBUILDS = {{64 << 20, 8, 0}};
 
 typedef struct {
+    /* `whole` is all that there is of the resource, and `limit` is what rebuilds normally may
+     * take. */
     uint64_t limit, whole;
-    uint64_t held, kept; /* by all claims */
-    size_t repairs;      /* among those */
+    uint64_t held, follower_share; /* the sums over all claims */
+    size_t repairs; /* how many of those claims are repairs */
 } allowance;
 
 struct bs_server_budget {
@@ -30,7 +33,7 @@ struct bs_budget {
     bs_server_budget *servers;
 };
 
-static uint64_t less(uint64_t amount, uint64_t taken)
+static uint64_t minus(uint64_t amount, uint64_t taken)
 {
     return amount - bs_min(amount, taken);
 }
@@ -59,7 +62,7 @@ void bs_budget_free(bs_budget *budget)
 void bs_budget_set_filters(bs_budget *budget, size_t filters)
 {
     pthread_mutex_lock(&budget->lock);
-    budget->memory.limit = less(budget->memory.whole, BASE_BYTES + filters * BYTES_PER_FILTER);
+    budget->memory.limit = minus(budget->memory.whole, BASE_BYTES + filters * BYTES_PER_FILTER);
     pthread_mutex_unlock(&budget->lock);
 }
 
@@ -88,41 +91,41 @@ static allowance *allowance_of(const bs_claim *claim, bs_resource resource)
     return all[resource];
 }
 
-/* The rest of these need the lock. */
+/* The caller of the next three functions must hold the budget's lock. */
 
 static bool fits(const bs_claim *claim, bs_resource resource)
 {
     const allowance *all = allowance_of(claim, resource);
     const uint64_t need = claim->need.of[resource];
     const uint64_t others = all->held - claim->held.of[resource];
-    const bool alone = others == all->kept - claim->kept.of[resource];
+    const bool is_only_rebuild = others == all->follower_share - claim->follower_share.of[resource];
     const bool only_repair = claim->repairs && all->repairs == claim->holds_repair;
 
-    return need <= claim->held.of[resource] || alone
+    return need <= claim->held.of[resource] || is_only_rebuild
            || others + need <= (only_repair ? all->whole : all->limit);
 }
 
 static bool follower_fits(const bs_claim *claim, bs_resource resource)
 {
     const allowance *all = allowance_of(claim, resource);
-    const uint64_t stay = claim->follower_need.of[resource];
-    const uint64_t others = all->kept - claim->kept.of[resource];
+    const uint64_t need = claim->follower_need.of[resource];
+    const uint64_t others = all->follower_share - claim->follower_share.of[resource];
     const uint64_t limit = all->limit - bs_min(FOR_REBUILDS.of[resource], all->limit / 2);
 
-    return stay == 0 || others + stay <= (others == 0 ? all->whole : limit);
+    return need == 0 || others + need <= (others == 0 ? all->whole : limit);
 }
 
-static void hold(bs_claim *claim, bs_cost held, bs_cost kept, bool repair)
+static void hold(bs_claim *claim, bs_cost held, bs_cost follower_share, bool repair)
 {
     for (bs_resource resource = 0; resource < BS_RESOURCES; resource++) {
         allowance *all = allowance_of(claim, resource);
 
         all->held += held.of[resource] - claim->held.of[resource];
-        all->kept += kept.of[resource] - claim->kept.of[resource];
+        all->follower_share += follower_share.of[resource] - claim->follower_share.of[resource];
         all->repairs += (size_t)repair - claim->holds_repair;
     }
     claim->held = held;
-    claim->kept = kept;
+    claim->follower_share = follower_share;
     claim->holds_repair = repair;
 }
 
@@ -131,14 +134,14 @@ bool bs_claim_take(bs_claim *claim, int64_t now_ms)
     bool ok = true;
 
     pthread_mutex_lock(&claim->budget->lock);
-    const bool measures = now_ms >= claim->server->next_measure_ms;
+    const bool time_to_measure = now_ms >= claim->server->next_measure_ms;
     for (bs_resource resource = 0; resource < BS_RESOURCES; resource++)
-        ok &= (measures && resource == BS_CONNECTIONS)
+        ok &= (time_to_measure && resource == BS_CONNECTIONS)
               || (fits(claim, resource)
                   && (!claim->needs_follower || follower_fits(claim, resource)));
     if (ok)
-        hold(claim, claim->need, claim->kept, claim->repairs);
-    if (ok && measures)
+        hold(claim, claim->need, claim->follower_share, claim->repairs);
+    if (ok && time_to_measure)
         claim->server->next_measure_ms = now_ms + MEASURE_EVERY_MS;
     pthread_mutex_unlock(&claim->budget->lock);
     return ok;
@@ -155,7 +158,7 @@ bool bs_claim_raise(bs_claim *claim, bs_cost cost)
         ok &= fits(claim, resource);
     }
     if (ok)
-        hold(claim, claim->need, claim->kept, claim->repairs);
+        hold(claim, claim->need, claim->follower_share, claim->repairs);
     pthread_mutex_unlock(&claim->budget->lock);
     return ok;
 }
@@ -169,7 +172,7 @@ bool bs_claim_for_follower(bs_claim *claim, bs_cost cost)
     claim->follower_need = cost;
     for (bs_resource resource = 0; resource < BS_RESOURCES; resource++) {
         ok &= follower_fits(claim, resource);
-        held.of[resource] += less(cost.of[resource], held.of[resource]);
+        held.of[resource] += minus(cost.of[resource], held.of[resource]);
     }
     claim->no_room_to_follow = !ok;
     hold(claim, ok ? held : claim->held, ok ? cost : (bs_cost){0}, claim->holds_repair);
@@ -177,16 +180,16 @@ bool bs_claim_for_follower(bs_claim *claim, bs_cost cost)
     return ok;
 }
 
-static void hold_only(bs_claim *claim, bs_cost kept)
+static void hold_only(bs_claim *claim, bs_cost follower_share)
 {
     pthread_mutex_lock(&claim->budget->lock);
-    hold(claim, kept, kept, false);
+    hold(claim, follower_share, follower_share, false);
     pthread_mutex_unlock(&claim->budget->lock);
 }
 
 void bs_claim_end_rebuild(bs_claim *claim)
 {
-    hold_only(claim, claim->kept);
+    hold_only(claim, claim->follower_share);
 }
 
 void bs_claim_release(bs_claim *claim)
@@ -199,21 +202,23 @@ void bs_claim_measure(bs_claim *claim, bs_server_room room, uint64_t open, int64
     bs_server_budget *server = claim->server;
 
     pthread_mutex_lock(&claim->budget->lock);
-    /* Other workers share the half. Between its transactions, one of our own connections looks like
-     * the application's. */
+    /* All bloomswap processes together may take half of the connections that the application leaves
+     * free, so those of the other processes are subtracted. PostgreSQL shows a connection as a
+     * worker's only during a transaction. Our idle ones were therefore counted as the
+     * application's, and are added back. */
     const uint64_t ours = bs_min(open, server->connections.held);
-    const uint64_t theirs = less(room.of_workers, ours);
+    const uint64_t theirs = minus(room.of_workers, ours);
 
-    room.connections += less(ours, room.of_workers);
+    room.connections += minus(ours, room.of_workers);
 
-    const uint64_t limit = less(room.connections / 2, theirs);
+    const uint64_t limit = minus(room.connections / 2, theirs);
     const bool rose = limit > server->connections.limit;
     bs_cost opened = claim->held;
 
     opened.of[BS_CONNECTIONS] = 1;
-    hold(claim, opened, claim->kept, claim->holds_repair);
+    hold(claim, opened, claim->follower_share, claim->holds_repair);
     server->connections.limit = limit;
-    server->connections.whole = less(room.connections, theirs);
+    server->connections.whole = minus(room.connections, theirs);
     server->locks.limit = room.locks / 2;
     server->locks.whole = room.locks;
     server->next_measure_ms = now_ms + MEASURE_EVERY_MS;
@@ -238,7 +243,7 @@ uint64_t bs_claim_most_bytes(const bs_claim *claim)
     const allowance *memory = &claim->budget->memory;
 
     pthread_mutex_lock(&claim->budget->lock);
-    const uint64_t most = less(memory->whole, memory->kept - claim->kept.of[BS_BYTES]);
+    const uint64_t most = minus(memory->whole, memory->follower_share - claim->follower_share.of[BS_BYTES]);
     pthread_mutex_unlock(&claim->budget->lock);
     return most;
 }

@@ -15,13 +15,14 @@ void bs_job_free(bs_job *job)
     bs_transcript_free(&job->transcript);
 }
 
-/* Cron mails whatever a job prints, so having nothing to do is told only to someone watching. */
+/* Cron mails whatever a command prints. So a run with nothing to do says so only in the daemon,
+ * with --verbose, or on a terminal. */
 static bool shows_idle(const bs_job *job)
 {
     return job->options->daemon || job->options->verbose || isatty(STDOUT_FILENO);
 }
 
-static void show(const bs_job *job, const bs_report *report)
+static void print_report(const bs_job *job, const bs_report *report)
 {
     const char *name = job->spec->name;
     const bs_outcome outcome = report->outcome;
@@ -36,26 +37,29 @@ static void show(const bs_job *job, const bs_report *report)
         bs_report_describe(report, &text);
         bs_output_result(name, &text);
     }
-    /* A failure that is being waited out has been told already, and cron must not mail it again. */
+    /* While a filter waits to retry, its last failure has been logged already, and cron must not
+     * mail it again. */
     if (job->status != BS_EXIT_OK && !no_rebuild)
         bs_log_error(name, &report->error);
 }
 
-static void conclude(bs_job *job, const bs_report *report, bool began)
+static void report_outcome(bs_job *job, const bs_report *report, bool began)
 {
     job->result = BS_JOB_REPORTED;
     job->status = bs_exit_of_report(report, job->forced);
-    /* A forced rebuild stays owed while it cannot reach the filter. */
+    /* If another worker has the filter, or a server is unreachable, the forced rebuild is tried
+     * again. */
     if (report->outcome != BS_OUTCOME_BUSY && report->error.kind != BS_ERR_CONNECTION)
         job->forced = false;
     if (!job->options->daemon) {
-        show(job, report);
+        print_report(job, report);
         return;
     }
     job->wait_ms = bs_polling_wait_ms(&job->polling, report, bs_clock_wall_ms());
-    /* A look that a reload or a shutdown cut short is no failure of the filter's. */
+    /* A poll that a reload or a shutdown cut short is not a failure of the filter, so it is not
+     * logged. */
     if ((began || !job->stop) && bs_polling_should_log(&job->polling, report, bs_clock_ms()))
-        show(job, report);
+        print_report(job, report);
     if (!job->stop)
         bs_log(BS_DEBUG, job->spec->name, "%s; asking again in %s",
                bs_outcome_names[report->outcome],
@@ -74,7 +78,7 @@ void bs_job_fail(bs_job *job, const bs_error *err)
 {
     close_rebuild(job);
     bs_claim_release(&job->claim);
-    conclude(job, &(bs_report){.outcome = BS_OUTCOME_FAILED, .error = *err}, false);
+    report_outcome(job, &(bs_report){.outcome = BS_OUTCOME_FAILED, .error = *err}, false);
 }
 
 void bs_job_abandon(bs_job *job)
@@ -89,7 +93,7 @@ static bool would_follow(const bs_job *job)
     return job->options->daemon && job->spec->follow_ms > 0;
 }
 
-static bs_status_query query(void *jobs, size_t index)
+static bs_status_query status_query(void *jobs, size_t index)
 {
     bs_job *job = ((bs_job **)jobs)[index];
     const bool daemon = job->options->daemon;
@@ -98,7 +102,7 @@ static bs_status_query query(void *jobs, size_t index)
                              would_follow(job)};
 }
 
-static void take(void *jobs, size_t index, const bs_status *status)
+static void on_status(void *jobs, size_t index, const bs_status *status)
 {
     bs_job *job = ((bs_job **)jobs)[index];
     const bs_condition *condition = &status->found.condition;
@@ -108,7 +112,7 @@ static void take(void *jobs, size_t index, const bs_status *status)
     if (condition->work == BS_WORK_NONE) {
         const bs_report report = bs_report_of_poll(condition);
 
-        conclude(job, &report, false);
+        report_outcome(job, &report, false);
         return;
     }
     job->result = BS_JOB_DUE;
@@ -121,12 +125,13 @@ void bs_jobs_poll(bs_job *const *jobs, size_t count, const atomic_bool *stop)
 {
     bs_error err;
 
-    if (!bs_status_read(&(bs_status_survey){count, query, take, (void *)jobs, stop}, &err))
+    if (!bs_status_read(&(bs_status_request){count, status_query, on_status, (void *)jobs, stop}, &err))
         for (size_t i = 0; i < count; i++)
             bs_job_fail(jobs[i], &err);
 }
 
-/* These phases take a moment beyond `grace`, unless they wait for the application. */
+/* The four phases below normally end within `grace` and a moment. One that lasts longer is waiting
+ * for the application's transactions, and the scheduler may then start urgent work beside it. */
 static void note_phase(bs_job *job, const char *phase)
 {
     enum { MOMENT_MS = 1000 };
@@ -150,7 +155,8 @@ static void on_log(void *context, bs_level level, const char *message)
 {
     const bs_job *job = context;
 
-    /* Until the lease is won, the run may yet turn out to be idle. */
+    /* Until the job has the lease, it may yet turn out to have nothing to do, and must then print
+     * nothing. */
     if (level == BS_INFO && (!job->phase || strcmp(job->phase, "lease") == 0) && !shows_idle(job))
         return;
     bs_log(level, job->spec->name, "%s", message);
@@ -208,7 +214,7 @@ void bs_job_work(bs_job *job, bool may_park)
         bs_log(BS_DEBUG, job->spec->name, "waiting for %s",
                job->rebuild->parked ? "`grace`" : "room");
     } else {
-        conclude(job, &report, true);
+        report_outcome(job, &report, true);
         job->claim.need = BS_FIRST_NEED;
         if (job->rebuild->session)
             follow(job);

@@ -1,5 +1,6 @@
-/* One filter in a run: the polls of it, its rebuilds, and what is reported of each. The scheduler
- * hands a job to one thread at a time, and decides what comes next from how that ended. */
+/* A job is one filter in a run. It polls the filter, which means that it asks Redis whether work is
+ * due. It also does that work, and prints the reports. The scheduler hands a job to one thread at a
+ * time, and decides from the job's `result` what comes next. */
 #ifndef BS_DAEMON_JOB_H
 #define BS_DAEMON_JOB_H
 
@@ -13,38 +14,43 @@
 typedef struct {
     bool daemon, dry_run;
     bool rebuild_all;
-    bs_words rebuild; /* these filters, due or not */
+    bs_words rebuild; /* the filters to rebuild even if they are not due */
     bs_guard_set allow;
     bool json, verbose;
 } bs_job_options;
 
 typedef enum {
-    BS_JOB_REPORTED, /* the daemon is to poll it again after `wait_ms` */
-    BS_JOB_DUE,      /* it needs a worker, and room in the budget */
-    BS_JOB_PARKED,   /* it needs them again when its rebuild says */
+    BS_JOB_REPORTED, /* it has reported, and the daemon polls it again after `wait_ms` */
+    BS_JOB_DUE, /* it waits for a worker, and for room in the budget */
+    BS_JOB_PARKED, /* its rebuild waits out `grace` without a thread, and then needs a worker */
 } bs_job_result;
 
-/* Set the first four and zero the rest. */
 typedef struct {
+    /* The job's owner sets this group of fields, and starts the others as 0. */
     const bs_job_options *options;
     const bs_spec *spec;
     bs_claim claim;
-    atomic_bool forced; /* a rebuild is owed, due or not; the job clears this */
+    /* The user asked for a rebuild, due or not. The job clears this once it has tried. */
+    atomic_bool forced;
     atomic_bool stop;
 
+    /* The job sets this group, for the scheduler to read. */
     bs_job_result result;
     int64_t wait_ms;
     bs_exit status;        /* of the last report */
-    atomic_bool following; /* it has kept its thread, and no longer counts as a rebuild */
-    bool is_urgent;        /* rows may be absent until its work is done */
-    /* From this time on, its rebuild is only waiting for others' transactions; or 0. */
+    /* Its thread now follows the filter, and no longer counts as a worker. */
+    atomic_bool following;
+    bool is_urgent; /* the filter may lack members until this work is done */
+    /* If the rebuild is still in its present phase at this time, it is only waiting for the
+     * application's transactions. It is 0 in a phase that does not wait for them. */
     atomic_int_least64_t waiting_from_ms;
-    bs_rebuild *rebuild; /* while it is at work or parked */
+    /* NULL unless the job is at work or parked. */
+    bs_rebuild *rebuild;
 
     /* Only job.c uses the rest. */
     bs_polling polling;
     bs_last_shape last_shape;
-    bool only_recheck; /* is due, as the last poll found */
+    bool only_recheck; /* the last poll found a recheck due, and no rebuild */
     bs_transcript transcript;
     bool told_of_no_room;
     const char *phase; /* the last one logged, or NULL */
@@ -53,15 +59,17 @@ typedef struct {
 
 void bs_job_free(bs_job *job);
 
-/* Asks Redis alone which of these are due, and reports the others. */
+/* Asks Redis which of these jobs have work due, and sets their result to BS_JOB_DUE. The others
+ * report their condition. PostgreSQL is not asked. */
 void bs_jobs_poll(bs_job *const *jobs, size_t count, const atomic_bool *stop);
 
-/* Once its claim is taken: rebuilds, or goes on after parking. It then follows if it can, after a
- * call of bs_signals_wake, and gives the claim back. */
+/* Rebuilds or rechecks the filter, or resumes a parked rebuild. The caller must have taken the
+ * job's claim, and this gives it back. If the filter is to be followed, it then sets `following`,
+ * wakes the main thread, and returns only when following ends. */
 void bs_job_work(bs_job *job, bool may_park);
-/* Undoes what a parked job has begun, which leaves it due. */
+/* Cancels a parked rebuild. The job is then due again. */
 void bs_job_abandon(bs_job *job);
-/* Reports that it could not begin, or go on. */
+/* Reports that the job could not begin or resume, and releases what it holds. */
 void bs_job_fail(bs_job *job, const bs_error *err);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static bool enter(bs_job_table *job_table, const bs_spec *spec, const bs_job_options *options,
+static bool add_entry(bs_job_table *job_table, const bs_spec *spec, const bs_job_options *options,
                   bs_budget *budget, bs_error *err)
 {
     bs_entry *entry = &job_table->entries[job_table->count++];
@@ -29,7 +29,7 @@ bs_job_table *bs_job_table_new(const bs_config *config, const bs_job_options *op
     bool ok = job_table->entries != NULL;
     for (size_t i = 0; ok && i < config->count; i++)
         if (all || bs_words_have(&options->rebuild, config->filters[i].name))
-            ok = enter(job_table, &config->filters[i], options, budget, err);
+            ok = add_entry(job_table, &config->filters[i], options, budget, err);
     if (ok)
         return job_table;
     bs_job_table_free(job_table);

@@ -8,7 +8,8 @@
 
 #include "output/output.h"
 
-/* Those that were shut out take a moment to go, and meanwhile count towards the library's limit. */
+/* A client that note_client has disconnected takes a moment to go, and meanwhile counts towards the
+ * library's limit. So that limit is higher than ours. */
 enum { MAX_CONNECTIONS = 4 * BS_METRICS_CLIENTS, IDLE_SECONDS = 10 };
 
 static unsigned route(bs_status_cache *cache, const char *method, const char *path, bs_buffer *body)
@@ -117,7 +118,7 @@ static struct MHD_Daemon *start_server(const char *address, bs_metrics_port *por
 }
 
 /* Closes the old port first, since the new address may overlap it. */
-static bool move(bs_metrics_port *port, const char *address, bs_error *err)
+static bool change_address(bs_metrics_port *port, const char *address, bs_error *err)
 {
     bs_error ignored;
 
@@ -151,7 +152,7 @@ bool bs_metrics_port_serve(bs_metrics_port *port, const bs_config *config, bs_er
         return false;
     if (port->http && strcmp(bs_buffer_text(&port->address), config->listen) == 0)
         return true;
-    return move(port, config->listen, err);
+    return change_address(port, config->listen, err);
 }
 
 void bs_metrics_port_close(bs_metrics_port *port)

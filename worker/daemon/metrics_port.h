@@ -1,4 +1,5 @@
-/* Serves /metrics and /healthz, on threads of its own, at `listen`. For the main thread. */
+/* An HTTP server for /metrics and /healthz, at the config's `listen` address. It answers on threads
+ * of its own. Only the main thread may call these functions. */
 #ifndef BS_DAEMON_METRICS_PORT_H
 #define BS_DAEMON_METRICS_PORT_H
 
@@ -11,12 +12,14 @@ typedef struct {
     bs_status_cache *cache;
     struct MHD_Daemon *http; /* NULL while `listen` is not set */
     bs_buffer address;
+    /* The latest clients, in a ring. A client's place becomes NULL when it closes. */
     struct MHD_Connection
-        *clients[BS_METRICS_CLIENTS]; /* the latest, in a ring; NULL once closed */
+        *clients[BS_METRICS_CLIENTS];
     size_t clients_seen;
 } bs_metrics_port;
 
-/* Borrows config, and lets go of the one before even if the port cannot be opened. */
+/* Starts, moves or stops the server to match the config, which it borrows. The previous config is
+ * no longer in use afterwards, even if the port could not be opened. */
 bool bs_metrics_port_serve(bs_metrics_port *port, const bs_config *config, bs_error *err);
 /* Waits for the requests in progress, and leaves the port as {0}. */
 void bs_metrics_port_close(bs_metrics_port *port);

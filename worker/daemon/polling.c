@@ -12,7 +12,7 @@ static int64_t until_ms(int64_t due_ms, int64_t wall_ms)
 
     if (due_ms == 0 || left > BS_POLL_MS)
         return BS_POLL_MS;
-    /* Due by our clock and not yet by Redis's: asking again at once would spin. */
+    /* If the work is due by our clock but not yet by Redis's, polling again at once would spin. */
     return left > 0 ? left : OVERDUE_POLL_MS;
 }
 

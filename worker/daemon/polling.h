@@ -1,12 +1,13 @@
-/* When the daemon next asks about a filter, and which answers are worth a line. Time is passed
- * in, so tests need no clock. */
+/* Decides when the daemon next polls a filter, and which of the filter's reports are worth logging.
+ * The time is passed in, so tests need no clock. */
 #ifndef BS_DAEMON_POLLING_H
 #define BS_DAEMON_POLLING_H
 
 #include "rebuild/attempt.h"
 
 enum {
-    /* The state is in Redis, where another worker or a restart can change it at any time. */
+    /* The longest time between two polls. Another worker or a restart of Redis can change a filter
+     * at any time, so even one with nothing due is polled. */
     BS_POLL_MS = 10 * 1000,
     BS_BUSY_POLL_MS = 2 * 1000,
     BS_FIRST_RETRY_MS = 2 * 1000,
@@ -18,14 +19,15 @@ enum {
 /* Starts as {0}. */
 typedef struct {
     unsigned failures; /* in a row */
-    bs_report shown;   /* the last that was logged */
+    bs_report shown; /* the last report that was logged */
     int64_t shown_ms;
 } bs_polling;
 
-/* How long to wait after this report. `wall_ms` is the time since the epoch. */
+/* How long to wait for the next poll after this report. `wall_ms` is the time since the epoch. */
 int64_t bs_polling_wait_ms(bs_polling *polling, const bs_report *report, int64_t wall_ms);
 
-/* Whether the report says more than the last one shown. `now_ms` is monotonic. */
+/* Whether the report says anything that the last logged one did not. If so, it is remembered as
+ * logged. `now_ms` is monotonic. */
 bool bs_polling_should_log(bs_polling *polling, const bs_report *report, int64_t now_ms);
 
 #endif

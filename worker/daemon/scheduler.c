@@ -9,7 +9,8 @@
 
 enum { MOST_POLLS = 16, MOST_PARKED = 128, WAITERS_POLL_MS = 250 };
 
-/* The lines for a worker, in the order in which they are served. */
+/* The lines in which jobs wait for a worker, in the order in which they are served. REPAIRS has the
+ * rebuilds of filters that may lack members, and URGENT has rechecks and first builds. */
 enum { PARKED, REPAIRS, URGENT, OTHERS, LINES };
 
 typedef struct bs_line {
@@ -24,8 +25,8 @@ struct bs_scheduler {
     bs_line lines[LINES];
     bs_task *tasks;
     int64_t started_ms, now_ms;
-    int64_t poll_ms; /* no entry's is sooner */
-    int64_t wake_ms; /* for the next step */
+    int64_t poll_ms; /* no entry is to be polled before this */
+    int64_t wake_ms; /* when the next step is due */
     bs_exit status;
 };
 
@@ -38,7 +39,7 @@ static void leave_line(bs_entry *entry)
     entry->line = NULL;
 }
 
-/* One that is in that line keeps its place. */
+/* An entry that is already in that line keeps its place. */
 static void join_line(bs_entry *entry, bs_line *line, bool at_head)
 {
     if (entry->line == line)
@@ -52,7 +53,8 @@ static void join_line(bs_entry *entry, bs_line *line, bool at_head)
     entry->line = line;
 }
 
-/* Idle filters are all looked at on the same beat, so that they share their pipelines. */
+/* The polls of idle filters are aligned to the same instants, so that they share their
+ * pipelines. */
 static void poll_after(bs_scheduler *self, bs_entry *entry, int64_t wait_ms)
 {
     if (wait_ms == BS_POLL_MS)
@@ -61,7 +63,7 @@ static void poll_after(bs_scheduler *self, bs_entry *entry, int64_t wait_ms)
     self->poll_ms = bs_sooner(self->poll_ms, entry->poll_ms);
 }
 
-static void end(bs_scheduler *self, bs_entry *entry)
+static void end_entry(bs_scheduler *self, bs_entry *entry)
 {
     bs_error err;
 
@@ -77,8 +79,10 @@ static void end(bs_scheduler *self, bs_entry *entry)
     entry->job_table->unended--;
 }
 
-/* Decides what comes next for an entry that no task has. `had_turn`: it comes from a worker. */
-static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
+/* Decides what comes next for an entry that no task has: it ends, joins a line, or waits for its
+ * next poll. A job that comes back `from_worker` and is still due has waited once already, so it
+ * goes to the head of its line. */
+static void decide_next(bs_scheduler *self, bs_entry *entry, bool from_worker)
 {
     const bs_job *job = &entry->job;
     const bool due = job->result == BS_JOB_DUE;
@@ -88,7 +92,7 @@ static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
     if (job->result == BS_JOB_PARKED) {
         join_line(entry, &self->lines[PARKED], false);
     } else if (job->stop || replaced || (!due && !self->options->daemon)) {
-        end(self, entry);
+        end_entry(self, entry);
     } else if (due) {
         const bool repairs = job->claim.repairs && !job->only_recheck;
 
@@ -96,8 +100,9 @@ static void place(bs_scheduler *self, bs_entry *entry, bool had_turn)
                   &self->lines[repairs          ? REPAIRS
                                : job->is_urgent ? URGENT
                                                 : OTHERS],
-                  had_turn);
-        /* While it waits it may come to need a repair, or be rebuilt by another worker. */
+                  from_worker);
+        /* The polls go on while the job waits in line, since the filter may come to need a repair,
+         * or be rebuilt by another process. */
         if (self->options->daemon && !job->forced)
             poll_after(self, entry, BS_POLL_MS);
     } else {
@@ -120,10 +125,11 @@ static void collect_ended(bs_scheduler *self)
             bs_entry *entry = (bs_entry *)task->jobs[i];
 
             entry->task = NULL;
-            place(self, entry, task->kind != BS_TASK_POLL);
+            decide_next(self, entry, task->kind != BS_TASK_POLL);
         }
         if (task->kind == BS_TASK_POLL)
-            self->poll_ms = self->now_ms; /* others may have waited for it */
+            /* Other filters of that Redis may have waited for this poll. */
+            self->poll_ms = self->now_ms;
         *link = task->next;
         bs_task_free(task);
     }
@@ -155,7 +161,7 @@ static void assign(bs_scheduler *self, bs_entry *entry, bs_task **task, bs_task_
         return;
     }
     bs_job_fail(&entry->job, &err);
-    place(self, entry, false);
+    decide_next(self, entry, false);
 }
 
 static void launch(bs_scheduler *self, bs_task *task)
@@ -167,26 +173,27 @@ static void launch(bs_scheduler *self, bs_task *task)
     bs_task_start(task);
 }
 
-/* Each Redis has one look at a time, so one that hangs holds up only its own filters. Returns the
- * place among `looks` of the one for this filter's Redis, or else the first free place. */
-static size_t find_poll(bs_task *const *looks, const bs_spec *spec)
+/* Each Redis has at most one poll at a time, so a Redis that hangs holds up only its own filters.
+ * Returns the index in `polls` of the poll for this filter's Redis, or else the first free
+ * index. */
+static size_t find_poll(bs_task *const *polls, const bs_spec *spec)
 {
     size_t at = 0;
 
-    while (at < MOST_POLLS && looks[at]
-           && looks[at]->jobs[0]->spec->redis_settings != spec->redis_settings)
+    while (at < MOST_POLLS && polls[at]
+           && polls[at]->jobs[0]->spec->redis_settings != spec->redis_settings)
         at++;
     return at;
 }
 
 static void start_polls(bs_scheduler *self)
 {
-    bs_task *looks[MOST_POLLS] = {0};
+    bs_task *polls[MOST_POLLS] = {0};
     size_t running = 0;
 
     for (bs_task *task = self->tasks; task; task = task->next)
         if (task->kind == BS_TASK_POLL)
-            looks[running++] = task;
+            polls[running++] = task;
     self->poll_ms = INT64_MAX;
     for (size_t i = 0; i < self->job_table->count; i++) {
         bs_entry *entry = &self->job_table->entries[i];
@@ -197,19 +204,20 @@ static void start_polls(bs_scheduler *self)
             self->poll_ms = bs_sooner(self->poll_ms, entry->poll_ms);
         } else if (entry->job.forced || self->options->dry_run) {
             entry->job.result = BS_JOB_DUE;
-            place(self, entry, false);
+            decide_next(self, entry, false);
         } else {
-            const size_t at = find_poll(looks, entry->job.spec);
+            const size_t at = find_poll(polls, entry->job.spec);
 
             if (at >= running && at < MOST_POLLS)
-                assign(self, entry, &looks[at], BS_TASK_POLL, self->job_table->count - i);
+                assign(self, entry, &polls[at], BS_TASK_POLL, self->job_table->count - i);
         }
     }
     while (running < MOST_POLLS)
-        launch(self, looks[running++]);
+        launch(self, polls[running++]);
 }
 
-/* A parked rebuild holds a lease that nothing renews, so it cannot wait for long ones to end. */
+/* Cancels each parked rebuild that was told to stop, or that got no worker in time. Nothing renews
+ * the lease of a parked rebuild, so it cannot wait for long rebuilds to end. */
 static void abandon_parked(bs_scheduler *self)
 {
     bs_task *task = NULL;
@@ -230,8 +238,9 @@ static void abandon_parked(bs_scheduler *self)
     launch(self, task);
 }
 
-/* Sets `waiting` to those of them that only wait. Also stops the followers that a reload has
- * overtaken. */
+/* Returns the number of busy workers, and adds to `waiting` those that only wait for the
+ * application's transactions. It also stops the followers that belong to a config from before a
+ * reload. */
 static size_t count_workers(const bs_scheduler *self, size_t *waiting)
 {
     size_t workers = 0;
@@ -271,12 +280,14 @@ static void start_work(bs_scheduler *self)
     size_t workers = count_workers(self, &waiting);
 
     for (size_t line = 0; line < LINES; line++) {
-        /* One long transaction can hold up every rebuild, and must not keep other rows absent. */
+        /* One long transaction of the application can hold up every rebuild, and must not delay the
+         * work that restores absent members. So workers that only wait count against OTHERS
+         * alone. */
         const size_t most = concurrency + (line == OTHERS ? 0 : waiting);
 
         for (bs_entry *next, *entry = TAILQ_FIRST(&lines[line].entries); entry && workers < most;
              entry = next) {
-            const bool crowded =
+            const bool others_wait =
                 workers + lines[REPAIRS].length + lines[URGENT].length + lines[OTHERS].length
                     > concurrency
                 || lines[PARKED].length > 0;
@@ -288,7 +299,7 @@ static void start_work(bs_scheduler *self)
             assign(self, entry, &task, BS_TASK_WORK, 1);
             if (task)
                 task->may_park =
-                    crowded && !entry->was_abandoned && lines[PARKED].length < MOST_PARKED;
+                    others_wait && !entry->was_abandoned && lines[PARKED].length < MOST_PARKED;
             launch(self, task);
             workers++;
         }
@@ -300,7 +311,8 @@ static void start_work(bs_scheduler *self)
 bool bs_scheduler_step(bs_scheduler *self, int64_t *wait_ms)
 {
     self->now_ms = bs_clock_ms();
-    self->wake_ms = self->now_ms + BS_POLL_MS; /* for the budget to measure again */
+    /* At the latest, so that a claim can measure its server again. */
+    self->wake_ms = self->now_ms + BS_POLL_MS;
     collect_ended(self);
     if (self->poll_ms <= self->now_ms)
         start_polls(self);
@@ -319,34 +331,35 @@ static bool is_in_flight(const bs_entry *entry)
     return entry->job.result == BS_JOB_PARKED;
 }
 
-/* Stops every job, but for the rebuilds in flight of the filters that `successor` has. */
-static void retire(bs_scheduler *self, const bs_job_table *successor)
+/* Stops every job, except the rebuilds in progress of the filters that `successor` also has.
+ * `successor` is NULL at shutdown. */
+static void stop_old_jobs(bs_scheduler *self, const bs_job_table *successor)
 {
     for (bs_task *task = self->tasks; task; task = task->next)
         task->stop = true;
     for (bs_job_table *job_table = self->job_table; job_table; job_table = job_table->older) {
         for (bs_entry *entry = job_table->entries; entry < job_table->entries + job_table->count;
              entry++) {
-            bs_entry *heir = successor ? bs_job_table_find(successor, entry->job.spec->name) : NULL;
+            bs_entry *new_entry = successor ? bs_job_table_find(successor, entry->job.spec->name) : NULL;
 
-            if (entry->ended || entry->job.stop || (heir && is_in_flight(entry)))
+            if (entry->ended || entry->job.stop || (new_entry && is_in_flight(entry)))
                 continue;
-            if (heir && entry->job.forced)
-                heir->job.forced = true;
+            if (new_entry && entry->job.forced)
+                new_entry->job.forced = true;
             entry->job.stop = true;
             if (!entry->task)
-                place(self, entry, false);
+                decide_next(self, entry, false);
         }
     }
 }
 
-static void adopt(bs_scheduler *self, bs_job_table *job_table)
+static void start_table(bs_scheduler *self, bs_job_table *job_table)
 {
     job_table->older = self->job_table;
     self->job_table = job_table;
     bs_budget_set_filters(self->budget, job_table->count);
     for (size_t i = 0; i < job_table->count; i++) {
-        job_table->entries[i].job.result = BS_JOB_DUE; /* until a look shows otherwise */
+        job_table->entries[i].job.result = BS_JOB_DUE; /* until a poll shows otherwise */
         poll_after(self, &job_table->entries[i], 0);
     }
 }
@@ -360,14 +373,14 @@ bool bs_scheduler_switch(bs_scheduler *self, bs_config *config, bs_error *err)
         return false;
     }
     job_table->owned = config;
-    retire(self, job_table);
-    adopt(self, job_table);
+    stop_old_jobs(self, job_table);
+    start_table(self, job_table);
     return true;
 }
 
 void bs_scheduler_stop(bs_scheduler *self)
 {
-    retire(self, NULL);
+    stop_old_jobs(self, NULL);
 }
 
 bs_scheduler *bs_scheduler_new(const bs_job_options *options, const bs_config *config,
@@ -393,7 +406,7 @@ bs_scheduler *bs_scheduler_new(const bs_job_options *options, const bs_config *c
          entry++)
         entry->job.forced =
             options->rebuild_all || bs_words_have(&options->rebuild, entry->job.spec->name);
-    adopt(self, job_table);
+    start_table(self, job_table);
     return self;
 }
 

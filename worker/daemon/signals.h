@@ -12,12 +12,13 @@ typedef enum {
     BS_SIGNAL_RELOAD,
 } bs_signal;
 
-/* For every command. The kernel gives a container's first process no default action, so there this
- * makes SIGTERM and SIGINT end it, with the status that a shell would report. */
+/* The kernel ignores a signal to PID 1, such as a container's first process, unless it has a
+ * handler. If this process is PID 1, this makes SIGTERM and SIGINT end it, with the status that a
+ * shell would report. Every command calls it. */
 void bs_signals_obey_as_pid_1(void);
 
-/* Call on the main thread before starting others. SIGHUP means reload to a daemon, and otherwise
- * stop. */
+/* Blocks the signals that bs_signals_wait takes. Call it on the main thread before starting others.
+ * SIGHUP means reload to a daemon, and stop to any other command. */
 void bs_signals_open(bool daemon);
 
 bs_signal bs_signals_wait(int64_t timeout_ms);

@@ -11,7 +11,7 @@ enum { FRESH_MS = 1000, SCRAPE_TIMEOUT_MS = 1000 };
 
 struct bs_status_cache {
     pthread_t thread;
-    atomic_bool interrupted; /* no round may start, and one in progress is abandoned */
+    atomic_bool interrupted; /* no read may start, and one in progress is abandoned */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -19,7 +19,7 @@ struct bs_status_cache {
     bs_transcript *transcripts; /* likewise */
     size_t count;               /* of both; 0 if memory ran out */
     int64_t fresh_until_ms;
-    bool wanted; /* until the round that a scrape asked for has ended */
+    bool wanted; /* a scrape has asked for a read, which has not ended yet */
     bool reading, closing;
 };
 
@@ -30,7 +30,7 @@ static bs_status_query query(void *owner, size_t index)
     return (bs_status_query){cache->statuses[index].spec, .transcript = &cache->transcripts[index]};
 }
 
-static void take(void *owner, size_t index, const bs_status *status)
+static void store_status(void *owner, size_t index, const bs_status *status)
 {
     bs_status_cache *cache = owner;
 
@@ -42,12 +42,12 @@ static void take(void *owner, size_t index, const bs_status *status)
 /* Called with the lock held, which it gives up while it talks to Redis. */
 static void read_all(bs_status_cache *cache)
 {
-    const bs_status_survey survey = {cache->count, query, take, cache, &cache->interrupted};
+    const bs_status_request request = {cache->count, query, store_status, cache, &cache->interrupted};
     bs_error ignored;
 
     cache->reading = true;
     pthread_mutex_unlock(&cache->lock);
-    (void)bs_status_read(&survey, &ignored);
+    (void)bs_status_read(&request, &ignored);
     pthread_mutex_lock(&cache->lock);
     cache->reading = false;
     cache->wanted = cache->interrupted;
@@ -70,7 +70,7 @@ static void *serve(void *context)
     return NULL;
 }
 
-static void forget(bs_status_cache *cache)
+static void free_statuses(bs_status_cache *cache)
 {
     while (cache->count > 0)
         bs_transcript_free(&cache->transcripts[--cache->count]);
@@ -84,7 +84,7 @@ void bs_status_cache_switch(bs_status_cache *cache, const bs_config *config)
     cache->interrupted = true;
     while (cache->reading)
         pthread_cond_wait(&cache->changed, &cache->lock);
-    forget(cache);
+    free_statuses(cache);
     cache->transcripts = calloc(config->count, sizeof *cache->transcripts);
     cache->statuses = calloc(config->count, sizeof *cache->statuses);
     cache->count = cache->transcripts && cache->statuses ? config->count : 0;
@@ -101,7 +101,7 @@ static void destroy(bs_status_cache *cache)
 {
     pthread_cond_destroy(&cache->changed);
     pthread_mutex_destroy(&cache->lock);
-    forget(cache);
+    free_statuses(cache);
     free(cache);
 }
 

@@ -12,10 +12,12 @@ bs_status_cache *bs_status_cache_new(const bs_config *config, bs_error *err);
 /* Accepts NULL. */
 void bs_status_cache_free(bs_status_cache *cache);
 
-/* Borrows config. Once this returns, the one before is no longer in use. */
+/* Switches to the filters of a new config, which it borrows. Once this returns, the old config is
+ * no longer in use. */
 void bs_status_cache_switch(bs_status_cache *cache, const bs_config *config);
 
-/* Any thread may call it. Gives the statuses as last read if new ones take too long. */
+/* Appends the metrics to `out`. If fresh statuses take more than a second to read, it uses the last
+ * ones. Any thread may call it. */
 void bs_status_cache_metrics(bs_status_cache *cache, bs_buffer *out);
 
 #endif

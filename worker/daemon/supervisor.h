@@ -1,4 +1,5 @@
-/* The main thread of `run` and `status --listen`: it attends to signals, and steps any jobs. */
+/* The main thread of `run` and of `status --listen`. It waits for signals, and for `run` it also
+ * drives the scheduler. */
 #ifndef BS_DAEMON_SUPERVISOR_H
 #define BS_DAEMON_SUPERVISOR_H
 

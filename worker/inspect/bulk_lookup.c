@@ -13,7 +13,8 @@ static bool copy_once(bs_bulk_lookup *bulk, bs_error *err)
     bulk->copy = bs_live_bits_copy(session->store, &bulk->layout, err);
     if (!bulk->copy || !bs_lookup_layout(bulk->lookup, &bulk->layout, err))
         return false;
-    /* A swap that keeps the shape does no harm: either filter's bits stand for the same members. */
+    /* A resize during the copy spoils it. A swap that keeps the shape does no harm, because a
+     * member has the same bits in the old filter and the new. */
     if (session->view.live.mixed || shape.bits != bulk->layout.shape.bits
         || shape.hashes != bulk->layout.shape.hashes)
         bs_bulk_lookup_close(bulk);
@@ -56,7 +57,8 @@ static bool test_as(bs_bulk_lookup *bulk, const bs_layout *layout, const bs_byte
         bs_image_test(bulk->copy, hashes, count, found);
         return true;
     }
-    /* A server that finds the bits itself needs no shape, nor the lookup's checks of it. */
+    /* With BF.* the server computes the bit positions itself, so there is no need for
+     * bs_lookup_contains to check the filter's shape before and after. */
     if (store->storage->has_bits ? !bs_lookup_contains(bulk->lookup, members, count, answers, err)
                                  : !bs_live_contains(store, layout, members, count, answers, err))
         return false;
@@ -75,7 +77,8 @@ bool bs_bulk_lookup_probe(bs_bulk_lookup *bulk, uint64_t *probes, uint64_t *foun
 {
     const bs_layout layout = bs_non_members_layout(bulk->layout);
     const uint64_t bits = layout.shape.bits * layout.shape.shards;
-    /* Where they cost little beside the scan, take enough to resolve a low rate. */
+    /* In a copy of a large filter, probes cost little beside the scan, so take enough to measure a
+     * low rate. */
     const uint64_t wanted = bulk->copy && bits > MOST_PROBES ? MOST_PROBES : LEAST_PROBES;
     bs_non_members batch = {0};
     bool hits[BS_HASH_BATCH];

@@ -27,22 +27,23 @@ static bool check_redis(const checker *self)
 {
     bs_session *session = self->session;
     const uint32_t shards = session->spec->shards ? session->spec->shards : 1;
-    bs_error err, unread;
+    bs_error err, view_error;
 
-    const bool seen = bs_session_read_view(session, shards, &unread);
-    if (!seen && unread.kind == BS_ERR_CONNECTION)
-        return report(self, "redis", false, &unread);
+    const bool has_view = bs_session_read_view(session, shards, &view_error);
+    if (!has_view && view_error.kind == BS_ERR_CONNECTION)
+        return report(self, "redis", false, &view_error);
 
-    /* The look's error comes last, since Redis does not say which key it has denied. */
+    /* Redis does not say which key an ACL has denied. So the keys are checked one by one first, and
+     * the error from reading the view is reported only if they all pass. */
     const uint32_t found = session->view.live.shape.shards;
     if (!bs_store_check_keys(session->store, found ? found : shards, &err))
         return report(self, "redis", false, &err);
-    if (!seen)
-        return report(self, "redis", false, &unread);
+    if (!has_view)
+        return report(self, "redis", false, &view_error);
     return report(self, "redis", bs_rehearse(session, &err), &err);
 }
 
-/* Returns the source if it is usable, whatever the capture lacks. */
+/* Returns the source if it is usable, even if the capture has a problem. */
 static bs_source *check_postgres(const checker *self)
 {
     const bs_spec *spec = self->session->spec;
@@ -65,8 +66,9 @@ static bs_source *check_postgres(const checker *self)
     return source;
 }
 
-/* A flush takes Redisson's config hash with it, and the size cannot be guessed. */
-static void advise_pinning(const bs_session *session)
+/* Warns if only Redis knows the filter's size. A flush deletes Redisson's config hash too, and the
+ * size cannot be guessed. */
+static void advise_size_in_config(const bs_session *session)
 {
     const bs_shape *live = &session->view.live.shape;
 
@@ -77,7 +79,9 @@ static void advise_pinning(const bs_session *session)
                        live->capacity, live->error_rate);
 }
 
-/* A rebuild meets this limit by itself before its scan. A server that denies CONFIG shows none. */
+/* Checks the server's limit on the size of a filter that it builds itself. A rebuild needs no such
+ * check, since the server refuses it before the scan. If CONFIG is denied, the limit is unknown and
+ * the check passes. */
 static bool check_server_build(const bs_plan *plan, bs_store *store, bs_error *err)
 {
     if (!plan->server_builds)
@@ -133,7 +137,7 @@ static void check_guards(const checker *self, bs_source *source)
                      &err);
 }
 
-/* The part of the guards that needs no source. */
+/* Checks what can be checked of the guards when PostgreSQL is not usable. */
 static void check_key(const checker *self)
 {
     bs_refusal refusal;
@@ -161,7 +165,7 @@ void bs_check(const bs_spec *spec, bs_claim *claim, bs_observer observer, bs_che
     bs_source *source = check_postgres(&self);
 
     if (redis_ok)
-        advise_pinning(self.session);
+        advise_size_in_config(self.session);
     if (redis_ok && source)
         check_guards(&self, source);
     else if (redis_ok && !self.session->view.live.bare)

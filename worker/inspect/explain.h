@@ -1,4 +1,4 @@
-/* How one member is looked up in a live filter. */
+/* The work of `explain`: shows each step of looking one member up in a live filter. */
 #ifndef BS_INSPECT_EXPLAIN_H
 #define BS_INSPECT_EXPLAIN_H
 
@@ -7,8 +7,8 @@
 typedef struct {
     bs_layout layout;
     bs_buffer hashed; /* the member after the format's encoding */
-    bs_buffer key;    /* of its shard */
-    /* None for BF.*, whose bits are the server's affair, or amid a resize. */
+    bs_buffer key; /* the Redis key of the member's shard */
+    /* There are no bits to show for BF.*, where the server chooses them, or during a resize. */
     uint32_t bit_count;
     struct {
         uint64_t offset; /* as GETBIT takes it */

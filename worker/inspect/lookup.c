@@ -53,8 +53,9 @@ bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err)
     return bs_sizing_live(spec, &view->live, layout, err);
 }
 
-/* The bits of a filter that vanished or was resized in between would read as absent. */
-static bool is_still(bs_lookup *lookup, const bs_layout *before, bs_error *err)
+/* Fails if the filter has vanished or been resized since `before` was read. Its members would then
+ * have read as absent. */
+static bool check_unchanged(bs_lookup *lookup, const bs_layout *before, bs_error *err)
 {
     bs_layout now;
 
@@ -78,7 +79,7 @@ bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count
         const bool answered = bs_live_contains(store, &layout, members, count, answers, err);
         const bool connected = answered || err->kind != BS_ERR_CONNECTION;
 
-        if (connected && is_still(lookup, &layout, err))
+        if (connected && check_unchanged(lookup, &layout, err))
             return answered;
     }
     for (size_t i = 0; i < count; i++)
@@ -95,5 +96,5 @@ bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_
         return store->storage->add(store, NULL, members, count, err);
     return bs_lookup_layout(lookup, &layout, err)
            && (count == 0 || store->storage->add(store, &layout, members, count, err))
-           && is_still(lookup, &layout, err);
+           && check_unchanged(lookup, &layout, err);
 }

@@ -1,12 +1,13 @@
-/* A configured filter, used as its applications use it. */
+/* Looks members up in a live filter and adds them to it, as an application would. */
 #ifndef BS_INSPECT_LOOKUP_H
 #define BS_INSPECT_LOOKUP_H
 
 #include "live/session.h"
 
 typedef struct {
+    /* The caller opens and frees the session, and starts the other field as 0. */
     bs_session *session;
-    bs_type column_type; /* unset until PostgreSQL has been asked */
+    bs_type column_type; /* the members' Java type; unset until PostgreSQL has been asked */
 } bs_lookup;
 
 /* Fills every answer. Returns false, saying why, if any is BLOOMSWAP_UNAVAILABLE. */
@@ -15,9 +16,12 @@ bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count
 /* Fails if there is no filter to add to. */
 bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_error *err);
 
-/* The live filter's layout as it is now, with the Java type resolved. Fails if there is no filter.
- * Renews the state and the live key in the session's view. For BF.* the shape is the first
- * sub-filter's, and only RedisBloom's own hashing matches it. */
+/* Reads the live filter's present layout, and fails if there is no whole filter. If the format
+ * needs a Java type and the config gives none, it comes from the state, or else from PostgreSQL.
+ * This also refreshes the session's view.
+ *
+ * For BF.* the shape is that of the first sub-filter, and cannot be used to compute bit
+ * positions. */
 bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err);
 
 #endif

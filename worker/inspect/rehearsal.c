@@ -6,13 +6,14 @@
 #include "rebuild/publish.h"
 
 enum { CAPACITY = 1000, BITS = 20 * CAPACITY };
-/* One member is uploaded, and the other comes late. Any format can hold these. */
+/* One member is uploaded with the filter, and the other is added to the shadow afterwards. Any
+ * format can hold these two. */
 enum { EARLY, LATE, MEMBERS };
 static const bs_bytes MEMBER[MEMBERS] = {{(const uint8_t *)"1", 1}, {(const uint8_t *)"2", 1}};
 
 typedef struct {
     bs_buffer key;
-    bs_capture_kind kind; /* the side of the real one that lies in Redis */
+    bs_capture_kind kind; /* the real capture, without its part in PostgreSQL */
     bs_spec spec;
     bs_session *session;
     bs_plan plan;
@@ -81,7 +82,7 @@ static bool swap(rehearsal *self, const bs_fence *fence, bs_error *err)
            && bs_session_record_success(self->session, (bs_state){0}, err);
 }
 
-/* As the next run would, and then as a client. */
+/* Reads the filter as the next run would, and then looks its members up as a client would. */
 static bool read_back(rehearsal *self, bs_error *err)
 {
     bs_session *session = self->session;

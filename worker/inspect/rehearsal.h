@@ -6,7 +6,7 @@
 
 #include "live/session.h"
 
-/* Of the session's filter, in its format and with its capture. */
+/* Rehearses with the format and the capture of the session's filter. */
 bool bs_rehearse(const bs_session *real, bs_error *err);
 
 #endif

@@ -7,21 +7,21 @@ enum { BATCH = 128 };
 typedef struct {
     uint64_t server;
     size_t index;
-} place;
+} filter_index;
 
 typedef struct {
-    const bs_status_survey *survey;
+    const bs_status_request *request;
     bs_context context;
     bs_batch_reader *reader; /* of the last batch's Redis */
     bs_transcript *transcripts[BATCH];
     bs_status_query queries[BATCH];
     bs_transcript spare[BATCH];
     bs_status statuses[BATCH];
-} reading;
+} status_reader;
 
 static void read_one(void *owner, size_t index)
 {
-    reading *self = owner;
+    status_reader *self = owner;
     const bs_status_query *query = &self->queries[index];
     bs_status *status = &self->statuses[index];
     bs_error err;
@@ -47,12 +47,12 @@ static bool may_go_on(void *context, bs_error *err)
     return bs_context_check(context, err);
 }
 
-static bool read_batch(reading *self, const place *places, size_t count, bs_error *err)
+static bool read_batch(status_reader *self, const filter_index *order, size_t count, bs_error *err)
 {
-    const bs_status_survey *survey = self->survey;
+    const bs_status_request *request = self->request;
 
     for (size_t i = 0; i < count; i++) {
-        self->queries[i] = survey->query(survey->owner, places[i].index);
+        self->queries[i] = request->query(request->owner, order[i].index);
         self->transcripts[i] =
             self->queries[i].transcript ? self->queries[i].transcript : &self->spare[i];
     }
@@ -64,7 +64,7 @@ static bool read_batch(reading *self, const place *places, size_t count, bs_erro
     const bool ok = self->reader && bs_batch_read(self->reader, self->transcripts, count, err);
     for (size_t i = 0; i < count; i++) {
         if (ok)
-            survey->take(survey->owner, places[i].index, &self->statuses[i]);
+            request->take(request->owner, order[i].index, &self->statuses[i]);
         bs_transcript_free(&self->spare[i]);
     }
     return ok;
@@ -72,25 +72,25 @@ static bool read_batch(reading *self, const place *places, size_t count, bs_erro
 
 static int by_server(const void *one, const void *other)
 {
-    const place *a = one, *b = other;
+    const filter_index *a = one, *b = other;
 
     if (a->server != b->server)
         return a->server < b->server ? -1 : 1;
     return a->index < b->index ? -1 : 1;
 }
 
-static bool read_all(reading *self, place *places, size_t count, bs_error *err)
+static bool read_all(status_reader *self, filter_index *order, size_t count, bs_error *err)
 {
     bool ok = true;
 
     for (size_t i = 0; i < count; i++)
-        places[i] = (place){self->survey->query(self->survey->owner, i).spec->redis_settings, i};
-    qsort(places, count, sizeof *places, by_server);
+        order[i] = (filter_index){self->request->query(self->request->owner, i).spec->redis_settings, i};
+    qsort(order, count, sizeof *order, by_server);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
-        while (end < bs_min(count, first + BATCH) && places[end].server == places[first].server)
+        while (end < bs_min(count, first + BATCH) && order[end].server == order[first].server)
             end++;
-        ok = read_batch(self, places + first, end - first, err);
-        if (!ok || end == count || places[end].server != places[first].server) {
+        ok = read_batch(self, order + first, end - first, err);
+        if (!ok || end == count || order[end].server != order[first].server) {
             bs_batch_reader_free(self->reader);
             self->reader = NULL;
         }
@@ -98,18 +98,18 @@ static bool read_all(reading *self, place *places, size_t count, bs_error *err)
     return ok;
 }
 
-bool bs_status_read(const bs_status_survey *survey, bs_error *err)
+bool bs_status_read(const bs_status_request *request, bs_error *err)
 {
-    reading *self = bs_alloc(1, sizeof *self, err);
-    place *places = self ? bs_alloc(survey->count, sizeof *places, err) : NULL;
+    status_reader *self = bs_alloc(1, sizeof *self, err);
+    filter_index *order = self ? bs_alloc(request->count, sizeof *order, err) : NULL;
 
     if (self) {
-        self->survey = survey;
-        self->context = (bs_context){.stop = survey->stop, .phase.name = "lease"};
+        self->request = request;
+        self->context = (bs_context){.stop = request->stop, .phase.name = "lease"};
     }
 
-    const bool ok = places && read_all(self, places, survey->count, err);
-    free(places);
+    const bool ok = order && read_all(self, order, request->count, err);
+    free(order);
     free(self);
     return ok;
 }

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-/* Few slots are taken, so that a scan's typical row costs one look. */
+/* The hash table is at most a fifth full, so a typical row of a scan costs one probe. */
 enum { SLOTS = 1 << 19, MOST_BYTES = 16 << 20 };
 
 struct bs_suspects {

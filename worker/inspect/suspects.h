@@ -1,4 +1,5 @@
-/* The members that look absent from a live filter, as a set of bounded size. No I/O. */
+/* A suspect is a member that `verify` has found in the source and not in the live filter. This is a
+ * set of them, of bounded size. Nothing here does I/O. */
 #ifndef BS_INSPECT_SUSPECTS_H
 #define BS_INSPECT_SUSPECTS_H
 
@@ -17,12 +18,12 @@ bool bs_suspects_full(const bs_suspects *suspects);
 bool bs_suspects_add(bs_suspects *suspects, bs_bytes member, bs_error *err);
 
 size_t bs_suspects_count(const bs_suspects *suspects);
-/* Lasts until the set next changes. */
+/* The array is valid until the set next changes. */
 const bs_bytes *bs_suspects_members(const bs_suspects *suspects);
 
 /* Marks the member, if it is in the set. */
 void bs_suspects_mark(bs_suspects *suspects, bs_bytes member);
-/* Keeps only the marked members, and unmarks them. */
+/* Drops every member that is not marked, and clears the marks. */
 void bs_suspects_keep_marked(bs_suspects *suspects);
 
 #endif

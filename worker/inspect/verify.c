@@ -17,7 +17,8 @@ typedef struct {
     bs_source *source;
 } verifier;
 
-/* Takes at most BS_HASH_BATCH. Rows that only the copy lacks never become suspects. */
+/* Tests at most BS_HASH_BATCH rows. The copy may be out of date, so a row that it lacks becomes a
+ * suspect only if Redis lacks it too. */
 static bool test_rows(verifier *self, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_verdict *verdict = self->verdict;
@@ -106,7 +107,9 @@ static bool any_suspects(const verifier *self)
     return bs_suspects_count(self->verdict->absent) > 0;
 }
 
-/* A follower has an interval to notice a row that came with no add, and one to apply it. */
+/* Waits for adds that are still on their way, and drops the suspects that have arrived. An
+ * application has `grace` for its add. A follower needs one interval to notice a row, and one to
+ * apply it. */
 static bool drop_late_adds(verifier *self, bs_error *err)
 {
     const int64_t wait_ms =

@@ -1,4 +1,5 @@
-/* Every source row against the live filter, while both keep changing. Writes nothing. */
+/* The work of `verify`: looks every row of the source up in the live filter, while both keep
+ * changing. It writes nothing. */
 #ifndef BS_INSPECT_VERIFY_H
 #define BS_INSPECT_VERIFY_H
 
@@ -8,14 +9,14 @@
 
 typedef struct {
     uint64_t rows, nulls;
-    bs_suspects *absent;  /* members that stayed in the source and stayed absent */
-    uint64_t unconfirmed; /* rows that looked absent once there were too many to pursue */
+    bs_suspects *absent; /* members that were in every scan, and absent at every lookup */
+    uint64_t unconfirmed; /* rows that looked absent after the set of suspects was full */
     uint64_t probes, false_positives;
     double target_error_rate; /* 0 if unknown */
     double seconds;
 } bs_verdict;
 
-/* Returns false if it could not tell. Free verdict->absent whatever it returns. */
+/* Returns false if it could not reach a verdict. Free verdict->absent whatever it returns. */
 bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, bs_error *err);
 
 #endif

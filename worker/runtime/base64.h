@@ -4,8 +4,8 @@
 
 #include "base/bytes.h"
 
-/* Skips white space. `out` has room for as many bytes as the text has. Returns how many it wrote,
- * or 0 if the text is not base64. */
+/* Decodes the text, and skips white space in it. `out` must have room for as many bytes as the text
+ * has. Returns how many it wrote, or 0 if the text is not base64. */
 size_t bs_base64_read(const char *text, uint8_t *out);
 void bs_base64_write(bs_bytes bytes, bs_buffer *out);
 

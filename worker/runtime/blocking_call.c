@@ -45,7 +45,8 @@ static bool await(pthread_t thread, bs_call_limits limits, bs_error *err)
 {
     const int64_t deadline_ms = bs_clock_ms() + limits.timeout_ms;
 
-    /* One last look after the deadline: it may be this process that was frozen. */
+    /* The thread is checked once more after the deadline, since it may be this process that was
+     * frozen. */
     for (bool late = false; !join_within_tick(thread); late = bs_clock_ms() > deadline_ms) {
         if (limits.check && !limits.check(limits.owner, err))
             return false;

@@ -7,7 +7,8 @@
 
 #include "base/bytes.h"
 
-/* Versions 2 and 1: what precedes the group in /proc/self/cgroup, and where its limit is. */
+/* For cgroup versions 2 and 1: the text before the group's path in /proc/self/cgroup, and where the
+ * group's limit is. */
 static const struct {
     const char *label, *mount, *file;
 } HIERARCHIES[] = {
@@ -26,7 +27,8 @@ static uint64_t read_limit(const char *path)
     return limit > 0 ? limit : UINT64_MAX; /* also for "max" */
 }
 
-/* A container may see its own group as the root, so levels that are not there count for nothing. */
+/* Returns the lowest limit of the group and its parents. A container may see its own group as the
+ * root, so levels that do not exist are skipped. */
 static uint64_t least_from(const char *root, size_t hierarchy, const char *group)
 {
     uint64_t least = UINT64_MAX;

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* The least that its cgroup, any parent of that, or the machine allows. `root` stands before /proc
- * and /sys, and is "" but in a test. */
+/* Returns the lowest of the limits of its cgroup, of that cgroup's parents and of the machine, in
+ * bytes. `root` is put before the paths /proc and /sys, and is "" except in tests. */
 uint64_t bs_cgroup_memory(const char *root);
 
 #endif

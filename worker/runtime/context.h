@@ -1,5 +1,6 @@
-/* What long work needs from whoever started it: word to stop, a deadline, and a place to say how it
- * is doing. A context talks to no server, so it can be asked from within any wait. */
+/* What long work needs from whoever started it: a way to be told to stop, a deadline, and a place
+ * to send its logs and progress. A context talks to no server, so it can be checked within any
+ * wait. */
 #ifndef BS_RUNTIME_CONTEXT_H
 #define BS_RUNTIME_CONTEXT_H
 
@@ -24,30 +25,34 @@ typedef struct {
     void *owner;
 } bs_observer;
 
-/* {0} never stops and says nothing. */
+/* A context that is {0} never stops the work, and logs nothing. */
 typedef struct {
     bs_observer observer;
     const atomic_bool *stop; /* the work is to end once this is true; may be NULL */
-    int64_t timeout_ms;      /* from started_ms; 0: none */
+    int64_t timeout_ms; /* counted from started_ms; 0 for no timeout */
     int64_t started_ms;
-    /* How long work that must not be left half done goes on after a stop, and past the timeout. */
+    /* Work that must not be left half done sets these, to go on for this long after a request to
+     * stop, and for this long past the timeout. */
     int64_t stop_delay_ms, overtime_ms;
     bs_phase phase; /* the work adds to phase.done */
+    /* When the request to stop was first seen, and when progress was last shown. */
     int64_t stopped_ms, shown_ms;
 } bs_context;
 
-/* Fails if the work is to end. */
+/* Fails if the work was told to stop or has timed out. It also shows progress when that is due. */
 bool bs_context_check(bs_context *context, bs_error *err);
-/* Fails only for a request to stop, and only `extra_ms` later than bs_context_check does. */
+/* Ignores the timeout, and fails for a request to stop only `extra_ms` later than bs_context_check
+ * does. */
 bool bs_context_check_stop(bs_context *context, int64_t extra_ms, bs_error *err);
 bool bs_context_is_stopping(const bs_context *context);
 
-/* A copy for cleaning up, which has `ms` from now even if the original has ended. */
+/* Returns a copy for cleaning up, which allows at least `ms` more even if the original has been
+ * stopped or has timed out. */
 bs_context bs_context_for_cleanup(const bs_context *context, int64_t ms);
 
-/* `phase` is static text. */
+/* Starts a phase, whose name is static text. */
 void bs_context_enter(bs_context *context, const char *phase);
-/* Starts to count the phase's work. */
+/* Starts to count the phase's work from 0. `total` and `unit` are as in bs_phase. */
 void bs_context_expect(bs_context *context, uint64_t total, const char *unit);
 void bs_context_log(const bs_context *context, bs_level level, const char *format, ...)
     BS_PRINTF(3, 4);

@@ -27,7 +27,8 @@ bs_bytes *bs_member_list_items(bs_member_list *list)
     bs_bytes *items = (bs_bytes *)(void *)list->index.data;
     const uint8_t *next = bs_buffer_bytes(&list->bytes).data;
 
-    /* Only now, as the bytes move while they grow. */
+    /* The pointers are set here and not when a member is added, because the buffer moves as it
+     * grows. */
     for (size_t i = 0; i < list->count; i++) {
         items[i].data = next;
         next += items[i].size;

@@ -1,4 +1,5 @@
-/* Copies of members, kept beyond the call that delivered them. */
+/* A list that owns copies of members, for those that are needed after the call that delivered
+ * them. */
 #ifndef BS_RUNTIME_MEMBER_LIST_H
 #define BS_RUNTIME_MEMBER_LIST_H
 
@@ -12,11 +13,14 @@ typedef struct {
 } bs_member_list;
 
 bool bs_member_list_add(bs_member_list *list, const bs_bytes *members, size_t count, bs_error *err);
-/* The same for one member, unless the list has it already. For short lists. */
+/* Adds one member, unless the list has it already. It searches the whole list, so it suits short
+ * ones. */
 bool bs_member_list_add_new(bs_member_list *list, bs_bytes member, bs_error *err);
-/* Lasts until the list changes. */
+/* Returns the members as an array, which is valid until the list changes. Each call walks the whole
+ * list. */
 bs_bytes *bs_member_list_items(bs_member_list *list);
-/* Drops each member for which `keep` returns false, in order, and needs no more memory for that. */
+/* Calls `keep` once for each member, in order, and drops the member if it returns false. This
+ * allocates nothing. */
 void bs_member_list_thin(bs_member_list *list, bool (*keep)(void *owner), void *owner);
 /* Empties the list and keeps its memory. */
 void bs_member_list_clear(bs_member_list *list);

@@ -1,4 +1,4 @@
-/* Threads, and waits that a change of the wall clock cannot disturb. */
+/* Starts threads, with a stack that is large enough for the libraries that they call. */
 #ifndef BS_RUNTIME_THREAD_H
 #define BS_RUNTIME_THREAD_H
 

@@ -18,8 +18,8 @@ typedef struct {
  * fields. Fails for a line that matches no date. */
 bool bs_cron_parse(const char *text, bs_cron *cron, bs_error *err);
 
-/* The first match at or after `wall`. Both are clock readings, in seconds since the clock showed
- * 1970-01-01 00:00. */
+/* Returns the first time at or after `wall` that the line matches. Both are local times, in seconds
+ * since the local clock showed 1970-01-01 00:00. */
 int64_t bs_cron_next(const bs_cron *cron, int64_t wall);
 
 #endif

@@ -46,12 +46,13 @@ static bool set_zone(bs_schedule *schedule, const char *zone, bs_error *err)
     return true;
 }
 
-/* Takes the CRON_TZ=ZONE or TZ=ZONE that may start the text. `zone` has been set already. */
+/* Consumes the CRON_TZ=ZONE or TZ=ZONE that may start the text. `zone` is the filter's `timezone`,
+ * which must agree with it. */
 static bool take_zone(const char **text, const char *zone, bs_schedule *schedule, bs_error *err)
 {
     static const char blanks[] = " \t\r\n";
     const char *name = *text + (strncasecmp(*text, "CRON_", 5) == 0 ? 5 : 0);
-    char own[BS_ZONE_NAME_MAX + 2]; /* a name that is too long stays so */
+    char own[BS_ZONE_NAME_MAX + 2]; /* one byte extra, so that a name that is too long is refused */
 
     if (strncasecmp(name, "TZ=", 3) != 0)
         return true;
@@ -80,8 +81,8 @@ bool bs_schedule_parse(const char *text, const char *zone, bs_schedule *schedule
                   : bs_cron_parse(text, &schedule->cron, err);
 }
 
-/* The latest reading that the zone's clock has shown by `now`. Just after the clock is set back,
- * that is ahead of what it shows. */
+/* The latest local time that the zone's clock has shown up to `now`. Just after the clock is set
+ * back, that is later than the time that it shows. */
 static int64_t highest_reading(const char *zone, int64_t now)
 {
     int64_t highest = now + bs_zone_offset(zone, now);

@@ -6,7 +6,7 @@
 #include "schedule/zone.h"
 
 typedef struct {
-    int64_t period; /* "every": seconds; 0 for a cron line */
+    int64_t period; /* the seconds of an "every" schedule; 0 for a cron line */
     bs_cron cron;
     char zone[BS_ZONE_NAME_MAX + 1]; /* empty for UTC */
 } bs_schedule;

@@ -20,12 +20,13 @@ void bs_zone_setup(void);
 const char *bs_zone_inherited(void);
 
 bool bs_zone_is_utc(const char *zone);
-/* libc takes an unknown name for UTC without a word, so check a name before using it. */
+/* libc silently treats an unknown name as UTC, so check a name before using it. */
 bool bs_zone_check(const char *zone, bs_error *err);
 
 /* Seconds east of UTC. */
 int64_t bs_zone_offset(const char *zone, int64_t at);
-/* Finds the first time in (from, to] whose offset is not that of `from`. */
+/* Finds the first time in (from, to] whose offset is not that of `from`. Returns false if there is
+ * none. */
 bool bs_zone_next_change(const char *zone, int64_t from, int64_t to, int64_t *change);
 
 #endif

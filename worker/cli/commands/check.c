@@ -93,9 +93,9 @@ static uint64_t add_up(const bs_config *config, const bs_claim *claims, bs_resou
     uint64_t sum = 0;
 
     for (size_t i = 0; i < config->count; i++) {
-        sum += claims[i].kept.of[resource];
+        sum += claims[i].follower_share.of[resource];
         scratch[i] = claims[i].need.of[resource]
-                     - bs_min(claims[i].need.of[resource], claims[i].kept.of[resource]);
+                     - bs_min(claims[i].need.of[resource], claims[i].follower_share.of[resource]);
     }
     qsort(scratch, config->count, sizeof *scratch, by_most_first);
     for (size_t i = 0; i < bs_min(config->count, config->concurrency); i++)

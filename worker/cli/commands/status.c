@@ -35,7 +35,7 @@ static bs_exit print(const bs_args *args, const bs_config *config)
     for (size_t i = 0; statuses && i < count; i++)
         statuses[i].spec = &config->filters[i];
     if (!statuses
-        || !bs_status_read(&(bs_status_survey){count, query, take, statuses, NULL}, &err)) {
+        || !bs_status_read(&(bs_status_request){count, query, take, statuses, NULL}, &err)) {
         free(statuses);
         return bs_command_fail(NULL, &err);
     }
