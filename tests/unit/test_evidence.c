@@ -51,7 +51,7 @@ static void a_column_must_account_for_the_filter(void **state)
     assert_int_equal(confidence(part), BS_LIKELY);
     part.deleted = 1900;
     assert_int_equal(confidence(part), BS_SURE);
-    part.other_range = true;
+    part.ids_end_elsewhere = true;
     assert_int_equal(confidence(part), BS_UNCLEAR);
 }
 

@@ -10,8 +10,8 @@ typedef struct {
     bs_waiter waiter;
     bs_redis *redis;
     bs_catalog catalog;
-    bs_member_list keys; /* of the filters, those that the user named first */
-    const char *new_key; /* that the user named for a new filter */
+    bs_member_list keys; /* the filters' keys, with those that the user named first */
+    const char *new_key; /* a key that the user named and that does not exist, or NULL */
     size_t unmatched;
     bs_proposal *proposal;
 } adopter;
@@ -46,7 +46,8 @@ static bool add_named_key(adopter *self, const char *name, bs_error *err)
     return true;
 }
 
-/* A user who names the filter can do without SCAN. */
+/* Searches Redis for filters. If Redis denies SCAN, that is only a warning when the user has named
+ * a key or described a new filter. */
 static bool search_redis(adopter *self, bs_error *err)
 {
     const bool needed = self->keys.count == 0 && !describes_a_filter(self->spec);
@@ -89,7 +90,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
     return ok || (!match && err->kind == BS_ERR_FAILED);
 }
 
-/* Under the table's name, unless the user chose a key. */
+/* Proposes a new native filter. Its key is the table's name, unless the user chose one. */
 static bool propose_native(adopter *self, bs_error *err)
 {
     const char *key = self->new_key ? self->new_key : self->catalog.columns->table_name;
@@ -136,7 +137,8 @@ static bool adopt(adopter *self, const bs_words *names, bs_error *err)
         if (!adopt_filter(self, bs_member_list_items(&self->keys)[i], err))
             return false;
 
-    /* Where Redis has filters, a member that matches none of them may be a slip of the hand. */
+    /* If Redis has filters and --member matches none, that may be a typing mistake. So a new filter
+     * is then proposed only if the user named a new key. */
     const bool is_new = self->new_key || (describes_a_filter(self->spec) && self->keys.count == 0);
     return (!is_new || propose_native(self, err)) && conclude(self, err);
 }

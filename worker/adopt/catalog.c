@@ -15,12 +15,12 @@ static bool copy(char **field, const char *text, bs_error *err)
     return *field != NULL;
 }
 
-static bool add_column(bs_catalog *self, const bs_reader *reader, size_t row, bs_error *err)
+static bool add_column(bs_catalog *self, const bs_database *database, size_t row, bs_error *err)
 {
-    const bs_pg *pg = bs_source_primary(reader->source);
+    const bs_pg *pg = bs_source_primary(database->source);
     bs_column *column = &self->columns[self->count++];
 
-    *column = (bs_column){.reader = reader};
+    *column = (bs_column){.database = database};
     for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
         const char *sql = bs_pg_text(pg, row, SPELLINGS + (int)spelling);
 
@@ -37,10 +37,11 @@ static bool add_column(bs_catalog *self, const bs_reader *reader, size_t row, bs
            && copy(&column->name, bs_pg_text(pg, row, NAME), err);
 }
 
-/* Takes the rows from `*row` on that are of one table. */
-static bool add_table(bs_catalog *self, const bs_reader *reader, size_t *row, bs_error *err)
+/* Adds the columns of one table, which are the rows of the result from `*row` on, and moves `*row`
+ * past them. */
+static bool add_table(bs_catalog *self, const bs_database *database, size_t *row, bs_error *err)
 {
-    const bs_pg *pg = bs_source_primary(reader->source);
+    const bs_pg *pg = bs_source_primary(database->source);
     const char *table = bs_pg_text(pg, *row, TABLE);
     const size_t first = self->count;
     bool whole = true;
@@ -49,19 +50,19 @@ static bool add_table(bs_catalog *self, const bs_reader *reader, size_t *row, bs
         if (self->tables == MOST_TABLES || self->count - first == BS_MOST_COLUMNS
             || !bs_pg_bool(pg, *row, READABLE))
             whole = false;
-        else if (!add_column(self, reader, *row, err))
+        else if (!add_column(self, database, *row, err))
             return false;
     }
     self->tables += self->count > first;
-    self->unread += !whole;
+    self->unread_tables += !whole;
     return true;
 }
 
-static bool list_columns(bs_catalog *self, const bs_reader *reader, const bs_selection *named,
+static bool list_columns(bs_catalog *self, const bs_database *database, const bs_selection *named,
                          bs_error *err)
 {
     const char *member = self->spec->member;
-    bs_pg *pg = bs_source_primary(reader->source);
+    bs_pg *pg = bs_source_primary(database->source);
 
     if (!bs_pg_run(pg, bs_sql_adopt_columns,
                    BS_VALUES("table", bs_buffer_text(&named->from), "member", member ? member : "",
@@ -77,29 +78,30 @@ static bool list_columns(bs_catalog *self, const bs_reader *reader, const bs_sel
     }
     self->columns = more;
     for (size_t row = 0; row < bs_pg_rows(pg);)
-        if (!add_table(self, reader, &row, err))
+        if (!add_table(self, database, &row, err))
             return false;
     return true;
 }
 
 /* Opens the table as a rebuild would, and tries the member if there is one. */
-static bool list_named_columns(bs_catalog *self, const bs_reader *reader, const char *table,
+static bool list_named_columns(bs_catalog *self, const bs_database *database, const char *table,
                                bs_error *err)
 {
     const char *member = self->spec->member;
-    const bs_source_spec spec = {.postgres = reader->spec.postgres,
+    const bs_source_spec spec = {.postgres = database->spec.postgres,
                                  .table = table,
                                  .member = member ? member : "",
                                  .captured = true};
     bs_source *named = bs_source_connect(&spec, BS_SOURCE_NO_REPLICA, self->waiter, err);
     const bool ok = named && (!member || bs_source_probe(named, err))
-                    && list_columns(self, reader, bs_source_selection(named), err);
+                    && list_columns(self, database, bs_source_selection(named), err);
 
     bs_source_close(named);
     return ok;
 }
 
-/* Appends the tables that have a column of the expression, with a NUL after each. */
+/* Appends the names of the tables that have a column which --member mentions, with a NUL after
+ * each. */
 static bool guess_tables(const bs_catalog *self, bs_pg *pg, bs_buffer *names, bs_error *err)
 {
     if (!bs_pg_run(pg, bs_sql_adopt_tables, BS_VALUES("member", self->spec->member), err))
@@ -109,20 +111,20 @@ static bool guess_tables(const bs_catalog *self, bs_pg *pg, bs_buffer *names, bs
     return bs_buffer_ok(names, err);
 }
 
-static bool list_database(bs_catalog *self, const bs_reader *reader, bs_error *err)
+static bool list_database(bs_catalog *self, const bs_database *database, bs_error *err)
 {
     const bs_source_spec *given = self->spec;
     const size_t before = self->count;
-    bs_pg *pg = bs_source_primary(reader->source);
+    bs_pg *pg = bs_source_primary(database->source);
     bs_buffer names = {0};
     bool ok = given->table ? bs_selection_list_tables(pg, given->table, &names, &(bool){0}, err)
-                           : list_columns(self, reader, &(bs_selection){0}, err);
+                           : list_columns(self, database, &(bs_selection){0}, err);
 
     if (ok && !given->table && given->member && self->count == before)
         ok = guess_tables(self, pg, &names, err);
     /* A table that was only guessed may lack the expression's other columns. */
     for (size_t at = 0; ok && at < names.size; at += strlen(names.data + at) + 1)
-        ok = list_named_columns(self, reader, names.data + at, err)
+        ok = list_named_columns(self, database, names.data + at, err)
              || (!given->table && err->kind != BS_ERR_CONNECTION && err->kind != BS_ERR_CANCELLED);
     bs_buffer_free(&names);
     return ok;
@@ -131,21 +133,21 @@ static bool list_database(bs_catalog *self, const bs_reader *reader, bs_error *e
 bool bs_catalog_open(bs_catalog *catalog, bs_error *err)
 {
     const bs_source_spec *given = catalog->spec;
-    size_t databases = 0;
+    size_t database_count = 0;
 
     for (const bs_source_spec *each = given; each; each = each->next)
-        databases++;
-    catalog->readers = bs_alloc(databases, sizeof *catalog->readers, err);
-    if (!catalog->readers)
+        database_count++;
+    catalog->databases = bs_alloc(database_count, sizeof *catalog->databases, err);
+    if (!catalog->databases)
         return false;
     for (const bs_source_spec *each = given; each; each = each->next) {
-        bs_reader *reader = &catalog->readers[catalog->databases];
+        bs_database *database = &catalog->databases[catalog->database_count];
 
-        *reader = (bs_reader){.spec = {each->postgres, .query = "SELECT 1", .captured = true},
+        *database = (bs_database){.spec = {each->postgres, .query = "SELECT 1", .captured = true},
                               .waiter = catalog->waiter,
-                              .number = catalog->databases++};
-        reader->source = bs_source_open(&reader->spec, BS_SOURCE_NO_REPLICA, reader->waiter, err);
-        if (!reader->source || !list_database(catalog, reader, err))
+                              .number = catalog->database_count++};
+        database->source = bs_source_open(&database->spec, BS_SOURCE_NO_REPLICA, database->waiter, err);
+        if (!database->source || !list_database(catalog, database, err))
             return false;
     }
     if (catalog->count == 0 && given->member && !given->table)
@@ -167,13 +169,13 @@ bool bs_catalog_sample(bs_catalog *catalog, bs_error *err)
     for (size_t first = 0, end = 0; first < catalog->count; first = end) {
         bool failed;
 
-        while (end < catalog->count && columns[end].reader == columns[first].reader
+        while (end < catalog->count && columns[end].database == columns[first].database
                && strcmp(columns[end].table, columns[first].table) == 0)
             end++;
         if (!bs_columns_sample(&columns[first], end - first, &failed, err))
             return false;
         catalog->tables -= failed;
-        catalog->unread += failed;
+        catalog->unread_tables += failed;
         context->phase.done++;
     }
     return true;
@@ -184,7 +186,7 @@ void bs_catalog_close(bs_catalog *catalog)
     for (size_t i = 0; i < catalog->count; i++)
         bs_column_free(&catalog->columns[i]);
     free(catalog->columns);
-    for (size_t i = 0; i < catalog->databases; i++)
-        bs_source_close(catalog->readers[i].source);
-    free(catalog->readers);
+    for (size_t i = 0; i < catalog->database_count; i++)
+        bs_source_close(catalog->databases[i].source);
+    free(catalog->databases);
 }

@@ -1,19 +1,20 @@
-/* All the columns in which a filter's members may be, each with its sample. */
+/* Lists every column that could be the source of a filter, and holds a small sample of each. */
 #ifndef BS_ADOPT_CATALOG_H
 #define BS_ADOPT_CATALOG_H
 
 #include "adopt/column.h"
 
-/* Set the first two, and zero the rest. `spec` is a list of the databases, and `table` and `member`
- * in the first narrow the search if they are set. */
 typedef struct {
+    /* The caller sets `spec` and `waiter`, and starts the rest as 0. `spec` is a list with one item
+     * for each database. If the first item has a `table` or a `member`, only those are searched. */
     const bs_source_spec *spec;
     bs_waiter *waiter;
-    bs_reader *readers;
-    size_t databases;
-    bs_column *columns; /* by database and by table, the largest first */
+    bs_database *databases;
+    size_t database_count;
+    bs_column *columns; /* grouped by database and by table, the largest table first */
     size_t count;
-    size_t tables, unread; /* that were sampled; that could not be, or not wholly */
+    /* How many tables were sampled, and how many could not be read, or not in all their columns. */
+    size_t tables, unread_tables;
 } bs_catalog;
 
 /* Lists the columns. Call bs_catalog_close whatever this returns. */

@@ -15,11 +15,12 @@ enum {
     READ_MS = 5000,
 };
 
-/* A statement can reach the server's log, so it carries this in place of a member. */
+/* A statement can end up in the server's log, so it carries this hash in place of a member. */
 #define HASH_OF(sql) "pg_catalog.hashtextextended(" sql "::text COLLATE \"C\", 0)"
 
-/* A read that cannot have its lock at once would queue behind a migration. */
-static bool begin(const bs_reader *self, bs_error *err)
+/* Begins a transaction with a short lock_timeout, so that a read does not queue behind a
+ * migration. */
+static bool begin(const bs_database *self, bs_error *err)
 {
     bs_pg *pg = bs_source_primary(self->source);
 
@@ -32,12 +33,12 @@ typedef struct {
     const bs_column *column;
     bs_member_list **lists; /* one for each column of the result */
     size_t count;
-    size_t most;  /* distinct values in each */
-    bool in_step; /* a row with no first value counts in no list */
+    size_t most; /* the most distinct values to put in each list */
+    bool in_step; /* skip a row whose first value is empty, to keep the lists in step */
     bool failed;
-} reading;
+} result_lists;
 
-static bool collect(bs_pg *pg, const reading *read, bs_error *err)
+static bool collect(bs_pg *pg, const result_lists *read, bs_error *err)
 {
     while (bs_pg_finish(pg, bs_pg_timeout_ms(pg) + READ_MS, err)) {
         if (bs_pg_rows(pg) == 0)
@@ -55,10 +56,11 @@ static bool collect(bs_pg *pg, const reading *read, bs_error *err)
     return false;
 }
 
-/* Fails only if the connection does. */
-static bool read_rows(reading *read, const char *template, bs_values values, bs_error *err)
+/* Runs a query, fills the lists from it, and then rests. If PostgreSQL refuses the query, that only
+ * sets `read->failed`. This fails if the connection does. */
+static bool read_rows(result_lists *read, const char *template, bs_values values, bs_error *err)
 {
-    const bs_reader *self = read->column->reader;
+    const bs_database *self = read->column->database;
     bs_pg *pg = bs_source_primary(self->source);
     const int64_t began_ms = bs_clock_ms();
 
@@ -74,7 +76,8 @@ static bool read_rows(reading *read, const char *template, bs_values values, bs_
     return bs_wait_sleep(self->waiter, bs_clock_ms() - began_ms, err);
 }
 
-/* No long text is a member, and measuring one does not unpack it. */
+/* Appends the column to a SELECT list. A long text is unlikely to be a member, so it is selected as
+ * NULL. octet_length does not have to decompress the text to find that out. */
 static void append_value(const bs_column *column, bs_spelling spelling, bs_buffer *values)
 {
     const char *sql = column->sql[spelling];
@@ -87,7 +90,7 @@ static void append_value(const bs_column *column, bs_spelling spelling, bs_buffe
         bs_buffer_printf(values, "%s%s", sql, column->type.kind == BS_VALUE_BYTES ? "" : "::text");
 }
 
-static bool sample(reading *read, bs_buffer *values, int pages, size_t rows, bs_error *err)
+static bool sample(result_lists *read, bs_buffer *values, int pages, size_t rows, bs_error *err)
 {
     const bs_column *column = read->column;
     const bool ok =
@@ -106,7 +109,7 @@ static bool sample(reading *read, bs_buffer *values, int pages, size_t rows, bs_
 bool bs_columns_sample(bs_column *columns, size_t count, bool *failed, bs_error *err)
 {
     bs_member_list *lists[BS_MOST_COLUMNS * BS_COUNT(columns->sample)];
-    reading read = {.column = columns, .lists = lists, .most = FIRST_MEMBERS};
+    result_lists read = {.column = columns, .lists = lists, .most = FIRST_MEMBERS};
     bs_buffer values = {0};
 
     for (bs_column *column = columns; column < columns + count; column++) {
@@ -125,7 +128,7 @@ bool bs_column_sample(const bs_column *column, bs_spelling spelling, size_t rows
                       bs_member_list *members, bs_member_list *hashes, bs_error *err)
 {
     bs_member_list *lists[] = {members, hashes};
-    reading read = {.column = column, .lists = lists, .count = 2, .most = rows, .in_step = true};
+    result_lists read = {.column = column, .lists = lists, .count = 2, .most = rows, .in_step = true};
     bs_buffer values = {0};
 
     append_value(column, spelling, &values);
@@ -136,7 +139,7 @@ bool bs_column_sample(const bs_column *column, bs_spelling spelling, size_t rows
 bool bs_column_find_hashes(const bs_column *column, bs_spelling spelling, bs_member_list *hashes,
                            bs_member_list *found, bool *failed, bs_error *err)
 {
-    reading read = {.column = column, .lists = &found, .count = 1, .most = hashes->count};
+    result_lists read = {.column = column, .lists = &found, .count = 1, .most = hashes->count};
     const bs_bytes *items = bs_member_list_items(hashes);
     bs_buffer list = {0};
 
@@ -162,7 +165,7 @@ bool bs_column_read_odd_rows(const bs_column *column, bs_member_list members[BS_
 {
     enum { KINDS = 3 };
     bs_member_list *lists[BS_SPELLINGS];
-    reading read = {.column = column, .lists = lists, .count = BS_SPELLINGS, .most = SIZE_MAX};
+    result_lists read = {.column = column, .lists = lists, .count = BS_SPELLINGS, .most = SIZE_MAX};
     bs_buffer values = {0};
 
     for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
@@ -183,7 +186,7 @@ bool bs_column_read_odd_rows(const bs_column *column, bs_member_list members[BS_
 
 bool bs_column_read_largest(const bs_column *column, bs_member_list *members, bs_error *err)
 {
-    reading read = {.column = column, .lists = &members, .count = 1, .most = EDGE_ROWS};
+    result_lists read = {.column = column, .lists = &members, .count = 1, .most = EDGE_ROWS};
 
     return read_rows(&read,
                      "SELECT id::text FROM (SELECT {member} FROM {from}) AS ids (id) "
@@ -202,14 +205,15 @@ bool bs_column_count(const bs_column *column, bs_spelling spelling, double *coun
 {
     bs_member_list rows = {0}, members = {0}, distinct = {0};
     bs_member_list *lists[] = {&rows, &members, &distinct};
-    reading read = {.column = column, .lists = lists, .count = 3, .most = 1};
+    result_lists read = {.column = column, .lists = lists, .count = 3, .most = 1};
     const bool ok = read_rows(&read, bs_sql_adopt_count,
                               BS_VALUES("member", column->sql[spelling], "from", column->table,
                                         "rows", bs_number(COUNTED_ROWS).text),
                               err);
 
     *count = number_in(&distinct);
-    /* Members that repeat in these rows would repeat far more in all. */
+    /* If only the first rows were counted, scale the count up to the table, but only if nearly all
+     * were distinct. Values that repeat in these rows would repeat far more in the whole table. */
     if (number_in(&rows) == COUNTED_ROWS && column->rows > COUNTED_ROWS
         && *count >= 0.999 * number_in(&members))
         *count *= (double)column->rows / COUNTED_ROWS;
@@ -221,7 +225,7 @@ bool bs_column_count(const bs_column *column, bs_spelling spelling, double *coun
 bool bs_column_find_captures(const bs_column *column, bool *may_install, bs_buffer *growing,
                              bs_error *err)
 {
-    bs_pg *pg = bs_source_primary(column->reader->source);
+    bs_pg *pg = bs_source_primary(column->database->source);
 
     if (!bs_pg_run(pg, bs_sql_adopt_capture, BS_VALUES("from", column->table), err))
         return false;
@@ -230,23 +234,23 @@ bool bs_column_find_captures(const bs_column *column, bool *may_install, bs_buff
     return bs_buffer_ok(growing, err);
 }
 
-bool bs_column_find_deleted(const bs_column *column, bs_buffer *kept, double *rows, bs_error *err)
+bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, double *rows, bs_error *err)
 {
-    bs_pg *pg = bs_source_primary(column->reader->source);
+    bs_pg *pg = bs_source_primary(column->database->source);
     bs_member_list count = {0};
     bs_member_list *lists[] = {&count};
-    reading read = {.column = column, .lists = lists, .count = 1, .most = 1};
+    result_lists read = {.column = column, .lists = lists, .count = 1, .most = 1};
 
     if (!bs_pg_run(pg, bs_sql_adopt_kept, BS_VALUES("from", column->table), err))
         return false;
     if (bs_pg_rows(pg) == 0)
         return true;
-    bs_buffer_clear(kept);
-    bs_buffer_printf(kept, "%s", bs_pg_text(pg, 0, 0));
+    bs_buffer_clear(not_deleted);
+    bs_buffer_printf(not_deleted, "%s", bs_pg_text(pg, 0, 0));
 
-    const bool ok = bs_buffer_ok(kept, err)
+    const bool ok = bs_buffer_ok(not_deleted, err)
                     && read_rows(&read, "SELECT count(*)::text FROM {from} WHERE NOT ({kept})",
-                                 BS_VALUES("from", column->table, "kept", kept->data), err);
+                                 BS_VALUES("from", column->table, "kept", not_deleted->data), err);
     *rows += number_in(&count);
     bs_member_list_free(&count);
     return ok;

@@ -5,11 +5,12 @@
 
 #include "live/encoding_search.h"
 
-/* The share of a filter by which two columns must differ, and the members by which the estimate of
- * a small one may be out. */
+/* SLACK is the share of a filter's members below which a difference between two counts means
+ * nothing. FEW is the number of members by which the estimate for a small filter may be wrong. */
 static const double SLACK = 0.05, FEW = 2;
 
-/* The surprise, in nats, of seeing a share where another is expected. */
+/* One term of the Kullback-Leibler divergence, in nats, between the share that was seen and the
+ * share that was expected. */
 static double surprise(double seen, double expected)
 {
     return seen > 0 ? seen * log(seen / expected) : 0;
@@ -32,30 +33,31 @@ static double share_held(const bs_evidence *evidence)
 
 double bs_evidence_held(const bs_evidence *evidence)
 {
-    return evidence->other_range ? 0 : evidence->values * share_held(evidence);
+    return evidence->ids_end_elsewhere ? 0 : evidence->values * share_held(evidence);
 }
 
 double bs_evidence_unexplained(const bs_evidence *evidence)
 {
-    /* Over three standard deviations of a count by fill, and a little for the table's statistics.
-     */
+    /* The error allows for over three standard deviations of a count that is estimated from the set
+     * bits, and a little more for the table's statistics. */
     const double error = sqrt(evidence->members) + evidence->members / 200 + FEW;
     const double rest = evidence->members - bs_evidence_held(evidence) - evidence->deleted;
 
     return rest > error ? rest : 0;
 }
 
-bool bs_evidence_has_strays(const bs_evidence *evidence)
+bool bs_evidence_has_absent_rows(const bs_evidence *evidence)
 {
-    return evidence->found < evidence->sampled || evidence->odd_misses > 0;
+    return evidence->found < evidence->sampled || evidence->odd_rows_absent > 0;
 }
 
 bs_confidence bs_evidence_confidence(const bs_evidence *evidence)
 {
     const double held = bs_evidence_held(evidence), members = evidence->members;
-    /* Far more than the filter has means that the count is wrong. */
+    /* If the column seems to account for far more members than the filter has, one of the counts is
+     * wrong. */
     const bool holds_most = 2 * held >= members && held <= (1 + 4 * SLACK) * members + FEW;
-    const bool fits = holds_most && !bs_evidence_has_strays(evidence);
+    const bool fits = holds_most && !bs_evidence_has_absent_rows(evidence);
     const double unexplained = bs_evidence_unexplained(evidence);
 
     if (fits && unexplained == 0)
@@ -66,7 +68,7 @@ bs_confidence bs_evidence_confidence(const bs_evidence *evidence)
     return BS_UNCLEAR;
 }
 
-static int kinship(const bs_evidence *evidence)
+static int name_score(const bs_evidence *evidence)
 {
     return 2 * evidence->names_table + evidence->names_column;
 }
@@ -82,9 +84,9 @@ bool bs_evidence_beats(const bs_evidence *one, const bs_evidence *other)
     const bool has_more = bs_evidence_held(one) - bs_evidence_held(other) > SLACK * one->members;
 
     /* An old backup holds more of a filter than its table does, so more is not always better. */
-    if (has_more && (rival == BS_UNCLEAR || (rival == BS_LIKELY && kinship(one) >= kinship(other))))
+    if (has_more && (rival == BS_UNCLEAR || (rival == BS_LIKELY && name_score(one) >= name_score(other))))
         return true;
-    return kinship(one) > kinship(other) && bs_evidence_confidence(one) >= rival
+    return name_score(one) > name_score(other) && bs_evidence_confidence(one) >= rival
            && explained(one) >= explained(other) - SLACK / 5 * one->members;
 }
 

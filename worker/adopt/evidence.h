@@ -1,23 +1,28 @@
-/* How sure one can be that a column is the source of a filter. Pure.
+/* Judges how sure one can be that a column is the source of a filter. Nothing here does I/O.
  *
- * That the filter holds a column's members shows little: it also holds those of any column that
- * copies some of them, and a rebuild from there would lose the rest. So the column must account for
- * the filter's members, too. */
+ * It shows little that the filter holds a column's members. It also holds those of any column that
+ * copies some of them, and a rebuild from that column would lose the rest. So the column must also
+ * account for the filter's members. */
 #ifndef BS_ADOPT_EVIDENCE_H
 #define BS_ADOPT_EVIDENCE_H
 
 #include "base/bytes.h"
 
 typedef struct {
-    size_t sampled, found; /* distinct members of the column; those of them in the filter */
-    size_t odd_misses;     /* among the rows with capitals, accents or white space at an end */
-    double chance;         /* the share of non-members that the filter finds */
-    double members;        /* in the filter */
-    double values;         /* distinct, in the column */
+    /* How many distinct members of the column were looked up, and how many of them the filter
+     * holds. */
+    size_t sampled, found;
+    /* How many of the rows with capitals, accents or white space at an end the filter lacks. */
+    size_t odd_rows_absent;
+    double chance; /* the filter's false-positive rate */
+    double members; /* the estimated number of members in the filter */
+    double values; /* the estimated number of distinct values in the column */
     double deleted;        /* rows that its table has lost, as far as PostgreSQL remembers */
-    bool other_range;      /* it holds integers, and the filter's end elsewhere */
-    bool names_table, names_column; /* the key does */
-    bool table_given, member_given; /* by the user */
+    /* The column holds integers, and its largest ones are not the filter's largest. */
+    bool ids_end_elsewhere;
+    /* The filter's key contains the name of the table, or of the column. */
+    bool names_table, names_column;
+    bool table_given, member_given; /* the user gave --table, or --member */
 } bs_evidence;
 
 typedef enum { BS_UNCLEAR, BS_LIKELY, BS_SURE } bs_confidence;
@@ -25,21 +30,21 @@ typedef enum { BS_UNCLEAR, BS_LIKELY, BS_SURE } bs_confidence;
 /* Whether the filter holds most of a sample, and luck is no explanation of that. */
 bool bs_sample_is_held(size_t found, size_t sampled, double chance);
 
-/* How many of the filter's members are in the column. */
+/* Estimates how many of the filter's members are in the column. */
 double bs_evidence_held(const bs_evidence *evidence);
-/* How many are in neither it nor the rows that it has lost; 0 if the estimate's error explains
- * them.
- */
+/* Estimates how many of the filter's members are neither in the column nor among its table's
+ * deleted rows. Returns 0 if that is within the error of the estimates. */
 double bs_evidence_unexplained(const bs_evidence *evidence);
 /* Whether the filter lacks some of the rows. The application may spell those in another way, and
  * the `encoding` guard does not notice a few. */
-bool bs_evidence_has_strays(const bs_evidence *evidence);
+bool bs_evidence_has_absent_rows(const bs_evidence *evidence);
 bs_confidence bs_evidence_confidence(const bs_evidence *evidence);
 
-/* Whether the first is the better of two columns; neither may be. */
+/* Whether the first column is clearly a better match than the second. It can be that neither beats
+ * the other. */
 bool bs_evidence_beats(const bs_evidence *one, const bs_evidence *other);
 
-/* Whether a key has a name in it, whatever the case and the punctuation, in the plural or not. */
+/* Whether a key contains a name. Case, punctuation and a final s of the name are ignored. */
 bool bs_key_mentions(bs_bytes key, const char *name);
 
 #endif

@@ -2,12 +2,12 @@
 
 #include "base/decimal.h"
 
-enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, LOOKS = 5, FEW_ABSENT = 20 };
+enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, RETRIES = 5, FEW_ABSENT = 20 };
 
 bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_t *found,
                          bs_error *err)
 {
-    const bs_layout *layout = &self->reading.finding.layout;
+    const bs_layout *layout = &self->guess.finding.layout;
     const bs_bytes *items = bs_member_list_items(members);
     bs_bytes fit[BS_SEARCH_ROWS];
     size_t count = 0;
@@ -19,19 +19,20 @@ bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_
     return bs_count_found(self->filter->session, layout, fit, count, found, err);
 }
 
-bool bs_examiner_await(const bs_examiner *self, bs_member_list *members, size_t *found,
+bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *members, size_t *found,
                        bs_error *err)
 {
-    for (int looks = 0; bs_examiner_look_up(self, members, found, err); looks++) {
-        if (*found == members->count || *found + FEW_ABSENT < members->count || looks == LOOKS)
+    for (int retries = 0; bs_examiner_look_up(self, members, found, err); retries++) {
+        if (*found == members->count || *found + FEW_ABSENT < members->count || retries == RETRIES)
             return true;
-        if (!bs_wait_sleep(self->part.column->reader->waiter, ADD_DELAY_MS, err))
+        if (!bs_wait_sleep(self->part.column->database->waiter, ADD_DELAY_MS, err))
             break;
     }
     return false;
 }
 
-/* Only odd rows tell the spellings apart, and a sample may have none of them. */
+/* Only rows with capitals, accents or white space at an end tell the spellings apart. A sample may
+ * have none of them, so they are searched for. */
 bool bs_examiner_choose_spelling(bs_examiner *self, bs_error *err)
 {
     bs_member_list members[BS_SPELLINGS] = {0};
@@ -47,8 +48,8 @@ bool bs_examiner_choose_spelling(bs_examiner *self, bs_error *err)
         misses[spelling] = members[spelling].count - found;
         best = misses[spelling] < misses[best] ? spelling : best;
     }
-    ok = ok && bs_examiner_await(self, &members[best], &found, err);
-    self->evidence.odd_misses = members[best].count - found;
+    ok = ok && bs_examiner_look_up_with_retries(self, &members[best], &found, err);
+    self->evidence.odd_rows_absent = members[best].count - found;
     self->part.spelling = best;
     self->part.case_is_unknown = misses[best] == misses[best ^ BS_LOWER_CASE];
     for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++)
@@ -71,9 +72,10 @@ static bool list_ids_after(int64_t last, uint64_t gap, bs_member_list *ids, bs_e
 }
 
 typedef struct {
-    bs_member_list ids; /* the column's largest */
+    bs_member_list ids; /* the column's largest ids */
     int64_t largest;
-    size_t found, beyond; /* in the filter: of those, and of the ids that come next */
+    /* How many of those ids the filter holds, and how many of the ids that come after them. */
+    size_t found, beyond;
 } column_end;
 
 static bool read_largest(bs_examiner *self, column_end *end, bs_error *err)
@@ -85,25 +87,26 @@ static bool read_largest(bs_examiner *self, column_end *end, bs_error *err)
     return true;
 }
 
-/* A row and its add are a moment apart, so the ends are compared exactly only after that moment. */
-static bool compare_ends_again(bs_examiner *self, column_end *end, bs_error *err)
+/* A row and its add are a moment apart, and new rows keep coming. So the exact comparison waits for
+ * that moment, and allows for the ids that the table has gained meanwhile. */
+static bool compare_largest_ids_again(bs_examiner *self, column_end *end, bs_error *err)
 {
-    const double by_chance = 2 * IDS_BEYOND * self->reading.chance + 4;
+    const double by_chance = 2 * IDS_BEYOND * self->guess.chance + 4;
     column_end later = {0};
-    const bool ok = bs_wait_sleep(self->part.column->reader->waiter, ADD_DELAY_MS, err)
+    const bool ok = bs_wait_sleep(self->part.column->database->waiter, ADD_DELAY_MS, err)
                     && bs_examiner_look_up(self, &end->ids, &end->found, err)
                     && read_largest(self, &later, err);
 
-    self->evidence.other_range =
+    self->evidence.ids_end_elsewhere =
         end->found + 1 < end->ids.count
         || (double)end->beyond > by_chance + (double)later.largest - (double)end->largest;
     bs_member_list_free(&later.ids);
     return ok;
 }
 
-bool bs_examiner_compare_ends(bs_examiner *self, bs_error *err)
+bool bs_examiner_compare_largest_ids(bs_examiner *self, bs_error *err)
 {
-    const double chance = self->reading.chance;
+    const double chance = self->guess.chance;
     column_end end = {0};
     bs_member_list next = {0};
     bool ok = read_largest(self, &end, err)
@@ -111,10 +114,10 @@ bool bs_examiner_compare_ends(bs_examiner *self, bs_error *err)
               && bs_examiner_look_up(self, &next, &end.beyond, err)
               && bs_examiner_look_up(self, &end.ids, &end.found, err);
 
-    self->evidence.other_range = true;
+    self->evidence.ids_end_elsewhere = true;
     if (ok && end.found > 0 && bs_is_a_match(end.found, end.ids.count, chance)
         && !bs_is_a_match(end.beyond, IDS_BEYOND, chance))
-        ok = compare_ends_again(self, &end, err);
+        ok = compare_largest_ids_again(self, &end, err);
     bs_member_list_free(&next);
     bs_member_list_free(&end.ids);
     return ok;

@@ -1,5 +1,6 @@
-/* A few members of each column are tried in every way to read the filter. A column that passes is
- * examined. Each of the best is then joined by the columns that account for more of the filter. */
+/* The search has three steps. A few members of each column are tried in every layout that the
+ * filter could have. A column that passes is examined with a larger sample. Then each of the best
+ * columns is joined by the other columns that account for more of the filter. */
 #include "adopt/match.h"
 
 #include <stdlib.h>
@@ -9,9 +10,9 @@ static bool has_same_members(const bs_member_list *one, const bs_member_list *ot
     return bs_bytes_equal(bs_buffer_bytes(&one->bytes), bs_buffer_bytes(&other->bytes));
 }
 
-static bool screen(bs_examiner *self, bs_column *column, bool *passed, bs_error *err)
+static bool try_small_sample(bs_examiner *self, bs_column *column, bool *passed, bs_error *err)
 {
-    bs_reading *best = &self->reading;
+    bs_layout_guess *best = &self->guess;
 
     *passed = false;
     for (size_t i = 0; i < BS_COUNT(column->sample) && !*passed; i++) {
@@ -19,7 +20,7 @@ static bool screen(bs_examiner *self, bs_column *column, bool *passed, bs_error 
 
         if (sample->count == 0 || (i > 0 && has_same_members(sample, column->sample)))
             continue;
-        *best = (bs_reading){0};
+        *best = (bs_layout_guess){0};
         if (!bs_unknown_filter_search(self->filter, sample, column->type.java, best, err))
             return false;
         *passed = bs_sample_is_held(best->finding.found, sample->count, best->chance);
@@ -27,12 +28,12 @@ static bool screen(bs_examiner *self, bs_column *column, bool *passed, bs_error 
     return true;
 }
 
-static bool try_sample(bs_examiner *self, bs_error *err)
+static bool try_large_sample(bs_examiner *self, bs_error *err)
 {
     bs_member_list sample = {0}, hashes = {0};
     const bool ok = bs_column_sample(self->part.column, self->part.spelling, BS_SEARCH_ROWS,
                                      &sample, &hashes, err)
-                    && bs_examiner_await(self, &sample, &self->evidence.found, err);
+                    && bs_examiner_look_up_with_retries(self, &sample, &self->evidence.found, err);
 
     self->evidence.sampled = sample.count;
     bs_member_list_free(&sample);
@@ -47,28 +48,29 @@ static bool examine(bs_examiner *self, const bs_source_spec *given, bool *passed
     bs_evidence *evidence = &self->evidence;
 
     *evidence = (bs_evidence){
-        .chance = self->reading.chance,
-        .members = self->reading.members,
+        .chance = self->guess.chance,
+        .members = self->guess.members,
         .deleted = (double)column->deleted,
         .names_table = bs_key_mentions(key, column->table_name),
         .names_column = bs_key_mentions(key, column->name),
         .table_given = given->table,
         .member_given = given->member,
     };
-    if (!bs_examiner_choose_spelling(self, err) || !try_sample(self, err))
+    if (!bs_examiner_choose_spelling(self, err) || !try_large_sample(self, err))
         return false;
     *passed = bs_sample_is_held(evidence->found, evidence->sampled, evidence->chance);
     return !*passed
-           || ((column->type.kind != BS_VALUE_INTEGER || bs_examiner_compare_ends(self, err))
+           || ((column->type.kind != BS_VALUE_INTEGER || bs_examiner_compare_largest_ids(self, err))
                && bs_column_count(column, self->part.spelling, &evidence->values, err));
 }
 
-/* Such a column can join another, but is worth no examination of its own once there are enough. */
+/* A column with far fewer rows than the filter has members can still join another one later. But
+ * once the list of matches is full, it is not worth examining by itself. */
 static bool is_far_too_small(const bs_examiner *self)
 {
     const bs_column *column = self->part.column;
 
-    return column->rows > 0 && 4 * (double)(column->rows + column->deleted) < self->reading.members;
+    return column->rows > 0 && 4 * (double)(column->rows + column->deleted) < self->guess.members;
 }
 
 static bool comes_before(const bs_evidence *one, const bs_evidence *other)
@@ -77,8 +79,9 @@ static bool comes_before(const bs_evidence *one, const bs_evidence *other)
            || (!bs_evidence_beats(other, one) && bs_evidence_held(one) > bs_evidence_held(other));
 }
 
-/* Takes over its parts. */
-static void keep(bs_matches *matches, bs_match match)
+/* Inserts the match by its rank, and drops the worst if the list is full. The list then owns the
+ * match's parts. */
+static void insert_by_rank(bs_matches *matches, bs_match match)
 {
     for (size_t at = 0; at < matches->count; at++) {
         const bs_match displaced = matches->items[at];
@@ -103,7 +106,7 @@ static bool find_columns(bs_unknown_filter *filter, bs_catalog *catalog, bs_matc
 
         catalog->waiter->context->phase.done++;
         if (!bs_wait_tick(catalog->waiter, NULL, err)
-            || !screen(&self, &catalog->columns[i], &passed, err))
+            || !try_small_sample(&self, &catalog->columns[i], &passed, err))
             return false;
         if (!passed || (best->count == BS_KEPT_MATCHES && is_far_too_small(&self)))
             continue;
@@ -116,7 +119,7 @@ static bool find_columns(bs_unknown_filter *filter, bs_catalog *catalog, bs_matc
         if (!parts)
             return false;
         parts[0] = self.part;
-        keep(best, (bs_match){parts, 1, self.reading, self.evidence});
+        insert_by_rank(best, (bs_match){parts, 1, self.guess, self.evidence});
     }
     return true;
 }
@@ -141,8 +144,8 @@ bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches 
     for (bs_match *match = alone.items; ok && match < alone.items + alone.count; match++) {
         if (is_accounted_for(matches, match->parts->column))
             continue;
-        ok = bs_match_widen(match, filter, catalog, err);
-        keep(matches, *match);
+        ok = bs_match_add_columns(match, filter, catalog, err);
+        insert_by_rank(matches, *match);
         match->parts = NULL;
     }
     bs_matches_free(&alone);

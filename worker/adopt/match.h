@@ -6,7 +6,7 @@
 
 enum { BS_KEPT_MATCHES = 4 };
 
-/* Those that account for more of the filter come first. Starts as {0}. */
+/* The best matches, with the best first. Starts as {0}. */
 typedef struct {
     bs_match items[BS_KEPT_MATCHES];
     size_t count;
@@ -17,7 +17,7 @@ bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches 
                      bs_error *err);
 void bs_matches_free(bs_matches *matches);
 
-/* The one that is at least likely, and beats all the others; or NULL. */
+/* Returns the match that is at least likely and beats all the others, or NULL if there is none. */
 const bs_match *bs_matches_choose(const bs_matches *matches);
 
 #endif

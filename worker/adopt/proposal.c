@@ -23,10 +23,10 @@ static void describe(const bs_match *match, bs_buffer *out)
                      bs_part_member(match->parts), match->parts->column->table);
     if (match->count > 1)
         bs_buffer_printf(out, " and %zu more", match->count - 1);
-    if (evidence->odd_misses > 0)
+    if (evidence->odd_rows_absent > 0)
         bs_buffer_printf(out, ", but lacks %s with capitals, accents or white space at an end",
-                         bs_label_count(evidence->odd_misses).text);
-    if (evidence->other_range)
+                         bs_label_count(evidence->odd_rows_absent).text);
+    if (evidence->ids_end_elsewhere)
         bs_buffer_printf(out, ", but its ids end elsewhere");
     else
         bs_buffer_printf(
@@ -48,7 +48,7 @@ static void write_evidence(bs_buffer *out, const bs_unknown_filter *filter, cons
         bs_buffer_printf(&text,
                          "; a rebuild drops the other %s, so make sure that they are deleted rows",
                          bs_label_estimate(fmax(0, rest)).text);
-    if (bs_evidence_has_strays(&match->evidence))
+    if (bs_evidence_has_absent_rows(&match->evidence))
         bs_buffer_printf(&text, ", and not the absent values in another spelling");
     bs_log(sure ? BS_INFO : BS_WARNING, bs_key_label_of(filter->spec.key).text, "%s",
            bs_buffer_text(&text));
@@ -58,7 +58,7 @@ static void write_evidence(bs_buffer *out, const bs_unknown_filter *filter, cons
 
 static void write_encoding(bs_buffer *out, const bs_match *match)
 {
-    const bs_layout *layout = &match->reading.finding.layout;
+    const bs_layout *layout = &match->guess.finding.layout;
     const bs_encoding *encoding = &layout->encoding;
 
     bs_yaml_write_text(out, "format", layout->format->name);
@@ -68,7 +68,8 @@ static void write_encoding(bs_buffer *out, const bs_match *match)
         bs_yaml_write_text(out, "strategy", bs_strategy_names[encoding->strategy]);
     if (encoding->funnel)
         bs_yaml_write_text(out, "funnel", bs_funnel_names[encoding->funnel]);
-    /* Where it decides the bytes, it is pinned against a migration of the column. */
+    /* If the type decides which bytes are hashed, it is written down, so that a migration of the
+     * column cannot change them. */
     bool is_needed = encoding->codec > BS_CODEC_STRING;
     for (size_t i = 0; i < match->count; i++)
         is_needed |= layout->format->typed && encoding->type != match->parts[i].column->type.java;
@@ -87,9 +88,9 @@ static bool gives_its_size(const bs_layout *live)
 
 static void write_size(bs_buffer *out, const bs_unknown_filter *filter, const bs_match *match)
 {
-    const bs_layout *layout = &match->reading.finding.layout;
+    const bs_layout *layout = &match->guess.finding.layout;
     const bs_shape *live = &filter->stats.live.shape;
-    bs_size size = match->reading.size;
+    bs_size size = match->guess.size;
 
     if (layout->format->fixed_shape && !filter->is_bare && gives_its_size(layout))
         size = (bs_size){.capacity = live->capacity, .error_rate = live->error_rate};
@@ -112,7 +113,7 @@ static void write_size(bs_buffer *out, const bs_unknown_filter *filter, const bs
 /* Asks for the SQL that `install` would run, which is refused for some tables and members. */
 static bool suits_a_trigger(const bs_unknown_filter *filter, const bs_part *part, bs_error *why)
 {
-    const bs_source_spec source = {.postgres = part->column->reader->spec.postgres,
+    const bs_source_spec source = {.postgres = part->column->database->spec.postgres,
                                    .table = part->column->table,
                                    .member = bs_part_member(part),
                                    .captured = true};
@@ -124,7 +125,8 @@ static bool suits_a_trigger(const bs_unknown_filter *filter, const bs_part *part
     return ok;
 }
 
-/* Sets `bytes` to the memory that it can take in Redis. */
+/* Tries whether MONITOR can be used. Sets `bytes` to the memory that its output buffer can take in
+ * Redis. */
 static bool can_monitor(const bs_unknown_filter *filter, uint64_t *bytes, bs_error *why)
 {
     bs_store *store = filter->session->store;
@@ -143,8 +145,8 @@ static bool can_monitor(const bs_unknown_filter *filter, uint64_t *bytes, bs_err
     return can;
 }
 
-/* For one table, where a second read of it will not do. Returns false in `written` if it has
- * neither a trigger nor a column to offer. */
+/* Writes a trigger or a column capture, for a single table where `reread` would be too slow or
+ * would leave a gap. Sets `written` to false if the table allows neither. */
 static bool write_quicker_capture(bs_proposal *proposal, const bs_unknown_filter *filter,
                                   const bs_part *part, bool *written, bs_error *err)
 {
@@ -175,7 +177,8 @@ static bool write_quicker_capture(bs_proposal *proposal, const bs_unknown_filter
     return ok;
 }
 
-/* The set-up under which no member is ever absent, and which installs the least. */
+/* Chooses the capture. It prefers one under which no member is ever absent, and among those the one
+ * that installs the least. */
 static bool write_capture(bs_proposal *proposal, const bs_unknown_filter *filter,
                           const bs_match *match, bool one_table, uint64_t *monitor_bytes,
                           bs_error *err)
@@ -207,8 +210,9 @@ static bool write_capture(bs_proposal *proposal, const bs_unknown_filter *filter
     return true;
 }
 
-/* A managed service may hide its maxmemory, and the guard then refuses all but a small filter. */
-static bool write_allowance(bs_buffer *out, const bs_unknown_filter *filter, uint64_t monitor_bytes,
+/* Writes `allow: memory` if it is needed. A managed service may hide its maxmemory, and the guard
+ * then refuses all but a small filter. */
+static bool write_allow_memory(bs_buffer *out, const bs_unknown_filter *filter, uint64_t monitor_bytes,
                             bs_error *err)
 {
     bs_nodes nodes;
@@ -242,7 +246,7 @@ bool bs_propose_adoption(bs_proposal *proposal, const bs_unknown_filter *filter,
 
     bs_yaml_write_name(out, filter->spec.key);
     write_evidence(out, filter, match);
-    bs_warn_if_overfull(&filter->session->context, &match->reading.finding.layout,
+    bs_warn_if_overfull(&filter->session->context, &match->guess.finding.layout,
                         match->evidence.members);
     if (!bs_write_sources(out, match, catalog, proposal->variable, &one_table, err))
         return false;
@@ -254,7 +258,7 @@ bool bs_propose_adoption(bs_proposal *proposal, const bs_unknown_filter *filter,
         && !write_capture(proposal, filter, match, one_table, &monitor_bytes, err))
         return false;
     end_filter(proposal);
-    return write_allowance(out, filter, monitor_bytes, err);
+    return write_allow_memory(out, filter, monitor_bytes, err);
 }
 
 void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_bytes key)
@@ -268,7 +272,7 @@ void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_byte
     bs_yaml_write_text(out, "table",
                        catalog->tables > 1 ? catalog->spec->table : catalog->columns->table);
     bs_yaml_write_text(out, "member", catalog->spec->member);
-    for (size_t i = 0; i < catalog->databases && catalog->databases > 1; i++) {
+    for (size_t i = 0; i < catalog->database_count && catalog->database_count > 1; i++) {
         bs_buffer_printf(out, "%s      - postgres: ${", i == 0 ? "    sources:\n" : "");
         bs_write_url_variable(out, proposal->variable, i);
         bs_buffer_printf(out, "}\n");
@@ -289,9 +293,9 @@ static void describe_search(const bs_unknown_filter *filter, const bs_catalog *c
     else
         bs_buffer_printf(out, " as %s%s", filter->spec.format->name,
                          filter->spec.format->has_codec ? " with each codec and type" : "");
-    if (catalog->unread > 0)
+    if (catalog->unread_tables > 0)
         bs_buffer_printf(out, "; could not read all of %s more",
-                         bs_label_count(catalog->unread).text);
+                         bs_label_count(catalog->unread_tables).text);
 }
 
 void bs_explain_no_match(const bs_unknown_filter *filter, const bs_matches *matches,

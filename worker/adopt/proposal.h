@@ -1,20 +1,20 @@
-/* What `init` says of each filter: its part of the config, and in words how sure it is. */
+/* Writes what `init` says of each filter: its part of the config, and how sure the match is. */
 #ifndef BS_ADOPT_PROPOSAL_H
 #define BS_ADOPT_PROPOSAL_H
 
 #include "adopt/match.h"
 
-/* Set the first, and zero the rest. */
+/* The caller sets `variable`, and starts the rest as 0. */
 typedef struct {
-    const char *variable; /* that holds the first database's URL */
+    const char *variable; /* the environment variable with the first database's URL */
     bs_buffer filters;    /* the text under `filters:` */
     bool needs_install;
 } bs_proposal;
 
-/* Each adds one filter. */
+/* Adds to the proposal an existing filter, with the source that matched it. */
 bool bs_propose_adoption(bs_proposal *proposal, const bs_unknown_filter *filter,
                          const bs_match *match, const bs_catalog *catalog, bs_error *err);
-/* From the catalog's `table` and `member`. */
+/* Adds to the proposal a new native filter, of the `table` and `member` in the catalog's spec. */
 void bs_propose_native(bs_proposal *proposal, const bs_catalog *catalog, bs_bytes key);
 
 /* Logs what was tried for a filter without a clear match, and what came closest. */

@@ -10,11 +10,12 @@ static const double ERROR_RATES[] = {0.01, 0.03, 0.001, 1e-4, 0.05, 0.1,  0.02, 
 typedef struct {
     bs_size *sizes;
     size_t count;
-    double least, most; /* bits */
+    double least, most; /* the range of sizes that are possible, in bits */
     uint64_t step;      /* a power of ten; or 0, for the powers of two */
 } guesser;
 
-/* Adds the round numbers that give such a size, if each unit of them takes `bits`. */
+/* Adds the first few multiples of the step that give a size in the range. `bits` is how many bits
+ * one unit of the setting takes: 1 for `bits`, and the bits per member for `capacity`. */
 static void add_round(guesser *self, bs_size size, double bits)
 {
     const uint64_t step = self->step;
@@ -43,8 +44,8 @@ static void add_step(guesser *self, uint64_t step)
 
 size_t bs_sizes_guess(uint64_t last, uint64_t set, bs_size sizes[BS_MOST_SIZES])
 {
-    /* Guava rounds a size up to whole words. All the bits of a larger string than `most` would end
-     * this early once in 20,000 times. */
+    /* Guava rounds a size up to whole 64-bit words, which gives `least`. In a filter larger than
+     * `most`, all the set bits would lie this early only once in 20,000 times. */
     guesser self = {.sizes = sizes,
                     .least = (double)last - 64,
                     .most = fmin(((double)last + 2) * exp(10 / (double)set), BS_MAX_STRING_BITS)};

@@ -1,5 +1,6 @@
-/* The sizes that an application may have given a bare string. Redis records none, but the last set
- * bit lies just below the size, and people choose round numbers. Pure. */
+/* Guesses the size of a filter that is a bare string, with no header or config beside it. Redis
+ * records no size for it, but the last set bit lies just below the size, and people choose round
+ * numbers. Nothing here does I/O. */
 #ifndef BS_ADOPT_SIZES_H
 #define BS_ADOPT_SIZES_H
 
@@ -14,7 +15,8 @@ typedef struct {
 
 enum { BS_MOST_SIZES = 48 };
 
-/* For a string with `set` set bits, the last of them at `last`. The roundest come first. */
+/* Fills `sizes` for a string with `set` set bits, the last of them at offset `last`, and returns
+ * how many it wrote. The plain bitmap comes first, and then the roundest sizes. */
 size_t bs_sizes_guess(uint64_t last, uint64_t set, bs_size sizes[BS_MOST_SIZES]);
 
 #endif

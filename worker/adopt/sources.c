@@ -19,7 +19,8 @@ void bs_write_url_variable(bs_buffer *out, const char *first, size_t number)
     bs_buffer_printf(out, number == 0 ? "%s" : "%s_%zu", first, number + 1);
 }
 
-/* Whether it has numbered shards, and all of them that have any rows are parts. */
+/* Whether a pattern can stand for the column's table: it has numbered shards, and every shard that
+ * has rows is a part of the match. */
 static bool is_of_pattern(const bs_match *match, const bs_catalog *catalog, const bs_column *column)
 {
     bool has_shards = false;
@@ -41,36 +42,37 @@ typedef struct {
     const char *variable;
 } writer;
 
-/* Whether one entry serves both columns. */
+/* Whether one item of `sources` covers both columns. */
 static bool share_an_entry(const writer *self, const bs_column *one, const bs_column *other)
 {
     return one == other
-           || (one->reader == other->reader && bs_columns_are_shards(one, other)
+           || (one->database == other->database && bs_columns_are_shards(one, other)
                && is_of_pattern(self->match, self->catalog, one));
 }
 
 static bool write_where(const writer *self, const bs_column *column, bs_buffer *out, bs_error *err)
 {
     const bs_match *match = self->match;
-    bs_buffer kept = {0};
+    bs_buffer not_deleted = {0};
     double rows = 0;
     bool ok = true;
 
     for (const bs_part *part = match->parts; ok && part < match->parts + match->count; part++)
         if (share_an_entry(self, column, part->column))
-            ok = bs_column_find_deleted(part->column, &kept, &rows, err);
+            ok = bs_column_find_deleted(part->column, &not_deleted, &rows, err);
     if (rows > 0) {
         bs_yaml_write_comment(out,
                               "%s rows are marked as deleted. If the application treats them as "
                               "gone, this line drops them from the filter:",
                               bs_label_count((uint64_t)rows).text);
-        bs_yaml_write_comment(out, "where: %s", bs_buffer_text(&kept));
+        bs_yaml_write_comment(out, "where: %s", bs_buffer_text(&not_deleted));
     }
-    bs_buffer_free(&kept);
+    bs_buffer_free(&not_deleted);
     return ok;
 }
 
-/* As the settings of a filter. */
+/* Writes one source, indented as the settings of a filter. The caller may turn it into an item of
+ * `sources`. */
 static bool write_entry(const writer *self, bs_part part, bs_buffer *out, bs_error *err)
 {
     const bs_match *match = self->match;
@@ -83,9 +85,9 @@ static bool write_entry(const writer *self, bs_part part, bs_buffer *out, bs_err
             part.case_is_unknown &= each->case_is_unknown;
         }
     }
-    if (self->catalog->databases > 1) {
+    if (self->catalog->database_count > 1) {
         bs_buffer_printf(out, "    postgres: ${");
-        bs_write_url_variable(out, self->variable, column->reader->number);
+        bs_write_url_variable(out, self->variable, column->database->number);
         bs_buffer_printf(out, "}\n");
     }
     bs_yaml_write_text(out, "table",

@@ -7,22 +7,24 @@ typedef struct {
     bs_examiner examiner;
     bs_match *match;
     const bs_part *shard;   /* a part that is another shard of this column; or NULL */
-    bs_member_list members; /* sampled, and then only those that no part has */
+    bs_member_list members; /* a sample; later only those of it that no part has */
+    /* The hashes of the sample, and those of them that some part has too. */
     bs_member_list hashes, known;
     size_t sampled, thinned;
     bool overlap_is_unknown;
 } candidate;
 
-/* A shard is known by its name, and may have too few rows to rule luck out. */
+/* Whether the filter holds the sample. A shard may have too few rows to rule out luck, but its name
+ * is evidence too, so the test is weaker for it. */
 static bool is_held(const candidate *self, size_t found, size_t sampled)
 {
-    const double chance = self->match->reading.chance;
+    const double chance = self->match->guess.chance;
 
     return self->shard ? found > 0 && bs_is_a_match(found, sampled, chance)
                        : bs_sample_is_held(found, sampled, chance);
 }
 
-static bool screen(candidate *self, bs_column *column, bool *passed, bs_error *err)
+static bool try_small_sample(candidate *self, bs_column *column, bool *passed, bs_error *err)
 {
     size_t found;
 
@@ -47,8 +49,9 @@ static bool is_new(void *owner)
     return true;
 }
 
-/* The reads would grow as the square of the shards. So the first shard stands for the rest, unless
- * it overlaps this one, or this one has their name in another database. */
+/* Whether to search this part for the candidate's members. Comparing every shard with every other
+ * would take too many queries, so the first shard stands for the rest. The others are searched only
+ * if an overlap has been found, or if they have the candidate's table name in another database. */
 static bool may_overlap(const candidate *self, const bs_part *part)
 {
     const bs_column *own = self->examiner.part.column;
@@ -79,12 +82,13 @@ static bool sample_new_members(candidate *self, bs_error *err)
     return true;
 }
 
-/* The column has so many `values`, of which this `share` is new. */
+/* Whether the candidate explains members that the match does not yet. It has `values` distinct
+ * values, and `share` of them are in no part. */
 static bool accounts_for_more(const candidate *self, double values, double share)
 {
     const bs_evidence *all = &self->match->evidence;
 
-    /* A part is too large to search, so only the filter's count can tell. */
+    /* A part was too large to search, so only the filter's count of members can tell. */
     if (self->overlap_is_unknown)
         return self->shard
                || (bs_evidence_unexplained(all) > 0 && all->values + values < 1.05 * all->members);
@@ -99,10 +103,12 @@ static void join(const candidate *self, double values, size_t found)
 
     all->sampled += self->members.count;
     all->found += found;
-    all->odd_misses += own->evidence.odd_misses;
+    all->odd_rows_absent += own->evidence.odd_rows_absent;
     all->values += values;
-    /* Only one shard has the highest id. And a queue's deletes would explain anything. */
-    all->other_range &= !self->shard || own->evidence.other_range;
+    /* Only one shard has the highest id, so it is enough that one of them ends where the filter
+     * does. Deleted rows count only for shards, since those of a table such as a queue would
+     * explain any number of members. */
+    all->ids_end_elsewhere &= !self->shard || own->evidence.ids_end_elsewhere;
     all->deleted += self->shard ? (double)own->part.column->deleted : 0;
     self->match->parts[self->match->count++] = own->part;
 }
@@ -114,16 +120,16 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
     size_t found;
     double values;
 
-    if (!screen(self, column, &passed, err))
+    if (!try_small_sample(self, column, &passed, err))
         return false;
     if (!passed)
         return true;
-    if (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_ends(own, err))
+    if (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(own, err))
         return false;
-    if (own->evidence.other_range && !self->shard)
+    if (own->evidence.ids_end_elsewhere && !self->shard)
         return true;
     if (!bs_examiner_choose_spelling(own, err) || !sample_new_members(self, err)
-        || !bs_examiner_await(own, &self->members, &found, err))
+        || !bs_examiner_look_up_with_retries(own, &self->members, &found, err))
         return false;
     if (!is_held(self, found, self->members.count))
         return true;
@@ -152,19 +158,19 @@ static const bs_part *find_shard(const bs_match *match, const bs_column *column)
     return NULL;
 }
 
-bool bs_match_widen(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err)
+bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err)
 {
     bool ok = true;
 
     for (size_t i = 0; ok && i < catalog->count; i++) {
         bs_column *column = &catalog->columns[i];
-        candidate self = {{filter, match->reading, .part.column = column},
+        candidate self = {{filter, match->guess, .part.column = column},
                           match,
                           .shard = find_shard(match, column)};
 
-        /* Ids that end elsewhere are no account of the filter, unless another shard's end with it.
-         */
-        if (bs_match_has(match, column) || (match->evidence.other_range && !self.shard))
+        /* A match whose ids end elsewhere than the filter's is wrong, unless another shard has the
+         * largest ids. So only its shards are considered. */
+        if (bs_match_has(match, column) || (match->evidence.ids_end_elsewhere && !self.shard))
             continue;
         ok = bs_wait_tick(catalog->waiter, NULL, err) && consider(&self, column, err);
         bs_member_list_free(&self.members);

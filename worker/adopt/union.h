@@ -1,25 +1,28 @@
 /* Finds the other columns that an application adds from, once one is known.
  *
- * A column joins if the filter holds those of its members that no part has yet. A copy of a part
- * has none such, or no more than the rows that the part has lost. */
+ * A column joins the match if the filter holds those of its members that are in none of the match's
+ * columns yet. That rules out a copy of such a column: it has no members of its own, or only the
+ * rows that were since deleted from the original. */
 #ifndef BS_ADOPT_UNION_H
 #define BS_ADOPT_UNION_H
 
 #include "adopt/catalog.h"
 #include "adopt/examiner.h"
 
-/* One account of a filter: a column, and any others that the application also adds from. */
+/* A match is one explanation of where a filter's members come from: a column, and any others that
+ * the application also adds from. */
 typedef struct {
     bs_part *parts;
     size_t count;
-    bs_reading reading;
-    bs_evidence evidence; /* of them all, as if they were one column */
+    bs_layout_guess guess;
+    bs_evidence evidence; /* for all the parts together, as if they were one column */
 } bs_match;
 
 /* Whether the column is one of the match's parts. */
 bool bs_match_has(const bs_match *match, const bs_column *column);
 
-/* The match must have room for every column of the catalog. */
-bool bs_match_widen(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err);
+/* Adds to the match every column of the catalog that should join it. `match->parts` must have room
+ * for all the columns. */
+bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err);
 
 #endif

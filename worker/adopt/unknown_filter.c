@@ -81,7 +81,8 @@ static double fill_of(const bs_unknown_filter *self, const bs_layout *layout)
     return fmin((double)self->set, (double)layout->shape.bits - 0.5) / (double)layout->shape.bits;
 }
 
-/* With too few hashes a layout finds every member, and a rebuild in it would lose them all. */
+/* A layout that is right except for having too few hashes still finds every member, but a rebuild
+ * in it would lose them all. It shows in that the members have the bit of one more hash set too. */
 static bool has_too_few_hashes(const bs_unknown_filter *self, bs_layout layout,
                                const bs_hash *hashes, size_t count, size_t found)
 {
@@ -108,23 +109,23 @@ static bool look_up(void *owner, const bs_layout *layout, const bs_bytes *member
     return true;
 }
 
-static void measure(const bs_unknown_filter *self, bs_reading *reading)
+static void measure(const bs_unknown_filter *self, bs_layout_guess *guess)
 {
-    const bs_layout *layout = &reading->finding.layout;
+    const bs_layout *layout = &guess->finding.layout;
     const bs_windows all = {.layout = layout};
 
-    reading->chance = self->chance;
-    reading->members = self->stats.members;
+    guess->chance = self->chance;
+    guess->members = self->stats.members;
     if (self->copy && !layout->format->exact) {
-        reading->chance = pow(fill_of(self, layout), layout->shape.hashes);
-        reading->members = bs_windows_members(&all, self->set, layout->shape.bits);
+        guess->chance = pow(fill_of(self, layout), layout->shape.hashes);
+        guess->members = bs_windows_members(&all, self->set, layout->shape.bits);
     }
     /* A few thousand probes can miss a low rate altogether. */
-    reading->chance = fmax(reading->chance, self->copy ? 1e-9 : 1e-3);
+    guess->chance = fmax(guess->chance, self->copy ? 1e-9 : 1e-3);
 }
 
 bool bs_unknown_filter_search(bs_unknown_filter *unknown, bs_member_list *members, bs_type type,
-                              bs_reading *best, bs_error *err)
+                              bs_layout_guess *best, bs_error *err)
 {
     const bs_live *live = unknown->is_bare ? &(bs_live){0} : &unknown->stats.live;
     bs_spec spec = unknown->spec;

@@ -104,7 +104,8 @@ void bs_yaml_write_number(bs_buffer *out, const char *setting, double value)
 {
     char text[32];
 
-    /* A size follows from the last bit of an error rate. */
+    /* The last bit of an error rate can change a filter's size, so the number must read back
+     * exactly. */
     (void)snprintf(text, sizeof text, "%.15g", value);
     bs_buffer_printf(out, strtod(text, NULL) == value ? "    %s: %.15g\n" : "    %s: %.17g\n",
                      setting, value);

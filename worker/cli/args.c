@@ -124,14 +124,15 @@ static bool reject_flag(const parser *self, const char *name, bs_error *err)
     else
         bs_error_set(err, BS_ERR_CONFIG, "see bloomswap --help", "unknown flag %s", name);
 
-    /* Without the dashes, which would make every flag look like every other. */
+    /* Names are compared without their dashes, which would make every flag look like every
+     * other. */
     const char *nearest = bs_suggest(name + strspn(name, "-"), names);
     if (nearest)
         bs_error_remedy(err, "did you mean \"--%s\"?", nearest);
     return false;
 }
 
-/* BS_FLAG_COUNT if there is none. */
+/* Returns BS_FLAG_COUNT if no flag has this name. */
 static bs_flag find_flag(const char *name)
 {
     bs_flag flag = 0;
@@ -248,7 +249,8 @@ bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
     args->keys.items = args->rebuild.items + argc;
     args->databases.items = args->keys.items + argc;
 
-    /* Goes on past the first error, which a later --json still has to shape. */
+    /* Parsing goes on past the first error, because a later --json decides how that error is
+     * printed. */
     for (self.at = 1; self.at < argc; self.at++)
         ok = take_word(&self, ok ? err : &later) && ok;
     if (!ok || bs_args_has(args, BS_FLAG_HELP) || bs_args_has(args, BS_FLAG_VERSION))

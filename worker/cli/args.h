@@ -51,13 +51,15 @@ typedef struct bs_command bs_command;
 /* Texts are borrowed from argv. */
 typedef struct {
     const bs_command *command;
-    bool command_named; /* false if it is only the default */
+    bool command_named; /* false if no command was given, so that it is the default */
     bs_flag_set flags;
-    const char *values[BS_FLAG_COUNT]; /* of the flags that are not repeatable; NULL if not given */
+    /* The value of each flag that is not repeatable, or NULL if it was not given. */
+    const char *values[BS_FLAG_COUNT];
+    /* The values of the repeatable flags --rebuild, --key and --postgres. */
     bs_words rebuild, keys, databases;
     bs_guard_set allow;
     bs_words operands;
-    size_t stdin_at; /* the operand "-" that stands for standard input, or SIZE_MAX */
+    size_t stdin_at; /* the index of the operand "-" for standard input, or SIZE_MAX */
 } bs_args;
 
 struct bs_command {
@@ -65,13 +67,13 @@ struct bs_command {
     const char *operands; /* as help shows them; NULL if it takes none */
     const char *summary;
     const char *details; /* whole lines, for the command's own help */
-    bs_flag_set flags;   /* beside the global ones */
+    bs_flag_set flags; /* the flags that it takes besides the global ones */
     size_t min_operands, max_operands;
-    bool takes_members;  /* so its arguments stay out of error messages */
-    bool takes_any_name; /* and not only those of the config's filters */
+    bool takes_members; /* its operands are members, which no error message may quote */
+    bool takes_any_name; /* it accepts names that no filter of the config has */
 
-    /* One of the three is set, and logs its own errors. The second is called for each filter that
-     * the arguments name, or else for all. */
+    /* A command sets one of these three, which logs its own errors. `run_filter` is called for each
+     * filter that the arguments name, or for every filter if they name none. */
     bs_exit (*run)(const bs_args *args, const bs_config *config);
     bs_exit (*run_filter)(const bs_args *args, const bs_spec *spec);
     bs_exit (*run_without_config)(const bs_args *args);

@@ -15,12 +15,12 @@ enum { READ_SIZE = 64 * 1024 };
 
 struct bs_members {
     const bs_args *args;
-    size_t operand; /* the next to give */
+    size_t operand; /* the index of the next operand to return */
 
     int input;
     bool input_ended;
     bs_buffer text;    /* what was read */
-    size_t line_start; /* the text before this has been given */
+    size_t line_start; /* the text before this offset has been returned */
     size_t searched;   /* no newline lies between line_start and this */
     uint64_t lines;    /* taken so far */
     bool warned;
@@ -28,7 +28,7 @@ struct bs_members {
     bs_batch batch;
     bs_buffer decoded; /* with --hex, the batch's members end to end */
     uint64_t number;   /* of members given so far */
-    bs_error problem;  /* waits here while the members before it are answered */
+    bs_error problem; /* an error that is held back until the members before it are returned */
 };
 
 bs_members *bs_members_new(const bs_args *args, int input, bs_error *err)
@@ -52,7 +52,7 @@ void bs_members_free(bs_members *members)
     free(members);
 }
 
-/* Moves the text, so no batch may point into it. */
+/* Reads more of the input. This moves the text, so no batch may point into it. */
 static bool read_more(bs_members *members, bs_error *err)
 {
     bs_buffer *text = &members->text;
@@ -102,7 +102,8 @@ static bool take_line(bs_members *members, bs_bytes *line)
     return newline || line->size > 0;
 }
 
-/* A list in UTF-16 or Latin-1, or with other line ends, would be one of other members. */
+/* Refuses a line that suggests UTF-16, Latin-1 or other line ends. Its bytes would not be those of
+ * the member that was meant. */
 static bool check_line(const bs_members *members, bs_bytes line, bs_error *err)
 {
     for (size_t at = 0, size; at < line.size; at += size) {
@@ -121,7 +122,8 @@ static bool check_line(const bs_members *members, bs_bytes line, bs_error *err)
     return true;
 }
 
-/* A member may be so, but more often the list was saved carelessly. */
+/* Warns once of a line that is empty or has white space at an end. A member may really be so, but
+ * more often the list was saved carelessly. */
 static void warn_of_blanks(bs_members *members, bs_bytes line)
 {
     if (members->warned
@@ -192,7 +194,7 @@ static bool decode(bs_members *members, bs_error *err)
         batch->members[i].size = decoded->size - start;
     }
 
-    /* Only now has the buffer stopped moving. */
+    /* The pointers are set last, because the buffer moves as it grows. */
     const uint8_t *data = bs_buffer_bytes(decoded).data;
     for (size_t i = 0; i < batch->count; data += batch->members[i++].size)
         batch->members[i].data = data;

@@ -21,8 +21,9 @@ bs_members *bs_members_new(const bs_args *args, int input, bs_error *err);
 /* Accepts NULL. */
 void bs_members_free(bs_members *members);
 
-/* Waits for input only when it has no whole line to give. The batch lasts until the next call.
- * Returns NULL at a bad member, once those before it have been given. */
+/* Returns the next batch, which is valid until the next call. It waits for input only if it has no
+ * whole line to return. At a bad member it first returns those before it, and then NULL with the
+ * error. */
 const bs_batch *bs_members_next(bs_members *members, bs_error *err);
 
 #endif

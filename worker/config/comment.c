@@ -39,8 +39,8 @@ bool bs_comment_view(bs_loader *loader, bs_bytes text, bs_bytes *view)
     return out != NULL;
 }
 
-/* #> and #>> hardly start a remark. #- may start a ruler or a list's item, but not before a quote.
- */
+/* A real comment rarely starts with #> or #>>. One may start with #-, as a ruler or a list item
+ * does, but then no quote follows. */
 static bool is_operator(const char *comment)
 {
     if (comment[1] == '>')
@@ -61,7 +61,8 @@ size_t bs_comment_cuts_sql(const char *after, size_t line)
     return 0;
 }
 
-/* A remark may well hold an email address, a variable or a whole other URL. */
+/* A real comment may hold an email address, a variable or another URL, and must not be mistaken for
+ * the rest of this one. */
 bool bs_comment_cuts_url(const char *scalar, const char *after)
 {
     const char *comment = after + strspn(after, " \t]}");

@@ -5,14 +5,15 @@
 
 #include "config/loader.h"
 
-/* The file with one byte for each character, which is what libyaml's marks count. Every line break
- * becomes \n, and other characters beyond ASCII become ?. It lives in the loader's memory. */
+/* Makes a view of the file with one byte for each character, since libyaml gives positions in
+ * characters. Every line break becomes \n, and any other character beyond ASCII becomes ?. The view
+ * lives in the loader's memory. */
 bool bs_comment_view(bs_loader *loader, bs_bytes text, bs_bytes *view);
 
-/* In these two, `after` is the view from the end of a scalar. */
+/* In the next two functions, `after` points into the view, at the end of a scalar. */
 
-/* If the scalar were SQL, the line of a comment that is really more of it; otherwise 0. `line` is
- * where the scalar ends. */
+/* PostgreSQL's JSON operators #>, #>> and #- look like comments to YAML. If a comment after the
+ * scalar starts with one, returns its line, and otherwise 0. `line` is where the scalar ends. */
 size_t bs_comment_cuts_sql(const char *after, size_t line);
 /* Whether the scalar is the start of a URL, and the comment has the rest of its password. */
 bool bs_comment_cuts_url(const char *scalar, const char *after);

@@ -12,11 +12,12 @@ typedef struct {
     size_t count;
     uint32_t concurrency; /* the most rebuilds that run at once */
     const char *listen;   /* the daemon's HOST:PORT for metrics, or NULL */
-    const char *unset;    /* the variables that it was read without, as a list; or NULL */
+    const char *unset; /* the names of the variables that were not set, with commas; or NULL */
     bs_config_memory *memory;
 } bs_config;
 
-/* What a variable that is not set does. A config that was read without one is only for showing. */
+/* What happens if the file uses an environment variable that is not set. With BS_UNSET_IS_LISTED
+ * the config may be incomplete, and must not be used to reach a server. */
 typedef enum { BS_UNSET_FAILS, BS_UNSET_IS_LISTED } bs_unset_rule;
 
 /* A NULL path means $BLOOMSWAP_CONFIG, else ./bloomswap.yaml, else /etc/bloomswap/bloomswap.yaml.
@@ -37,7 +38,7 @@ typedef struct {
 } bs_words;
 
 bool bs_words_have(const bs_words *words, const char *word);
-/* The same, except that no names at all stand for every filter. */
+/* Whether the filter is among `names`. An empty list selects every filter. */
 bool bs_words_select(const bs_words *names, const bs_spec *spec);
 
 /* Fails for an unknown name, suggesting the nearest. */

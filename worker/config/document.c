@@ -24,8 +24,9 @@ static bool parse_version(const bs_value *value, void *field)
                               "write version: 1, or upgrade bloomswap");
 }
 
-/* For sections that are read once everything they inherit is known. */
-static bool keep_node(bs_loader *loader, const bs_yaml_node *node, void *field)
+/* Only stores the section's node. The section is read later, once everything that it inherits is
+ * known. */
+static bool defer_node(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     (void)loader;
     *(const bs_yaml_node **)field = node;
@@ -40,8 +41,8 @@ static const bs_setting top_settings[] = {
     {"postgres", SHARED(source.postgres), .parse = bs_parse_postgres, .flags = BS_SETTING_EMPTY},
     {"replica", SHARED(source.replica), .parse = bs_parse_postgres, .flags = BS_SETTING_OFF},
     {"redis", SHARED(redis), .read = bs_read_redis},
-    {"defaults", FIELD(defaults.node), .read = keep_node, .flags = BS_SETTING_NULL},
-    {"filters", FIELD(filters), .read = keep_node, .flags = BS_SETTING_NULL},
+    {"defaults", FIELD(defaults.node), .read = defer_node, .flags = BS_SETTING_NULL},
+    {"filters", FIELD(filters), .read = defer_node, .flags = BS_SETTING_NULL},
     {"concurrency", FIELD(config.concurrency), .parse = bs_parse_count, .least = 1,
      .most = BS_CONFIG_MAX_FILTERS},
     {"listen", FIELD(config.listen), .parse = bs_parse_listen, .flags = BS_SETTING_OFF},
@@ -79,12 +80,12 @@ static bool read_top(bs_loader *loader, const bs_yaml_node *root, document *doc)
 
 static bool read_defaults(bs_loader *loader, bs_defaults *defaults)
 {
-    loader->unread = 0;
+    loader->skipped_values = 0;
     if (defaults->node && !bs_draft_read(loader, defaults->node, &defaults->draft)) {
         bs_error_prefix(loader->err, "defaults");
         return false;
     }
-    defaults->unread = loader->unread;
+    defaults->skipped_values = loader->skipped_values;
     return true;
 }
 

@@ -13,7 +13,8 @@ static bool is_sized_in_members(const bs_format *format)
     return !format->exact && !format->sized_in_bits;
 }
 
-/* 0 if the setting is not written, which puts the error on the filter's name. */
+/* The line of a setting, in the filter or in `defaults`. It is 0 if the setting is in neither,
+ * which puts the error on the filter's name. */
 static size_t line_of(const filter *f, const char *setting)
 {
     const bs_yaml_entry *entry = bs_yaml_find(f->own, setting);
@@ -27,7 +28,7 @@ bool bs_draft_read(bs_loader *loader, const bs_yaml_node *mapping, bs_draft *dra
 {
     bs_source_spec *source = &draft->spec.source;
 
-    /* An inherited replica is a copy of some other database. */
+    /* An inherited replica belongs to the inherited `postgres`, and not to this one. */
     if (bs_yaml_find(mapping, "postgres"))
         source->replica = NULL;
     if (bs_yaml_find(mapping, "query"))
@@ -97,7 +98,7 @@ static bool check_source(const filter *f, const bs_source_spec *source)
     return true;
 }
 
-/* It takes from its filter what it does not set. */
+/* Reads one item of `sources`, which inherits from its filter whatever it does not set. */
 static bool read_source(const filter *f, const bs_yaml_node *node, bs_source_spec *source)
 {
     static const char NAMES[] = "postgres, replica, table, member, where, query";
@@ -114,17 +115,17 @@ static bool read_source(const filter *f, const bs_yaml_node *node, bs_source_spe
     *source = draft.spec.source;
     if (bs_yaml_find(node, "where") && source->where && strcasecmp(source->where, "none") == 0)
         source->where = NULL;
-    return f->loader->unread > 0 || check_source(f, source);
+    return f->loader->skipped_values > 0 || check_source(f, source);
 }
 
-/* Without `sources`, the filter's own settings are the list of one. */
+/* Without `sources`, the filter's own settings describe its only source. */
 static bool read_sources(filter *f)
 {
     const bs_yaml_node *list = f->draft.sources;
     size_t count = 0;
 
     if (!list)
-        return f->loader->unread > 0 || check_source(f, &f->draft.spec.source);
+        return f->loader->skipped_values > 0 || check_source(f, &f->draft.spec.source);
 
     bs_source_spec *sources = bs_loader_alloc(f->loader, list->count, sizeof *sources);
     if (!sources)
@@ -141,8 +142,9 @@ static bool read_sources(filter *f)
     return true;
 }
 
-/* On the filter itself such a setting suggests a forgotten `format`, and a filter in the wrong
- * format is useless to its readers. In `defaults` it is simply meant for other filters. */
+/* Handles the settings that the filter's format does not have. On the filter itself, one is an
+ * error: it suggests a forgotten `format`, and a filter in the wrong format is useless to its
+ * readers. In `defaults` it is meant for other filters, and is dropped. */
 static bool drop_other_formats_settings(filter *f)
 {
     const bs_format *format = f->draft.spec.format;
@@ -151,7 +153,7 @@ const struct {
     const char *name;
     bool applies;
     const char *formats;
-} particular[] = {
+} format_settings[] = {
     {"codec", format->has_codec, "redisson"},
     {"type", format->typed, "redisson or guava"},
     {"strategy", format->has_funnel, "guava"},
@@ -164,18 +166,18 @@ const struct {
     {"headroom", is_sized_in_members(format), "one that is sized by it, such as native"},
 };
 
-    for (size_t i = 0; i < BS_COUNT(particular); i++) {
-        const char *name = particular[i].name;
+    for (size_t i = 0; i < BS_COUNT(format_settings); i++) {
+        const char *name = format_settings[i].name;
         const bs_yaml_entry *own = bs_yaml_find(f->own, name);
         const bs_setting *setting = bs_table_find(bs_filter_settings, name);
 
-        if (particular[i].applies)
+        if (format_settings[i].applies)
             continue;
         if (own) {
             (void)bs_reject(f->loader, own->line, "", "%s does not apply to format %s", name,
                             format->name);
             bs_error_remedy(f->loader->err, "remove it, or set format to %s",
-                            particular[i].formats);
+                            format_settings[i].formats);
             return false;
         }
         memset((char *)&f->draft + setting->offset, 0, setting->size);
@@ -293,9 +295,9 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yam
     if (!check_name(loader, entry))
         return false;
 
-    loader->unread = defaults->unread;
+    loader->skipped_values = defaults->skipped_values;
     if (!bs_draft_read(loader, f.own, &f.draft) || !read_sources(&f)
-        || (loader->unread == 0 && !check_together(&f))) {
+        || (loader->skipped_values == 0 && !check_together(&f))) {
         bs_loader_error_at(loader, entry->line);
         bs_error_prefix(loader->err, "filter %s", entry->key);
         return false;
@@ -308,13 +310,14 @@ bool bs_filter_read(bs_loader *loader, const bs_defaults *defaults, const bs_yam
     spec->source.captured = spec->capture.kind->adds || spec->capture.kind->rows;
     spec->source.one_table = serves_one_table(spec->capture.kind);
     spec->source.one_type = spec->format->typed && spec->encoding.type == BS_TYPE_UNSET;
-    /* `capture: none` is the user's word that the set stands still. */
+    /* With `capture: none` the user promises that the set does not change, so there is nothing to
+     * recheck. */
     if (!spec->source.captured)
         spec->recheck_ms = 0;
     spec->capture.filter = spec->name;
     spec->capture.removals = spec->follow_ms > 0;
     spec->capture.stall_ms = spec->lease_ms;
-    /* Settling may go on past `timeout`, for this much more. */
+    /* Settling may go on past `timeout`, so the capture must last longer than that. */
     spec->capture.longest_ms =
         2 * spec->timeout_ms + spec->capture.grace_ms + spec->capture.max_wait_ms;
     return true;

@@ -8,10 +8,10 @@
 typedef struct {
     bs_draft draft;
     const bs_yaml_node *node; /* the `defaults` section, or NULL */
-    size_t unread;            /* as the loader counts them */
+    size_t skipped_values; /* the loader's `skipped_values` after it read this section */
 } bs_defaults;
 
-/* Lays a mapping of filter settings over a draft. */
+/* Reads a mapping of filter settings into a draft. They replace what the draft has inherited. */
 bool bs_draft_read(bs_loader *loader, const bs_yaml_node *mapping, bs_draft *draft);
 
 /* Reads one entry of `filters`. */

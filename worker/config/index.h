@@ -1,4 +1,5 @@
-/* A map from texts to pointers, so that no file can make a lookup slow. It borrows both. */
+/* A map from names to pointers, both of which it borrows. It is a balanced tree, so no choice of
+ * names in a config can make it slow. */
 #ifndef BS_CONFIG_INDEX_H
 #define BS_CONFIG_INDEX_H
 

@@ -9,21 +9,21 @@ static const char shard_infix[] = ":shard:";
 
 typedef struct {
     bs_loader *loader;
-    bs_index owners; /* from a place to its bs_spec */
-} claims;
+    bs_index owners; /* from a qualified key to the bs_spec that uses it */
+} key_owners;
 
-/* A key together with one address of its server, and its database. */
-static const char *place_of(bs_loader *loader, const char *server, bs_bytes key)
+/* Joins a key with one address of its server and its database, as a text that is unique to them. */
+static const char *qualified_key(bs_loader *loader, const char *server, bs_bytes key)
 {
     bs_buffer text = {0};
-    const char *place = NULL;
+    const char *qualified = NULL;
 
     bs_buffer_printf(&text, "%s\n", server);
     bs_text_hex(&text, key);
     if (bs_buffer_ok(&text, loader->err))
-        place = bs_loader_copy(loader, text.data, text.size);
+        qualified = bs_loader_copy(loader, text.data, text.size);
     bs_buffer_free(&text);
-    return place;
+    return qualified;
 }
 
 static size_t key_line(const bs_yaml_entry *filter)
@@ -34,20 +34,20 @@ static size_t key_line(const bs_yaml_entry *filter)
     return key && key->line > filter->line ? key->line : filter->line;
 }
 
-static bool claim_key(claims *c, const bs_yaml_entry *filter, const bs_spec *spec,
+static bool claim_key(key_owners *c, const bs_yaml_entry *filter, const bs_spec *spec,
                       const char *server)
 {
-    const char *place = place_of(c->loader, server, spec->key);
+    const char *qualified = qualified_key(c->loader, server, spec->key);
 
-    if (!place)
+    if (!qualified)
         return false;
 
-    const bs_spec *owner = bs_index_get(&c->owners, place);
+    const bs_spec *owner = bs_index_get(&c->owners, qualified);
     if (owner && owner != spec)
         return bs_reject(c->loader, key_line(filter), "give each filter a key of its own",
                          "filters %s and %s both use the Redis key \"%s\"", owner->name, spec->name,
                          bs_key_label_of(spec->key).text);
-    return bs_index_put(&c->owners, place, spec, c->loader->err);
+    return bs_index_put(&c->owners, qualified, spec, c->loader->err);
 }
 
 /* The size of KEY in "KEY:shard:N", or 0 for a key of any other form. */
@@ -66,7 +66,7 @@ static size_t shard_base_size(bs_bytes key)
 
 /* The live filter decides how many shards there are, whatever `shards` says, so all are reserved.
  */
-static bool check_not_a_shard(claims *c, const bs_yaml_entry *filter, const bs_spec *spec,
+static bool check_not_a_shard(key_owners *c, const bs_yaml_entry *filter, const bs_spec *spec,
                               const char *server)
 {
     size_t size = shard_base_size(spec->key);
@@ -74,11 +74,11 @@ static bool check_not_a_shard(claims *c, const bs_yaml_entry *filter, const bs_s
     if (size == 0)
         return true;
 
-    const char *place = place_of(c->loader, server, (bs_bytes){spec->key.data, size});
-    if (!place)
+    const char *qualified = qualified_key(c->loader, server, (bs_bytes){spec->key.data, size});
+    if (!qualified)
         return false;
 
-    const bs_spec *owner = bs_index_get(&c->owners, place);
+    const bs_spec *owner = bs_index_get(&c->owners, qualified);
     if (owner && bs_storage_of(owner->format)->sharded)
         return bs_reject(c->loader, key_line(filter), "choose a key that does not end in :shard:N",
                          "filter %s: the Redis key \"%s\" is where filter %s keeps a shard",
@@ -86,16 +86,18 @@ static bool check_not_a_shard(claims *c, const bs_yaml_entry *filter, const bs_s
     return true;
 }
 
-typedef bool check_fn(claims *c, const bs_yaml_entry *filter, const bs_spec *spec,
+typedef bool check_fn(key_owners *c, const bs_yaml_entry *filter, const bs_spec *spec,
                       const char *server);
 
-/* Two lists that share a node name one cluster. */
-static bool at_each_address(check_fn *check, claims *c, const bs_yaml_entry *filter,
+/* Runs the check for each address of the filter's Redis, since two lists of URLs that share one
+ * node name the same cluster. */
+static bool at_each_address(check_fn *check, key_owners *c, const bs_yaml_entry *filter,
                             const bs_spec *spec)
 {
     bs_buffer lines = {0};
 
-    /* Only its spelling is known of a URL whose variable is not set. */
+    /* If a variable in the URL is not set, the URL cannot be parsed, and is compared as it is
+     * written. */
     if (c->loader->unset_uses > 0 && spec->redis.url && strstr(spec->redis.url, "${"))
         bs_buffer_printf(&lines, "%s", spec->redis.url);
     else
@@ -110,7 +112,7 @@ static bool at_each_address(check_fn *check, claims *c, const bs_yaml_entry *fil
 
 bool bs_key_conflicts_check(bs_loader *loader, const bs_yaml_node *filters, const bs_spec *specs)
 {
-    claims c = {.loader = loader};
+    key_owners c = {.loader = loader};
     const bs_spec *spec = specs;
     bool ok = true;
 

@@ -23,15 +23,19 @@ typedef struct {
     bs_error *err;
     size_t error_line; /* from 1; 0 until one is known */
 
-    /* Under BS_UNSET_IS_LISTED, a variable that is not set stays in its value as it is written. */
+    /* Under BS_UNSET_IS_LISTED, a variable that is not set is left in its value as ${NAME}. */
     bs_unset_rule rule;
-    bs_index unset;        /* their names */
-    bs_buffer unset_names; /* the same, as a list */
+    bs_index unset; /* the names of such variables */
+    bs_buffer unset_names; /* the same names, with commas between them */
+    /* How often such a variable has been met. */
     size_t unset_uses;
-    size_t unread; /* values that then made no sense, and were passed over */
+    /* Values that could not be parsed because of such a variable. The checks that involve several
+     * settings are then skipped. */
+    size_t skipped_values;
 } bs_loader;
 
-/* Zeroed, and freed with the config. On failure these return NULL and fill the error. */
+/* These allocate zeroed memory that is freed with the config. On failure they return NULL and fill
+ * the error. */
 void *bs_loader_alloc(bs_loader *loader, size_t count, size_t size);
 char *bs_loader_copy(bs_loader *loader, const char *text, size_t size);
 /* Accepts NULL. */
@@ -58,7 +62,8 @@ bs_excerpt bs_excerpt_of(const char *text);
 
 /* Whether the text is a URL of PostgreSQL or Redis, or a connection string with a password. */
 bool bs_is_address(bs_bytes text);
-/* For a name, a path or SQL, which logs show whole: refuses a URL that may hold a password. */
+/* Refuses a text that is a URL which may hold a password. Call it for anything that logs show in
+ * full, such as a name, a path or SQL. */
 bool bs_loader_check_public(bs_loader *loader, size_t line, const char *text);
 
 #endif

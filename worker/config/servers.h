@@ -4,11 +4,11 @@
 
 #include "config/table.h"
 
-/* const char *: a libpq URI or conninfo. */
+/* Parses a libpq URI or conninfo into a const char *. */
 bool bs_parse_postgres(const bs_value *value, void *field);
-/* bs_redis_config, replaced as a whole: a URL, a list of them, or a mapping. */
+/* Reads a URL, a list of URLs or a mapping into a bs_redis_config, and replaces all that it had. */
 bool bs_read_redis(bs_loader *loader, const bs_yaml_node *node, void *field);
-/* const char *: HOST:PORT, [IPV6]:PORT or :PORT. */
+/* Parses HOST:PORT, [IPV6]:PORT or :PORT into a const char *. */
 bool bs_parse_listen(const bs_value *value, void *field);
 
 #endif

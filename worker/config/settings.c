@@ -21,7 +21,9 @@ _Static_assert(sizeof(bs_codec) == sizeof(unsigned), "bs_parse_choice writes an 
 static const char *const SCAN_METHODS[] = {
     [BS_SCAN_AUTO] = "auto", [BS_SCAN_PAGES] = "pages", [BS_SCAN_SEQUENTIAL] = "sequential", NULL};
 
-/* A -- is surely no comment only inside quotes, and while no other kind of quoting has come. */
+/* Whether the SQL may have a -- comment. A -- inside single quotes is not one. But after a
+ * backslash, a slash, a dollar or a double quote this function cannot follow the quoting, and then
+ * any -- counts. */
 static bool may_have_line_comment(const char *sql)
 {
     bool quoted = false;
@@ -42,7 +44,8 @@ static bool parse_sql(const bs_value *value, void *field)
 
     if (!bs_loader_check_public(value->loader, 0, sql))
         return false;
-    /* What remained could well be valid, and select the wrong members. */
+    /* If YAML took part of the SQL for a comment, the rest could still be valid, and select the
+     * wrong members. */
     if (value->node->sql_cut_at)
         return bs_comment_reject_sql(value->loader, value->node->sql_cut_at);
     if (value->node->folded && may_have_line_comment(value->written))
@@ -104,7 +107,8 @@ static bool parse_format(const bs_value *value, void *field)
     return true;
 }
 
-/* Tried in UTC, so that a mistake is reported on its own line even if every filter overrides it. */
+/* The schedule is parsed here once in UTC, so that a mistake is reported on its own line even if
+ * every filter overrides it. */
 static bool parse_schedule(const bs_value *value, void *field)
 {
     bs_schedule trial;
@@ -166,7 +170,8 @@ static bool read_capture(bs_loader *loader, const bs_yaml_node *node, void *fiel
     return true;
 }
 
-/* A fence takes several round trips, so a very short pause would only make every swap fail. */
+/* Accepts 0, which turns the fence off, or a duration in the row's range. A fence takes several
+ * round trips, so a very short pause would only make every swap fail. */
 static bool parse_pause(const bs_value *value, void *field)
 {
     int64_t *ms = field;
@@ -203,7 +208,7 @@ static bool read_allow(bs_loader *loader, const bs_yaml_node *node, void *field)
     return true;
 }
 
-static bool keep_list(bs_loader *loader, const bs_yaml_node *node, void *field)
+static bool defer_list(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     *(const bs_yaml_node **)field = node;
     return (node->kind == BS_YAML_LIST && node->count > 0)
@@ -226,7 +231,7 @@ const bs_setting bs_filter_settings[] = {
     {"member", SPEC(source.member), .parse = parse_sql, .flags = BS_SETTING_LONG},
     {"where", SPEC(source.where), .parse = parse_sql, .flags = BS_SETTING_LONG | BS_SETTING_NULL},
     {"query", SPEC(source.query), .parse = parse_sql, .flags = BS_SETTING_LONG},
-    {"sources", BS_FIELD(bs_draft, sources), .read = keep_list, .flags = BS_SETTING_NULL},
+    {"sources", BS_FIELD(bs_draft, sources), .read = defer_list, .flags = BS_SETTING_NULL},
 
     {"key", SPEC(key), .parse = parse_key, .flags = BS_SETTING_VERBATIM | BS_SETTING_BINARY},
     {"format", SPEC(format), .parse = parse_format},

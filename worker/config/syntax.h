@@ -1,4 +1,5 @@
-/* Syntax errors, and characters that only look like ASCII. The file's text is never quoted. */
+/* Explains YAML syntax errors, and refuses characters that only look like ASCII. No error quotes
+ * the file, which may hold passwords. */
 #ifndef BS_CONFIG_SYNTAX_H
 #define BS_CONFIG_SYNTAX_H
 

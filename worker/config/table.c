@@ -95,7 +95,7 @@ bool bs_setting_read(bs_loader *loader, const bs_setting *setting, const bs_yaml
     if (setting->parse(&value, field))
         return true;
     if (value.unset) {
-        loader->unread++;
+        loader->skipped_values++;
         loader->error_line = 0;
     }
     return value.unset;
@@ -115,7 +115,8 @@ static bool reject_unknown(bs_loader *loader, const bs_setting *table, const bs_
     for (size_t i = 0; i < BS_MAX_KNOWN_WORDS && table[i].name; i++)
         names[i] = table[i].name;
 
-    /* It may be the tail of a password, as in {password: ab,cd}. */
+    /* The key may be the tail of a password, as in {password: ab,cd}, so the error does not quote
+     * it. */
     if (entry->value->kind == BS_YAML_NULL
         && (entry->after_comma || !bs_suggest(entry->key, names)))
         return bs_reject(loader, entry->line,

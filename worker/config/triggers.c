@@ -1,4 +1,5 @@
-/* A limit that only the commands which install triggers, or check them, have to keep to. */
+/* Checks the limit on triggers for one table. Only `install` and `check` apply it, so it is not
+ * part of loading a config. */
 #include "capture/trigger/sql.h"
 #include "config/config.h"
 

@@ -1,4 +1,5 @@
-/* The kinds of scalar that a row of a table can name as its `parse`. */
+/* The functions that a row of a settings table can have as its `parse`. Each comment gives the type
+ * of the field that the function fills. */
 #ifndef BS_CONFIG_VALUE_H
 #define BS_CONFIG_VALUE_H
 
@@ -6,14 +7,14 @@
 
 enum { BS_DAY_MS = 86400000 };
 
-/* const char *. */
+/* const char *: any text but a URL that may hold a password. */
 bool bs_parse_text(const bs_value *value, void *field);
 /* bool: true, yes or on, and their opposites. */
 bool bs_parse_flag(const bs_value *value, void *field);
 /* An enum: the index in the row's words, whatever the case. A word of "" cannot be chosen. */
 bool bs_parse_choice(const bs_value *value, void *field);
 
-/* These hold the value to the row's `least` and `most`. */
+/* The rest refuse a value outside the row's `least` and `most`. */
 
 /* uint32_t or uint64_t: 55_000_000 or 5.5e7. */
 bool bs_parse_count(const bs_value *value, void *field);

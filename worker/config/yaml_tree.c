@@ -45,7 +45,8 @@ static bool advance(builder *b)
     yaml_event_delete(&b->event);
     if (yaml_parser_parse(&b->parser, &b->event))
         return true;
-    /* The comment took a closing bracket with it, or stranded the value's next line. */
+    /* The syntax error came from SQL that YAML took for a comment: that hid a closing bracket, or
+     * cut off the value's next line. */
     if (sql_cut_at && b->parser.error == YAML_PARSER_ERROR)
         return bs_comment_reject_sql(b->loader, sql_cut_at);
     bs_syntax_explain(b->loader, &b->parser, b->text);

@@ -12,11 +12,13 @@ typedef enum {
     BS_EXIT_BUSY = 4,
 } bs_exit;
 
-/* The first of usage, failed, refused and busy that either is. */
+/* Returns the worse of two statuses. From the worst down, they are usage, failed, refused, busy and
+ * ok. */
 bs_exit bs_exit_worst(bs_exit a, bs_exit b);
 
 bs_exit bs_exit_of_error(const bs_error *err);
-/* `asked_for`: the command line demanded this rebuild, so leaving it to another worker counts. */
+/* `asked_for` is true if the command line demanded this rebuild. Only then is it an error that
+ * another worker has the filter. */
 bs_exit bs_exit_of_report(const bs_report *report, bool asked_for);
 
 #endif

@@ -25,7 +25,7 @@ static atomic_bool result_lost;
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static bs_buffer footer;
 static size_t footer_lines_drawn;
-static size_t lines_dropped[STDERR_FILENO + 1]; /* since the stream last took one */
+static size_t lines_dropped[STDERR_FILENO + 1]; /* for each stream, since it last accepted a line */
 
 /* If a standard stream is closed, the next socket takes its number and our lines go to a server.
  * /dev/null, opened the wrong way round, holds the number and still fails when used. */
@@ -78,7 +78,7 @@ void bs_output_open(bs_output_style chosen)
     style.footer = style.footer && terminal_is_ours();
     (void)signal(SIGPIPE, SIG_IGN);
     log_what_libraries_print();
-    /* Or jansson would seed itself on whichever threads first make an object. */
+    /* Otherwise jansson would seed itself later, on whichever threads first make an object. */
     json_object_seed(0);
 }
 
@@ -122,7 +122,8 @@ static void draw_footer(const bs_buffer *lines)
     bs_buffer_free(&escapes);
 }
 
-/* A pipe with room at all has room for a line. */
+/* Whether to drop a line because nobody reads the stream. It waits a second before the first drop,
+ * and not at all before later ones. A pipe with any room has room for a line. */
 static bool must_drop(int fd)
 {
     struct pollfd stream = {.fd = fd, .events = POLLOUT};

@@ -9,32 +9,34 @@
 #include "runtime/context.h"
 
 typedef struct {
-    bs_level level;  /* the least that is logged */
+    bs_level level; /* the lowest level that is logged */
     bool json;       /* log lines are JSON objects */
     bool timestamps; /* plain lines start with the time; JSON log lines always have it */
-    bool may_drop;   /* lines that nobody reads are dropped, so that they hold up no work */
-    bool footer;     /* a terminal may show progress */
+    bool may_drop; /* drop lines while a pipe is full, so that it holds up no work */
+    bool footer; /* draw progress bars if stderr is a terminal */
 } bs_output_style;
 
 /* Call once, before opening a file or starting a thread. */
 void bs_output_open(bs_output_style chosen);
 
-/* Each writes to stdout, and frees its argument. The first failure is logged, and all are
- * remembered. */
+/* The next three functions write to stdout, and free the buffer or the object. The first write that
+ * fails is logged, and makes bs_output_failed true. */
 bool bs_output_write(bs_buffer *text);
-/* One line, as bs_output_append_json makes it. A NULL object counts as a failure. */
+/* Writes one line, as bs_output_append_json makes it. A NULL object counts as a failure. */
 void bs_output_json(json_t *object);
-/* "filter: text" as one printable line, unless only warnings are wanted. */
+/* Writes "filter: text" as one printable line, unless --quiet was given. */
 void bs_output_result(const char *filter, bs_buffer *text);
-/* Appends a result as a line that ends with `time` and `level`, and frees it. Unless it has a
- * level of its own, that is "error" if it has an `error` or is not `ok`, and else "info". */
+/* Appends the object as one line of JSON, with `time` and `level` added, and frees it. Unless the
+ * object has a level already, the level is "error" if it has an `error` or a false `ok`, and
+ * otherwise "info". */
 void bs_output_append_json(bs_buffer *out, json_t *object);
-/* Whether any result was lost. */
+/* Whether any write to stdout has failed. */
 bool bs_output_failed(void);
 
 /* Whether progress is wanted, and stderr is a terminal that can show it. */
 bool bs_output_has_footer(void);
-/* Replaces the whole lines that stay below all other output. Each is cut at the terminal's edge. */
+/* Replaces the footer: the lines that are drawn below all other output. Each must end with a
+ * newline, and is cut at the terminal's edge. */
 void bs_output_footer(const bs_buffer *lines);
 
 /* `filter` is NULL for a message about no filter in particular. */

@@ -29,7 +29,7 @@ static void describe(const bs_progress *bar, bs_buffer *out)
     bs_label (*amount)(uint64_t) = phase->unit ? bs_label_count : bs_label_bytes;
     const char *gap = phase->unit ? " " : "", *unit = phase->unit ? phase->unit : "";
     const double seconds = (double)(bar->now_ms - bar->began_ms) / 1000;
-    /* Past its estimate, nobody knows how much is left. */
+    /* Once the work has passed its estimated total, nobody knows how much is left. */
     const bool bounded = phase->total > 0 && phase->done <= phase->total;
 
     bs_text_printable(out, bar->name);

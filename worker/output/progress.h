@@ -4,7 +4,8 @@
 
 #include "runtime/context.h"
 
-/* Set `name`, the filter's, which is borrowed, and zero the rest. Each belongs to one thread. */
+/* The caller sets `name` to the filter's name, which is borrowed, and starts the rest as 0. Each
+ * bar belongs to one thread. */
 typedef struct bs_progress {
     const char *name;
     bs_phase phase; /* its name is NULL while the bar is not shown */

@@ -7,8 +7,8 @@
 #include "base/bytes.h"
 #include "runtime/label.h"
 
-/* Appends text that can neither end the line nor steer a terminal: control characters and bytes
- * that are not UTF-8 become \n, \t or \xNN. */
+/* Appends the text so that it can neither end the line nor control a terminal. Control characters,
+ * and bytes that are not UTF-8, become \n, \t or \xNN. */
 void bs_text_printable(bs_buffer *out, const char *text);
 /* The same for any bytes. */
 void bs_text_printable_bytes(bs_buffer *out, bs_bytes text);

@@ -86,7 +86,8 @@ static int by_most_first(const void *one, const void *other)
     return (a < b) - (a > b);
 }
 
-/* Of all the followers, and of the costliest rebuilds that can run at once. */
+/* Adds up the most of a resource that the config needs at one time: the shares of all the
+ * followers, and the costliest rebuilds that can run at once. */
 static uint64_t add_up(const bs_config *config, const bs_claim *claims, bs_resource resource,
                        uint64_t *scratch)
 {

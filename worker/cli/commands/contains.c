@@ -9,11 +9,12 @@ typedef struct {
     const bs_spec *spec;
     bs_lookup lookup; /* its session is opened for the first batch */
     bloomswap_answer answers[BS_BATCH_SIZE];
-    bs_error last_error; /* of the batch before; empty if that one went well */
+    bs_error last_error; /* the error of the previous batch; empty if that one went well */
     bs_exit status;
 } lookup_state;
 
-/* A failure costs only this batch its answers: a co-process outlives an outage. */
+/* A failure makes only this batch's answers unavailable. The next batch tries again, so a program
+ * that keeps this command running outlives an outage. */
 static void look_up(lookup_state *self, const bs_batch *batch)
 {
     bs_error err = {0};

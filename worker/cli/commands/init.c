@@ -28,12 +28,12 @@ static bool set_variable(const char *variable, const char *url, bs_flag flag, bs
         bs_error_no_memory(err);
         return false;
     }
-    /* It lies in argv, which any user can read with ps. */
+    /* The URL lies in argv, which any user can read with ps, so it is overwritten. */
     memset((char *)url, 'x', strlen(url));
     return true;
 }
 
-/* The spare is for when the usual one names another server. */
+/* Returns the `usual` variable, unless that is already set to another URL. */
 static const char *choose_variable(const char *url, const char *usual, const char *spare)
 {
     const char *inherited = getenv(usual);
@@ -64,7 +64,8 @@ static bool set_variables(const bs_args *args, bs_proposal *proposal, bs_buffer 
     return ok && set_variable(redis, redis_url, BS_FLAG_REDIS, exports, err);
 }
 
-/* The URLs are read as the printed config will read them, and the defaults come with that. */
+/* Parses a small config with the same first lines as the printed one. So the URLs are read exactly
+ * as they will be later, and the defaults come with them. */
 static bs_config *read_servers(const bs_args *args, bs_proposal *proposal, bs_buffer *head,
                                bs_buffer *exports, bs_error *err)
 {

@@ -93,7 +93,8 @@ static bool is_first_on_its_database(const bs_config *config, const bs_spec *spe
     return first == spec;
 }
 
-/* For a filter that has left the config, in each of the databases that the config still names. */
+/* Uninstalls the trigger of a filter that is no longer in the config. It is looked for in each
+ * database that the config still names. */
 static bs_exit uninstall_leftover(const bs_args *args, const bs_config *config, const char *name)
 {
     bs_exit status = BS_EXIT_OK;

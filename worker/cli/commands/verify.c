@@ -60,7 +60,7 @@ static void print_plain(const char *name, const bs_verdict *verdict)
 static void print_members(const bs_suspects *absent, bool hex)
 {
     const bs_bytes *members = bs_suspects_members(absent);
-    const bool to_terminal = isatty(STDOUT_FILENO); /* which a member could steer */
+    const bool to_terminal = isatty(STDOUT_FILENO); /* where control characters must be escaped */
     bs_buffer lines = {0};
 
     for (size_t i = 0; i < bs_suspects_count(absent); i++) {
@@ -78,7 +78,7 @@ static void print_members(const bs_suspects *absent, bool hex)
 /* Leaves `err` empty if the filter is sound. */
 static void judge(const bs_spec *spec, const bs_verdict *verdict, bs_error *err)
 {
-    /* So few false positives tell too little of a rate. */
+    /* With fewer false positives than this, the measured rate is too uncertain to judge. */
     enum { LEAST_FALSE_POSITIVES = 50 };
     const size_t absent = bs_suspects_count(verdict->absent);
 

@@ -5,7 +5,7 @@
 
 enum {
     METRICS = 26,
-    KNOWN_WITHOUT_REDIS = 3, /* the first so many */
+    KNOWN_WITHOUT_REDIS = 3, /* this many metrics at the start need no answer from Redis */
 };
 
 typedef struct {
