@@ -19,6 +19,7 @@ typedef struct {
 
 /* Lists the columns. Call bs_catalog_close whatever this returns. */
 bool bs_catalog_open(bs_catalog *catalog, bs_error *err);
+/* Fills every column's sample, with one query for each table. */
 bool bs_catalog_sample(bs_catalog *catalog, bs_error *err);
 void bs_catalog_close(bs_catalog *catalog);
 

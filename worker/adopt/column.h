@@ -1,7 +1,7 @@
 /* A column that could be the source of a filter, and the small queries that `init` runs on it. Each
- * query is a short, read-only transaction, after which we sleep for as long as it took. A query
- * that PostgreSQL refuses, or that takes too long, is logged and returns no rows. It does not make
- * these functions fail. */
+ * read of a table is a short, read-only transaction, after which we sleep for as long as it took.
+ * If PostgreSQL refuses such a read, or it takes too long, that is logged and the function succeeds
+ * with no rows. */
 #ifndef BS_ADOPT_COLUMN_H
 #define BS_ADOPT_COLUMN_H
 

@@ -1,8 +1,8 @@
 /* Judges how sure one can be that a column is the source of a filter. Nothing here does I/O.
  *
- * It shows little that the filter holds a column's members. It also holds those of any column that
- * copies some of them, and a rebuild from that column would lose the rest. So the column must also
- * account for the filter's members. */
+ * It is not enough that the filter holds a column's members. The filter also holds those of any
+ * column that copies some of them, and a rebuild from that column would lose the rest. So the
+ * column must also account for the filter's members. */
 #ifndef BS_ADOPT_EVIDENCE_H
 #define BS_ADOPT_EVIDENCE_H
 

@@ -12,8 +12,7 @@
 
 typedef struct {
     /* The caller sets this group of fields. */
-    /* NULL if there is no budget, so that everything is admitted. */
-    bs_claim *claim;
+    bs_claim *claim; /* with NULL there is no budget, and everything is admitted */
     const bs_session *session;
     /* True if a follower is to run after the rebuild. It is cleared if the budget has no room for
      * another follower. */

@@ -38,8 +38,9 @@ typedef struct {
     bs_job_result result;
     int64_t wait_ms;
     bs_exit status;        /* of the last report */
-    /* Its thread now follows the filter, and no longer counts as a worker. */
+    /* True while the job's thread follows the filter, and so does not count as a worker. */
     atomic_bool following;
+    bool only_recheck; /* the last poll found a recheck due, and no rebuild */
     bool is_urgent; /* the filter may lack members until this work is done */
     /* If the rebuild is still in its present phase at this time, it is only waiting for the
      * application's transactions. It is 0 in a phase that does not wait for them. */
@@ -50,7 +51,6 @@ typedef struct {
     /* Only job.c uses the rest. */
     bs_polling polling;
     bs_last_shape last_shape;
-    bool only_recheck; /* the last poll found a recheck due, and no rebuild */
     bs_transcript transcript;
     bool told_of_no_room;
     const char *phase; /* the last one logged, or NULL */

@@ -14,7 +14,7 @@ typedef struct bs_keepalive {
      * wait fails. */
     bool (*run)(void *owner, bs_error *err);
     void *owner;
-    /* The connection that `run` uses. It is not called during a wait on that connection. */
+    /* The connection that `run` uses. A wait on that same connection does not call `run`. */
     const void *connection;
     bool running; /* true during `run`, so that its own waits do not call it again */
     struct bs_keepalive *next;
