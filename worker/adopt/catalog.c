@@ -144,9 +144,10 @@ bool bs_catalog_open(bs_catalog *catalog, bs_error *err)
         bs_database *database = &catalog->databases[catalog->database_count];
 
         *database = (bs_database){.spec = {each->postgres, .query = "SELECT 1", .captured = true},
-                              .waiter = catalog->waiter,
-                              .number = catalog->database_count++};
-        database->source = bs_source_open(&database->spec, BS_SOURCE_NO_REPLICA, database->waiter, err);
+                                  .waiter = catalog->waiter,
+                                  .number = catalog->database_count++};
+        database->source =
+            bs_source_open(&database->spec, BS_SOURCE_NO_REPLICA, database->waiter, err);
         if (!database->source || !list_database(catalog, database, err))
             return false;
     }

@@ -33,7 +33,7 @@ typedef struct {
     const bs_column *column;
     bs_member_list **lists; /* one for each column of the result */
     size_t count;
-    size_t most; /* the most distinct values to put in each list */
+    size_t most;  /* the most distinct values to put in each list */
     bool in_step; /* skip a row whose first value is empty, to keep the lists in step */
     bool failed;
 } result_lists;
@@ -128,7 +128,8 @@ bool bs_column_sample(const bs_column *column, bs_spelling spelling, size_t rows
                       bs_member_list *members, bs_member_list *hashes, bs_error *err)
 {
     bs_member_list *lists[] = {members, hashes};
-    result_lists read = {.column = column, .lists = lists, .count = 2, .most = rows, .in_step = true};
+    result_lists read = {
+        .column = column, .lists = lists, .count = 2, .most = rows, .in_step = true};
     bs_buffer values = {0};
 
     append_value(column, spelling, &values);
@@ -234,7 +235,8 @@ bool bs_column_find_captures(const bs_column *column, bool *may_install, bs_buff
     return bs_buffer_ok(growing, err);
 }
 
-bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, double *rows, bs_error *err)
+bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, double *rows,
+                            bs_error *err)
 {
     bs_pg *pg = bs_source_primary(column->database->source);
     bs_member_list count = {0};

@@ -30,8 +30,8 @@ typedef struct {
     char *table_name, *name; /* both unquoted; `name` is the column's, or the user's --member */
     char *sql[BS_SPELLINGS]; /* the SQL for each spelling; NULL if the type has no such spelling */
     bs_member_type type;
-    bool is_in_table; /* false for a view, which has no pages to sample */
-    uint64_t rows, deleted; /* the table's live and deleted rows, by its statistics */
+    bool is_in_table;                  /* false for a view, which has no pages to sample */
+    uint64_t rows, deleted;            /* the table's live and deleted rows, by its statistics */
     bs_member_list sample[BS_TRIMMED]; /* a few distinct members, as they are and in lower case */
 } bs_column;
 
@@ -70,6 +70,7 @@ bool bs_column_find_captures(const bs_column *column, bool *may_install, bs_buff
                              bs_error *err);
 /* If the table has a column that marks rows as deleted, adds the number of such rows to `rows`, and
  * sets `not_deleted` to the SQL condition that leaves them out. */
-bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, double *rows, bs_error *err);
+bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, double *rows,
+                            bs_error *err);
 
 #endif

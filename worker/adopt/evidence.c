@@ -84,7 +84,8 @@ bool bs_evidence_beats(const bs_evidence *one, const bs_evidence *other)
     const bool has_more = bs_evidence_held(one) - bs_evidence_held(other) > SLACK * one->members;
 
     /* An old backup holds more of a filter than its table does, so more is not always better. */
-    if (has_more && (rival == BS_UNCLEAR || (rival == BS_LIKELY && name_score(one) >= name_score(other))))
+    if (has_more
+        && (rival == BS_UNCLEAR || (rival == BS_LIKELY && name_score(one) >= name_score(other))))
         return true;
     return name_score(one) > name_score(other) && bs_evidence_confidence(one) >= rival
            && explained(one) >= explained(other) - SLACK / 5 * one->members;

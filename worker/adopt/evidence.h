@@ -14,10 +14,10 @@ typedef struct {
     size_t sampled, found;
     /* How many of the rows with capitals, accents or white space at an end the filter lacks. */
     size_t odd_rows_absent;
-    double chance; /* the filter's false-positive rate */
+    double chance;  /* the filter's false-positive rate */
     double members; /* the estimated number of members in the filter */
-    double values; /* the estimated number of distinct values in the column */
-    double deleted;        /* rows that its table has lost, as far as PostgreSQL remembers */
+    double values;  /* the estimated number of distinct values in the column */
+    double deleted; /* rows that its table has lost, as far as PostgreSQL remembers */
     /* The column holds integers, and its largest ones are not the filter's largest. */
     bool ids_end_elsewhere;
     /* The filter's key contains the name of the table, or of the column. */

@@ -19,8 +19,8 @@ bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_
     return bs_count_found(self->filter->session, layout, fit, count, found, err);
 }
 
-bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *members, size_t *found,
-                       bs_error *err)
+bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *members,
+                                      size_t *found, bs_error *err)
 {
     for (int retries = 0; bs_examiner_look_up(self, members, found, err); retries++) {
         if (*found == members->count || *found + FEW_ABSENT < members->count || retries == RETRIES)

@@ -29,8 +29,8 @@ bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_
                          bs_error *err);
 /* The same, but if only a few are absent it tries again for up to a second, since their adds may be
  * on their way. */
-bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *members, size_t *found,
-                       bs_error *err);
+bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *members,
+                                      size_t *found, bs_error *err);
 
 /* Finds the spelling in which the filter holds the most rows. Sets the part's spelling, and
  * `odd_rows_absent` in the evidence. */

@@ -212,8 +212,8 @@ static bool write_capture(bs_proposal *proposal, const bs_unknown_filter *filter
 
 /* Writes `allow: memory` if it is needed. A managed service may hide its maxmemory, and the guard
  * then refuses all but a small filter. */
-static bool write_allow_memory(bs_buffer *out, const bs_unknown_filter *filter, uint64_t monitor_bytes,
-                            bs_error *err)
+static bool write_allow_memory(bs_buffer *out, const bs_unknown_filter *filter,
+                               uint64_t monitor_bytes, bs_error *err)
 {
     bs_nodes nodes;
     bs_error why;

@@ -158,7 +158,8 @@ static const bs_part *find_shard(const bs_match *match, const bs_column *column)
     return NULL;
 }
 
-bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err)
+bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog,
+                          bs_error *err)
 {
     bool ok = true;
 

@@ -23,6 +23,7 @@ bool bs_match_has(const bs_match *match, const bs_column *column);
 
 /* Adds to the match every column of the catalog that should join it. `match->parts` must have room
  * for all the columns. */
-bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog, bs_error *err);
+bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog,
+                          bs_error *err);
 
 #endif

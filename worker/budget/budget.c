@@ -16,7 +16,7 @@ typedef struct {
      * take. */
     uint64_t limit, whole;
     uint64_t held, follower_share; /* the sums over all claims */
-    size_t repairs; /* how many of those claims are repairs */
+    size_t repairs;                /* how many of those claims are repairs */
 } allowance;
 
 struct bs_server_budget {
@@ -243,7 +243,8 @@ uint64_t bs_claim_most_bytes(const bs_claim *claim)
     const allowance *memory = &claim->budget->memory;
 
     pthread_mutex_lock(&claim->budget->lock);
-    const uint64_t most = minus(memory->whole, memory->follower_share - claim->follower_share.of[BS_BYTES]);
+    const uint64_t most =
+        minus(memory->whole, memory->follower_share - claim->follower_share.of[BS_BYTES]);
     pthread_mutex_unlock(&claim->budget->lock);
     return most;
 }

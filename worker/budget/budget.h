@@ -31,7 +31,7 @@ typedef struct {
      * refused waits until all of this fits. */
     bs_cost need;
     bs_cost follower_need; /* what its follower last asked for */
-    bool repairs; /* the owner sets this if the filter may lack members */
+    bool repairs;          /* the owner sets this if the filter may lack members */
     /* The owner sets this if the only reason to rebuild is to start a follower. */
     bool needs_follower;
     /* `held` is all that the claim holds now. `follower_share` is the part of it that the filter's

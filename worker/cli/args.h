@@ -67,9 +67,9 @@ struct bs_command {
     const char *operands; /* as help shows them; NULL if it takes none */
     const char *summary;
     const char *details; /* whole lines, for the command's own help */
-    bs_flag_set flags; /* the flags that it takes besides the global ones */
+    bs_flag_set flags;   /* the flags that it takes besides the global ones */
     size_t min_operands, max_operands;
-    bool takes_members; /* its operands are members, which no error message may quote */
+    bool takes_members;  /* its operands are members, which no error message may quote */
     bool takes_any_name; /* it accepts names that no filter of the config has */
 
     /* A command sets one of these three, which logs its own errors. `run_filter` is called for each

@@ -28,7 +28,7 @@ struct bs_members {
     bs_batch batch;
     bs_buffer decoded; /* with --hex, the batch's members end to end */
     uint64_t number;   /* of members given so far */
-    bs_error problem; /* an error that is held back until the members before it are returned */
+    bs_error problem;  /* an error that is held back until the members before it are returned */
 };
 
 bs_members *bs_members_new(const bs_args *args, int input, bs_error *err)

@@ -12,7 +12,7 @@ typedef struct {
     size_t count;
     uint32_t concurrency; /* the most rebuilds that run at once */
     const char *listen;   /* the daemon's HOST:PORT for metrics, or NULL */
-    const char *unset; /* the names of the variables that were not set, with commas; or NULL */
+    const char *unset;    /* the names of the variables that were not set, with commas; or NULL */
     bs_config_memory *memory;
 } bs_config;
 

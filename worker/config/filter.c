@@ -148,23 +148,24 @@ static bool read_sources(filter *f)
 static bool drop_other_formats_settings(filter *f)
 {
     const bs_format *format = f->draft.spec.format;
-/* The settings that only some formats have. */
-const struct {
-    const char *name;
-    bool applies;
-    const char *formats;
-} format_settings[] = {
-    {"codec", format->has_codec, "redisson"},
-    {"type", format->typed, "redisson or guava"},
-    {"strategy", format->has_funnel, "guava"},
-    {"funnel", format->has_funnel, "guava"},
-    {"monitor", format != &bs_format_native, "a foreign one: native has capture: journal, which misses no add"},
-    {"shards", bs_storage_of(format)->sharded, "native"},
-    {"bits", format->sized_in_bits, "gozero"},
-    {"capacity", is_sized_in_members(format), "one that is sized by it, such as native"},
-    {"error_rate", is_sized_in_members(format), "one that is sized by it, such as native"},
-    {"headroom", is_sized_in_members(format), "one that is sized by it, such as native"},
-};
+    /* The settings that only some formats have. */
+    const struct {
+        const char *name;
+        bool applies;
+        const char *formats;
+    } format_settings[] = {
+        {"codec", format->has_codec, "redisson"},
+        {"type", format->typed, "redisson or guava"},
+        {"strategy", format->has_funnel, "guava"},
+        {"funnel", format->has_funnel, "guava"},
+        {"monitor", format != &bs_format_native,
+         "a foreign one: native has capture: journal, which misses no add"},
+        {"shards", bs_storage_of(format)->sharded, "native"},
+        {"bits", format->sized_in_bits, "gozero"},
+        {"capacity", is_sized_in_members(format), "one that is sized by it, such as native"},
+        {"error_rate", is_sized_in_members(format), "one that is sized by it, such as native"},
+        {"headroom", is_sized_in_members(format), "one that is sized by it, such as native"},
+    };
 
     for (size_t i = 0; i < BS_COUNT(format_settings); i++) {
         const char *name = format_settings[i].name;

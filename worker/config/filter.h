@@ -8,7 +8,7 @@
 typedef struct {
     bs_draft draft;
     const bs_yaml_node *node; /* the `defaults` section, or NULL */
-    size_t skipped_values; /* the loader's `skipped_values` after it read this section */
+    size_t skipped_values;    /* the loader's `skipped_values` after it read this section */
 } bs_defaults;
 
 /* Reads a mapping of filter settings into a draft. They replace what the draft has inherited. */

@@ -25,7 +25,7 @@ typedef struct {
 
     /* Under BS_UNSET_IS_LISTED, a variable that is not set is left in its value as ${NAME}. */
     bs_unset_rule rule;
-    bs_index unset; /* the names of such variables */
+    bs_index unset;        /* the names of such variables */
     bs_buffer unset_names; /* the same names, with commas between them */
     /* How often such a variable has been met. */
     size_t unset_uses;

@@ -6,8 +6,8 @@
 
 enum {
     BS_SETTING_AUTO = 1 << 0,     /* "auto" zeroes the field */
-    BS_SETTING_OFF = 1 << 1, /* "none", "off", "false" and null zero the field */
-    BS_SETTING_NULL = 1 << 2, /* null zeroes the field */
+    BS_SETTING_OFF = 1 << 1,      /* "none", "off", "false" and null zero the field */
+    BS_SETTING_NULL = 1 << 2,     /* null zeroes the field */
     BS_SETTING_EMPTY = 1 << 3,    /* may be "" */
     BS_SETTING_VERBATIM = 1 << 4, /* white space at the ends is kept */
     BS_SETTING_LONG = 1 << 5,     /* may exceed BS_CONFIG_MAX_VALUE_KIB */
@@ -35,7 +35,7 @@ struct bs_setting {
     bool (*read)(bs_loader *loader, const bs_yaml_node *node, void *field);
 
     unsigned flags;
-    double least, most; /* the range of a number, or of a duration in milliseconds */
+    double least, most;       /* the range of a number, or of a duration in milliseconds */
     const char *const *words; /* for bs_parse_choice: the choices, ending with NULL */
 };
 

@@ -125,7 +125,8 @@ void bs_jobs_poll(bs_job *const *jobs, size_t count, const atomic_bool *stop)
 {
     bs_error err;
 
-    if (!bs_status_read(&(bs_status_request){count, status_query, on_status, (void *)jobs, stop}, &err))
+    if (!bs_status_read(&(bs_status_request){count, status_query, on_status, (void *)jobs, stop},
+                        &err))
         for (size_t i = 0; i < count; i++)
             bs_job_fail(jobs[i], &err);
 }

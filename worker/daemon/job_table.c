@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static bool add_entry(bs_job_table *job_table, const bs_spec *spec, const bs_job_options *options,
-                  bs_budget *budget, bs_error *err)
+                      bs_budget *budget, bs_error *err)
 {
     bs_entry *entry = &job_table->entries[job_table->count++];
 

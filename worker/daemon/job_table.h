@@ -11,8 +11,8 @@
 typedef struct bs_entry {
     bs_job job; /* comes first, so that a pointer to the job is one to its entry */
     struct bs_job_table *job_table;
-    bs_task *task; /* the task that has the job now, or NULL */
-    int64_t poll_ms; /* when to poll the job next, by bs_clock_ms; 0 for never */
+    bs_task *task;        /* the task that has the job now, or NULL */
+    int64_t poll_ms;      /* when to poll the job next, by bs_clock_ms; 0 for never */
     struct bs_line *line; /* the line in which it waits for a worker, or NULL */
     TAILQ_ENTRY(bs_entry) in_line;
     /* Its last rebuild parked and was cancelled, so the next one must not park. */

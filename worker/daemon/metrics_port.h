@@ -13,8 +13,7 @@ typedef struct {
     struct MHD_Daemon *http; /* NULL while `listen` is not set */
     bs_buffer address;
     /* The latest clients, in a ring. A client's place becomes NULL when it closes. */
-    struct MHD_Connection
-        *clients[BS_METRICS_CLIENTS];
+    struct MHD_Connection *clients[BS_METRICS_CLIENTS];
     size_t clients_seen;
 } bs_metrics_port;
 

@@ -23,7 +23,8 @@ int64_t bs_polling_wait_ms(bs_polling *polling, const bs_report *report, int64_t
 
     polling->failures = 0;
     if (report->outcome == BS_OUTCOME_NOT_DUE)
-        return bs_sooner(until_ms(report->next_due_ms, wall_ms), until_ms(report->recheck_ms, wall_ms));
+        return bs_sooner(until_ms(report->next_due_ms, wall_ms),
+                         until_ms(report->recheck_ms, wall_ms));
     if (report->outcome == BS_OUTCOME_BUSY)
         return bs_backoff_ms(0, BS_BUSY_POLL_MS, BS_BUSY_POLL_MS);
     return 0;

@@ -19,7 +19,7 @@ enum {
 /* Starts as {0}. */
 typedef struct {
     unsigned failures; /* in a row */
-    bs_report shown; /* the last report that was logged */
+    bs_report shown;   /* the last report that was logged */
     int64_t shown_ms;
 } bs_polling;
 

@@ -146,7 +146,8 @@ static void collect_ended(bs_scheduler *self)
 }
 
 /* Gives the entry's job to `*task`. If that is NULL, first makes a task for up to `most_jobs`. */
-static void assign(bs_scheduler *self, bs_entry *entry, bs_task **task, bs_task_kind kind, size_t most_jobs)
+static void assign(bs_scheduler *self, bs_entry *entry, bs_task **task, bs_task_kind kind,
+                   size_t most_jobs)
 {
     bs_error err;
 
@@ -340,7 +341,8 @@ static void stop_old_jobs(bs_scheduler *self, const bs_job_table *successor)
     for (bs_job_table *job_table = self->job_table; job_table; job_table = job_table->older) {
         for (bs_entry *entry = job_table->entries; entry < job_table->entries + job_table->count;
              entry++) {
-            bs_entry *new_entry = successor ? bs_job_table_find(successor, entry->job.spec->name) : NULL;
+            bs_entry *new_entry =
+                successor ? bs_job_table_find(successor, entry->job.spec->name) : NULL;
 
             if (entry->ended || entry->job.stop || (new_entry && is_in_flight(entry)))
                 continue;

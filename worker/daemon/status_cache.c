@@ -42,7 +42,8 @@ static void store_status(void *owner, size_t index, const bs_status *status)
 /* Called with the lock held, which it gives up while it talks to Redis. */
 static void read_all(bs_status_cache *cache)
 {
-    const bs_status_request request = {cache->count, query, store_status, cache, &cache->interrupted};
+    const bs_status_request request = {cache->count, query, store_status, cache,
+                                       &cache->interrupted};
     bs_error ignored;
 
     cache->reading = true;

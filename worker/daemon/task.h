@@ -8,14 +8,14 @@
 #include "daemon/job.h"
 
 typedef enum {
-    BS_TASK_POLL, /* polls filters that share a Redis */
-    BS_TASK_WORK, /* rebuilds, rechecks or follows one filter */
+    BS_TASK_POLL,    /* polls filters that share a Redis */
+    BS_TASK_WORK,    /* rebuilds, rechecks or follows one filter */
     BS_TASK_ABANDON, /* cancels parked rebuilds */
 } bs_task_kind;
 
 typedef struct bs_task {
     bs_task_kind kind;
-    bool may_park; /* lets the rebuild of a BS_TASK_WORK park; set before the start */
+    bool may_park;    /* lets the rebuild of a BS_TASK_WORK park; set before the start */
     atomic_bool stop; /* set to cut a BS_TASK_POLL short */
     atomic_bool ended;
     struct bs_task *next; /* in the scheduler's list of tasks */

@@ -7,7 +7,7 @@
 typedef struct {
     bs_layout layout;
     bs_buffer hashed; /* the member after the format's encoding */
-    bs_buffer key; /* the Redis key of the member's shard */
+    bs_buffer key;    /* the Redis key of the member's shard */
     /* There are no bits to show for BF.*, where the server chooses them, or during a resize. */
     uint32_t bit_count;
     struct {

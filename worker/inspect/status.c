@@ -84,7 +84,8 @@ static bool read_all(status_reader *self, filter_index *order, size_t count, bs_
     bool ok = true;
 
     for (size_t i = 0; i < count; i++)
-        order[i] = (filter_index){self->request->query(self->request->owner, i).spec->redis_settings, i};
+        order[i] =
+            (filter_index){self->request->query(self->request->owner, i).spec->redis_settings, i};
     qsort(order, count, sizeof *order, by_server);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         while (end < bs_min(count, first + BATCH) && order[end].server == order[first].server)

@@ -21,7 +21,7 @@ typedef struct {
      * round trip. */
     bs_transcript *transcript;
     const bs_last_shape *last_shape; /* passed on to the filter's bs_store; may be NULL */
-    bool to_follow; /* the caller is a daemon that would follow the filter */
+    bool to_follow;                  /* the caller is a daemon that would follow the filter */
 } bs_status_query;
 
 typedef struct {

@@ -173,7 +173,8 @@ bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, b
 {
     *verdict = (bs_verdict){.absent = bs_suspects_new(err)};
 
-    bs_lookup lookup = {.session = verdict->absent ? bs_session_new(spec, observer, NULL, err) : NULL};
+    bs_lookup lookup = {.session =
+                            verdict->absent ? bs_session_new(spec, observer, NULL, err) : NULL};
     if (!lookup.session)
         return false;
 

@@ -9,11 +9,11 @@
 #include "runtime/context.h"
 
 typedef struct {
-    bs_level level; /* the lowest level that is logged */
+    bs_level level;  /* the lowest level that is logged */
     bool json;       /* log lines are JSON objects */
     bool timestamps; /* plain lines start with the time; JSON log lines always have it */
-    bool may_drop; /* drop lines while a pipe is full, so that it holds up no work */
-    bool footer; /* draw progress bars if stderr is a terminal */
+    bool may_drop;   /* drop lines while a pipe is full, so that it holds up no work */
+    bool footer;     /* draw progress bars if stderr is a terminal */
 } bs_output_style;
 
 /* Call once, before opening a file or starting a thread. */

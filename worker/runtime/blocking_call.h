@@ -10,7 +10,7 @@
 typedef void bs_blocking_call_fn(void *task);
 
 typedef struct {
-    int64_t timeout_ms;                        /* 0 for none */
+    int64_t timeout_ms; /* 0 for none */
     /* Called every BS_TICK_MS, unless it is NULL. If it fails, the wait ends. */
     bool (*check)(void *owner, bs_error *err);
     void *owner;

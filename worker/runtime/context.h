@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     bs_observer observer;
     const atomic_bool *stop; /* the work is to end once this is true; may be NULL */
-    int64_t timeout_ms; /* counted from started_ms; 0 for no timeout */
+    int64_t timeout_ms;      /* counted from started_ms; 0 for no timeout */
     int64_t started_ms;
     /* Work that must not be left half done sets these, to go on for this long after a request to
      * stop, and for this long past the timeout. */

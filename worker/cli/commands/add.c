@@ -19,7 +19,8 @@ static bs_exit add(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
     bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
-    bs_lookup lookup = {.session = members ? bs_session_new(spec, (bs_observer){0}, NULL, &err) : NULL};
+    bs_lookup lookup = {.session =
+                            members ? bs_session_new(spec, (bs_observer){0}, NULL, &err) : NULL};
     bool ok = lookup.session && add_all(&lookup, members, &err);
 
     bs_session_free(lookup.session);
