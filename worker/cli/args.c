@@ -124,14 +124,15 @@ static bool reject_flag(const parser *self, const char *name, bs_error *err)
     else
         bs_error_set(err, BS_ERR_CONFIG, "see bloomswap --help", "unknown flag %s", name);
 
-    /* Without the dashes, which would make every flag look like every other. */
+    /* Names are compared without their dashes, which would make every flag look like every
+     * other. */
     const char *nearest = bs_suggest(name + strspn(name, "-"), names);
     if (nearest)
         bs_error_remedy(err, "did you mean \"--%s\"?", nearest);
     return false;
 }
 
-/* BS_FLAG_COUNT if there is none. */
+/* Returns BS_FLAG_COUNT if no flag has this name. */
 static bs_flag find_flag(const char *name)
 {
     bs_flag flag = 0;
@@ -240,15 +241,16 @@ bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
     bool ok = true;
 
     *args = (bs_args){.command = commands[0], .stdin_at = SIZE_MAX};
-    args->rebuild.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    args->keys.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    args->databases.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    args->operands.items = bs_alloc((size_t)argc, sizeof *argv, err);
-    if (!args->rebuild.items || !args->keys.items || !args->databases.items
-        || !args->operands.items)
+    /* The four lists share one allocation, and each has room for every argument. */
+    args->operands.items = bs_alloc(4 * (size_t)argc, sizeof *argv, err);
+    if (!args->operands.items)
         return false;
+    args->rebuild.items = args->operands.items + argc;
+    args->keys.items = args->rebuild.items + argc;
+    args->databases.items = args->keys.items + argc;
 
-    /* Goes on past the first error, which a later --json still has to shape. */
+    /* Parsing goes on past the first error, because a later --json decides how that error is
+     * printed. */
     for (self.at = 1; self.at < argc; self.at++)
         ok = take_word(&self, ok ? err : &later) && ok;
     if (!ok || bs_args_has(args, BS_FLAG_HELP) || bs_args_has(args, BS_FLAG_VERSION))
@@ -258,9 +260,6 @@ bool bs_args_parse(bs_args *args, const bs_command *const *commands, int argc,
 
 void bs_args_free(bs_args *args)
 {
-    free(args->rebuild.items);
-    free(args->keys.items);
-    free(args->databases.items);
     free(args->operands.items);
     *args = (bs_args){0};
 }

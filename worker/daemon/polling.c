@@ -12,7 +12,7 @@ static int64_t until_ms(int64_t due_ms, int64_t wall_ms)
 
     if (due_ms == 0 || left > BS_POLL_MS)
         return BS_POLL_MS;
-    /* Due by our clock and not yet by Redis's: asking again at once would spin. */
+    /* If the work is due by our clock but not yet by Redis's, polling again at once would spin. */
     return left > 0 ? left : OVERDUE_POLL_MS;
 }
 
@@ -23,8 +23,8 @@ int64_t bs_polling_wait_ms(bs_polling *polling, const bs_report *report, int64_t
 
     polling->failures = 0;
     if (report->outcome == BS_OUTCOME_NOT_DUE)
-        return (int64_t)bs_min((size_t)until_ms(report->next_due_ms, wall_ms),
-                               (size_t)until_ms(report->recheck_ms, wall_ms));
+        return bs_sooner(until_ms(report->next_due_ms, wall_ms),
+                         until_ms(report->recheck_ms, wall_ms));
     if (report->outcome == BS_OUTCOME_BUSY)
         return bs_backoff_ms(0, BS_BUSY_POLL_MS, BS_BUSY_POLL_MS);
     return 0;

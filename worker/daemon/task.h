@@ -1,5 +1,5 @@
-/* A thread that does one thing for some jobs, and then wakes the main thread. The scheduler itself
- * never waits for a server. */
+/* A task is a thread that does one thing for some jobs, and then wakes the main thread. Tasks exist
+ * so that the scheduler itself never waits for a server. */
 #ifndef BS_DAEMON_TASK_H
 #define BS_DAEMON_TASK_H
 
@@ -8,30 +8,30 @@
 #include "daemon/job.h"
 
 typedef enum {
-    BS_TASK_POLL,    /* of filters of one Redis */
-    BS_TASK_WORK,    /* on one filter */
-    BS_TASK_ABANDON, /* for parked rebuilds */
+    BS_TASK_POLL,    /* polls filters that share a Redis */
+    BS_TASK_WORK,    /* rebuilds, rechecks or follows one filter */
+    BS_TASK_ABANDON, /* cancels parked rebuilds */
 } bs_task_kind;
 
 typedef struct bs_task {
     bs_task_kind kind;
-    bool may_park;    /* for work; set before it starts */
-    atomic_bool stop; /* ends a poll */
+    bool may_park;    /* lets the rebuild of a BS_TASK_WORK park; set before the start */
+    atomic_bool stop; /* set to cut a BS_TASK_POLL short */
     atomic_bool ended;
-    bs_job **jobs;
-    size_t count;
-    struct bs_task *next; /* in its owner's list */
+    struct bs_task *next; /* in the scheduler's list of tasks */
 
-    size_t capacity;
-    bool has_thread;
+    bool has_thread; /* only task.c uses this and `thread` */
     pthread_t thread;
+
+    size_t count; /* of jobs */
+    bs_job *jobs[];
 } bs_task;
 
-/* Adds a job to the task, which is made first if it is NULL. */
-bool bs_task_add(bs_task **task, bs_task_kind kind, bs_job *job, bs_error *err);
-/* If it can have no thread, its jobs fail and it ends at once. */
+/* Makes a task with room for `most_jobs`. The caller appends them before it starts the task. */
+bs_task *bs_task_new(bs_task_kind kind, size_t most_jobs, bs_error *err);
+/* If no thread can be started, the task's jobs fail and it ends at once. */
 void bs_task_start(bs_task *task);
-/* Waits for it to end. */
+/* Waits for the task to end, and frees it. */
 void bs_task_free(bs_task *task);
 
 #endif
