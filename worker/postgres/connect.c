@@ -1,4 +1,5 @@
 /* Opening and closing a bs_pg. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -30,11 +31,14 @@ static void open_connection(void *task)
 {
     connect_task *self = task;
     const char *timeout = getenv("PGCONNECT_TIMEOUT");
-    const bs_number_text usual_timeout = bs_number(CONNECT_SECONDS);
+    char usual_timeout[8];
+
+    (void)snprintf(usual_timeout, sizeof usual_timeout, "%d", CONNECT_SECONDS);
+
     /* What comes before dbname is a default that the user's text can override. */
     const char *const settings[][2] = {
         {"fallback_application_name", "bloomswap"},
-        {"connect_timeout", timeout ? timeout : usual_timeout.text},
+        {"connect_timeout", timeout ? timeout : usual_timeout},
         {"keepalives_idle", "10"},
         {"keepalives_interval", "5"},
         {"keepalives_count", "4"},

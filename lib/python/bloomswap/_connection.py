@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from bloomswap._driver import Driver
-from bloomswap._server import Call, Command, Loss, describe
+from bloomswap._driver import Command, Driver
+from bloomswap._server import Call, Loss, describe
 from bloomswap._topology import Cluster, Sentinels, Single
 
 Send: TypeAlias = Callable[[Sequence[Command]], Awaitable[list[Any]]]

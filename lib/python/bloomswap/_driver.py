@@ -6,13 +6,11 @@ awaits them. The blocking client needs no event loop for them, since its driver 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
-
-if TYPE_CHECKING:
-    from bloomswap._server import Call, Command, Server
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 T = TypeVar("T")
 Work: TypeAlias = Coroutine[Any, Any, T]
+Command: TypeAlias = list[str | bytes | int]
 
 
 class Driver(ABC):
@@ -47,17 +45,21 @@ class Driver(ABC):
 
     @abstractmethod
     async def exchange(
-        self, call: "Call", connection: Any, commands: Sequence["Command"]
+        self, connection: Any, commands: Sequence[Command], count_timeouts: Callable[[], int]
     ) -> list[Any]:
-        """Connects if need be, and returns a value or a ResponseError for each command."""
+        """Connects if need be, and returns a value or a ResponseError for each command.
+
+        `count_timeouts` tells how many servers have timed out so far in the same lookup or add.
+        A driver that reads from one server after another uses it to wait out only one timeout.
+        """
 
     @abstractmethod
     def close(self, connection: Any) -> None:
         """Never waits."""
 
     @abstractmethod
-    def close_at_end(self, server: "Server") -> None:
-        """Sees to it that the server's idle connections do not outlast it."""
+    def close_at_end(self, owner: object, idle: list[Any]) -> None:
+        """Arranges for the connections in `idle` to be closed once `owner` is gone."""
 
     @abstractmethod
     async def sleep(self, seconds: float) -> None: ...

@@ -11,12 +11,12 @@ from redis.asyncio import Redis
 from redis.asyncio.cluster import ClusterNode, RedisCluster
 from redis.asyncio.sentinel import SentinelConnectionPool
 
-from bloomswap._driver import Driver, T, Work, finish
-from bloomswap._server import DEFAULT_TIMEOUT_SECONDS, Call, Command, Server
+from bloomswap._driver import Command, Driver, T, Work, finish
+from bloomswap._server import DEFAULT_TIMEOUT_SECONDS
 
 # An event loop holds its tasks and its generators only weakly.
 _tasks: set[asyncio.Task[Any]] = set()
-_closers: weakref.WeakKeyDictionary[Server, object] = weakref.WeakKeyDictionary()
+_closers: weakref.WeakKeyDictionary[object, object] = weakref.WeakKeyDictionary()
 
 
 class AsyncioDriver(Driver):
@@ -73,7 +73,9 @@ class AsyncioDriver(Driver):
         first, *others = trips
         await (asyncio.gather(first, *others) if others else first)
 
-    async def exchange(self, call: Call, connection: Any, commands: Sequence[Command]) -> list[Any]:
+    async def exchange(
+        self, connection: Any, commands: Sequence[Command], count_timeouts: Callable[[], int]
+    ) -> list[Any]:
         await connection.connect()
         # Under uvloop, a write to a connection that was reset while idle raises RuntimeError.
         if connection._writer.is_closing():
@@ -87,18 +89,18 @@ class AsyncioDriver(Driver):
             connection._writer.transport.abort()
         connection._reader = connection._writer = None
 
-    def close_at_end(self, server: Server) -> None:
+    def close_at_end(self, owner: object, idle: list[Any]) -> None:
         """An event loop finishes a suspended generator when that is dropped, and before the loop
         itself ends. It offers no other way to hear of its end."""
 
-        async def closer(idle: list[Any]) -> AsyncGenerator[None, None]:
+        async def closer() -> AsyncGenerator[None, None]:
             try:
                 yield
             finally:
                 while idle:
                     self.close(idle.pop())
 
-        _closers[server] = generator = closer(server.idle)
+        _closers[owner] = generator = closer()
         finish(generator.asend(None))
 
     async def sleep(self, seconds: float) -> None:

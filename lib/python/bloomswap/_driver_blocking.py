@@ -12,8 +12,7 @@ from redis import BlockingConnectionPool, Redis, exceptions
 from redis.cluster import RedisCluster
 from redis.sentinel import SentinelConnectionPool
 
-from bloomswap._driver import Driver, T, Work, finish
-from bloomswap._server import Call, Command, Server
+from bloomswap._driver import Command, Driver, T, Work, finish
 
 
 class BlockingDriver(Driver):
@@ -58,19 +57,21 @@ class BlockingDriver(Driver):
         for trip in written:
             finish(trip)
 
-    async def exchange(self, call: Call, connection: Any, commands: Sequence[Command]) -> list[Any]:
+    async def exchange(
+        self, connection: Any, commands: Sequence[Command], count_timeouts: Callable[[], int]
+    ) -> list[Any]:
         connection.connect()
         connection.send_packed_command(connection.pack_commands(commands))
-        timeouts = call.timeouts
+        timeouts = count_timeouts()
         await _let_others_write()
-        if call.timeouts > timeouts and not connection.can_read():
+        if count_timeouts() > timeouts and not connection.can_read():
             raise exceptions.TimeoutError("Timeout while waiting for several nodes")
         return [_read(connection) for _ in commands]
 
     def close(self, connection: Any) -> None:
         connection.disconnect()
 
-    def close_at_end(self, server: Server) -> None:
+    def close_at_end(self, owner: object, idle: list[Any]) -> None:
         """These connections close themselves when they are collected."""
 
     async def sleep(self, seconds: float) -> None:

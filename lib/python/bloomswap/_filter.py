@@ -7,9 +7,8 @@ from importlib import resources
 from typing import Any, NamedTuple
 
 from bloomswap._connection import Problem, Send, begin_call, check_client
-from bloomswap._driver import Driver
+from bloomswap._driver import Command, Driver
 from bloomswap._format import END_MARK, Header, Member, hash_member, journal_key, shard_key
-from bloomswap._server import Command
 from bloomswap._shards import Shards
 
 _ADD_SCRIPT = resources.files("bloomswap").joinpath("add.lua").read_bytes()

@@ -8,13 +8,11 @@ import contextlib
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from redis import exceptions
 
-from bloomswap._driver import Driver
-
-Command: TypeAlias = list[str | bytes | int]
+from bloomswap._driver import Command, Driver
 
 # This is the default of redis-py 8. Earlier versions would wait for ever.
 DEFAULT_TIMEOUT_SECONDS = 5
@@ -44,7 +42,7 @@ class Server:
         self._class = pool.connection_class
         self._settings = pool.connection_kwargs
         self._overrides = overrides | {"decode_responses": False}
-        driver.close_at_end(self)
+        driver.close_at_end(self, self.idle)
 
     @property
     def rank(self) -> tuple[float, bool]:
@@ -105,7 +103,7 @@ class Call:
         sent: list[Command] = [*commands] if server.clustered else [*commands, ["HELLO"]]
         connection, was_open = server.take()
         try:
-            read = await self._driver.exchange(self, connection, sent)
+            read = await self._driver.exchange(connection, sent, lambda: self.timeouts)
             if not server.clustered and _is_replica(read.pop()):
                 raise exceptions.ConnectionError("it is a replica; point the client at the primary")
         except BaseException as error:

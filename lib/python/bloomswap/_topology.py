@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from redis import exceptions
 
-from bloomswap._driver import Driver
-from bloomswap._server import Call, Command, Loss, Server, describe
+from bloomswap._driver import Command, Driver
+from bloomswap._server import Call, Loss, Server, describe
 
 _SECONDS_BETWEEN_CHECKS = 1.0
 _SECONDS_WITHOUT_SENTINELS = 30.0
