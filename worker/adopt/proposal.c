@@ -133,7 +133,7 @@ static bool can_monitor(const bs_unknown_filter *filter, uint64_t *bytes, bs_err
 
     if (!bs_nodes_read(store, 1, &nodes, why))
         return false;
-    if (nodes.of_shard[0].on_disk)
+    if (nodes.of_shard[0].lacks_monitor)
         return bs_fail(why, BS_ERR_FAILED, "", "Kvrocks cannot be monitored");
 
     bs_monitor *monitor = bs_monitor_open(store, &watch, why);

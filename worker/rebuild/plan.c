@@ -61,7 +61,7 @@ static void keep_length(const bs_session *session, bs_shape *shape)
 {
     const bs_redis_view *view = &session->view;
 
-    if (view->nodes.of_shard[0].on_disk && session->store->storage->has_header
+    if (view->nodes.of_shard[0].unsafe_past_end && session->store->storage->has_header
         && shape->bits < view->live.shape.bits)
         shape->bits = view->live.shape.bits;
 }

@@ -55,12 +55,15 @@ static bs_node_info parse_info(const char *info)
     /* master_replid2 is the history that a promotion left behind, so it also shows a failover
      * and back between two looks. */
     static const char *const IDENTITY[] = {"run_id", "process_id", "master_replid2", NULL};
+    const bool is_kvrocks = has(info, "kvrocks_version");
     uint64_t used = info_number(info, "used_memory");
     uint64_t exempt = info_number(info, "mem_not_counted_for_evict");
     bs_node_info node = {
         .id = digest_values(info, IDENTITY, 0),
         .boot = has(info, "run_id") ? 0 : identify_boot(info),
-        .on_disk = has(info, "kvrocks_version"),
+        .rewrites_strings = is_kvrocks,
+        .unsafe_past_end = is_kvrocks,
+        .lacks_monitor = is_kvrocks,
         .used = used > exempt ? used - exempt : 0,
         .maxmemory = info_number(info, "maxmemory"),
         .clustered = info_number(info, "cluster_enabled") != 0,
@@ -69,7 +72,8 @@ static bs_node_info parse_info(const char *info)
     };
 
     node.hides_restarts = node.boot == 0 && !has(info, "run_id");
-    node.hides_limit = !node.on_disk && !has(info, "maxmemory");
+    /* Kvrocks stores its data on disk and evicts nothing, so it has no limit to hide. */
+    node.hides_limit = !is_kvrocks && !has(info, "maxmemory");
     for (const char *at = info; (at = strstr(at, ",state=online")); at++)
         node.replicas++;
     return node;

@@ -11,7 +11,13 @@ typedef struct {
     uint64_t maxmemory; /* 0: no limit */
     uint32_t replicas;  /* online */
     bool clustered;
-    bool on_disk;                     /* its data is, so it evicts nothing */
+    /* Each write to a part of a string rewrites all of it, so a few large writes cost far less than
+     * many small ones. */
+    bool rewrites_strings;
+    /* A BITFIELD_RO past the end of a string can crash the server. */
+    bool unsafe_past_end;
+    /* The server's MONITOR cannot serve `monitor: true`. */
+    bool lacks_monitor;
     bool hides_limit, hides_restarts; /* INFO tells nothing of these */
     bool keeps_no_stream; /* it says that it copies writes to neither a backlog nor an AOF */
 } bs_node_info;

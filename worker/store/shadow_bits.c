@@ -14,7 +14,7 @@ static bool suits_one_write(const bs_nodes *nodes, uint32_t shard, size_t bytes)
     const bs_room room = bs_nodes_room(nodes, 2 * bytes);
     const bs_node_info *node = &nodes->of_shard[shard];
 
-    return node->on_disk || (node->keeps_no_stream && room.needed <= room.available);
+    return node->rewrites_strings || (node->keeps_no_stream && room.needed <= room.available);
 }
 
 /* No script can carry this, so it checks no lease, and may arrive after we have given up on it.
@@ -57,7 +57,7 @@ bool bs_shadow_bits_create(bs_shadow *shadow, uint32_t shard, bs_bytes image, ui
 {
     (void)members;
     shadow->shards[shard].length = image.size;
-    if (image.size >= (shadow->pace.nodes->of_shard[shard].on_disk ? TRIAL_BYTES : LARGE_BYTES)
+    if (image.size >= (shadow->pace.nodes->of_shard[shard].rewrites_strings ? TRIAL_BYTES : LARGE_BYTES)
         && shadow->pace.rate == 0 && shadow->pace.monitor_wait_ms == 0
         && !try_one_write(shadow, shard, image, err))
         return false;
@@ -101,7 +101,7 @@ void bs_shadow_bits_set(bs_shadow *shadow, const bs_hash *hashes, size_t count)
 {
     const bs_layout *layout = &shadow->layout;
     bs_redis *redis = shadow->lease->store->redis;
-    const bool as_fields = shadow->pace.nodes->of_shard[0].on_disk && !shadow->segmented;
+    const bool as_fields = shadow->pace.nodes->of_shard[0].rewrites_strings && !shadow->segmented;
     uint64_t positions[BS_MAX_HASHES];
 
     for (uint32_t shard = 0; shard < layout->shape.shards; shard++) {
