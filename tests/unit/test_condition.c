@@ -69,12 +69,12 @@ static void assert_health(const char *health)
 
 static void fail_now(int64_t failures)
 {
-    history->failures = failures;
-    history->failed_version_ms = history->failed_ms = facts.now_ms;
-    history->failed_version = BS_VERSION_NUMBER;
-    history->failed_settings = bs_settings_digest(&spec);
-    history->failed_short = judge().is_short;
-    strcpy(history->remedy, "mend it");
+    history->failures.count = failures;
+    history->failures.version_at_ms = history->failures.at_ms = facts.now_ms;
+    history->failures.version = BS_VERSION_NUMBER;
+    history->failures.settings = bs_settings_digest(&spec);
+    history->failures.lacked_members = judge().is_short;
+    strcpy(history->failures.remedy, "mend it");
 }
 
 static void succeed_now(void)
@@ -192,9 +192,9 @@ static void times_in_the_future_are_distrusted(void **state)
     assert_health("ok");
     fail_now(1);
     history->repeats = 20;
-    history->started_ms = history->finished_ms = history->failed_ms = facts.now_ms + 6 * MINUTE;
+    history->started_ms = history->finished_ms = history->failures.at_ms = facts.now_ms + 6 * MINUTE;
     assert_due("the last rebuild is dated in the future");
-    history->failures = 0;
+    history->failures.count = 0;
     assert_health("overdue");
 }
 
@@ -223,7 +223,7 @@ static void filter_that_may_lack_members_waits_less(void **state)
     assert_due(DAMAGED);
     fail_now(51);
     assert_waits(AFTER_FAILURE, facts.now_ms + MINUTE);
-    history->refused = 1;
+    history->failures.refused = 1;
     assert_waits(AFTER_FAILURE, facts.now_ms + 15 * MINUTE);
     history->unsettled = 1;
     assert_waits(AFTER_FAILURE, facts.now_ms + 10 * SECOND);
@@ -243,11 +243,11 @@ static void failure_of_an_older_version_does_not_hold_this_one_back(void **state
 {
     (void)state;
     fail_now(9);
-    history->failed_version--;
+    history->failures.version--;
     assert_due("the last try failed");
-    history->failed_version += 2;
+    history->failures.version += 2;
     assert_waits(AFTER_FAILURE, facts.now_ms + 15 * MINUTE);
-    history->failed_ms++; /* by a version that records none */
+    history->failures.at_ms++; /* by a version that records none */
     assert_due("the last try failed");
 }
 
@@ -255,7 +255,7 @@ static void failure_under_other_settings_is_nothing_to_those_of_the_live_filter(
 {
     (void)state;
     fail_now(1);
-    history->failed_settings++;
+    history->failures.settings++;
     assert_waits("up to date", 11 * HOUR);
     assert_health("ok");
 }

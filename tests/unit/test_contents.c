@@ -74,7 +74,7 @@ static void lost_adds_explain_what_is_gained(void **state)
     contents.restarted = false;
     view.state.unsettled = 1;
     assert_string_equal(judge(109, 9, 9), "");
-    strcpy(view.state.guard, "encoding");
+    strcpy(view.state.failures.guard, "encoding");
     assert_string_equal(judge(109, 9, 9), "encoding");
 }
 
@@ -127,16 +127,16 @@ static void ten_rows_in_another_spelling_refuse_at_any_share(void **state)
 static void retry_waits_for_rows_that_still_climb(void **state)
 {
     (void)state;
-    strcpy(view.state.guard, "shrink");
-    view.state.failed_settings = view.state.settings;
-    view.state.refused_rows = 10 * PERCENT;
+    strcpy(view.state.failures.guard, "shrink");
+    view.state.failures.settings = view.state.settings;
+    view.state.failures.refused_rows = 10 * PERCENT;
     assert_string_equal(judge(100, 45, 0), "shrink");
     assert_string_equal(judge(100, 6, 0), "shrink");
     assert_string_equal(judge(100, 5, 0), "");
     contents.attended = true;
     assert_string_equal(judge(100, 45, 0), "");
     contents.attended = false;
-    view.state.refused_rows = 55 * PERCENT - 100;
+    view.state.failures.refused_rows = 55 * PERCENT - 100;
     assert_string_equal(judge(100, 45, 0), "");
 }
 

@@ -82,14 +82,14 @@ static bool failed_with_these_settings(const bs_facts *facts)
 {
     const bs_state *state = &facts->view->state;
 
-    return state->failures > 0 && state->failed_settings == facts->settings;
+    return state->failures.count > 0 && state->failures.settings == facts->settings;
 }
 
 /* A failure under other settings is nothing to a worker that has those of the live filter. */
 static bool has_open_failure(const bs_facts *facts)
 {
     return failed_with_these_settings(facts)
-           || (facts->view->state.failures > 0 && has_new_settings(facts));
+           || (facts->view->state.failures.count > 0 && has_new_settings(facts));
 }
 
 static bool has_failed(const bs_facts *facts, bs_error *why)
@@ -97,8 +97,8 @@ static bool has_failed(const bs_facts *facts, bs_error *why)
     const bs_state *state = &facts->view->state;
 
     if (has_open_failure(facts))
-        bs_error_set(why, state->refused ? BS_ERR_REFUSED : BS_ERR_FAILED, state->remedy, "%s",
-                     state->error);
+        bs_error_set(why, state->failures.refused ? BS_ERR_REFUSED : BS_ERR_FAILED, state->failures.remedy, "%s",
+                     state->failures.error);
     /* Under a lease, an unsettled swap is only a worker at work. */
     else if (state->unsettled && !facts->leased)
         bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
@@ -279,7 +279,7 @@ static int64_t longest_backoff_ms(const bs_state *state, const bs_condition *con
 {
     if (state->unsettled)
         return FIRST_BACKOFF_MS;
-    return (condition->is_short || state->generation == 0) && !state->refused ? MINUTE
+    return (condition->is_short || state->generation == 0) && !state->failures.refused ? MINUTE
                                                                               : LONGEST_BACKOFF_MS;
 }
 
@@ -289,13 +289,13 @@ static int64_t retry_at_ms(const bs_facts *facts, const bs_condition *condition)
 {
     const bs_state *state = &facts->view->state;
     const bool is_newer =
-        state->failed_version_ms != state->failed_ms || state->failed_version < BS_VERSION_NUMBER;
+        state->failures.version_at_ms != state->failures.at_ms || state->failures.version < BS_VERSION_NUMBER;
 
     if (!failed_with_these_settings(facts) || is_newer
-        || (condition->is_short && !state->failed_short) || is_in_future(facts, state->failed_ms))
+        || (condition->is_short && !state->failures.lacked_members) || is_in_future(facts, state->failures.at_ms))
         return 0;
-    return state->failed_ms
-           + bs_doubled_ms((uint64_t)state->failures - 1, FIRST_BACKOFF_MS,
+    return state->failures.at_ms
+           + bs_doubled_ms((uint64_t)state->failures.count - 1, FIRST_BACKOFF_MS,
                            longest_backoff_ms(state, condition));
 }
 
@@ -342,7 +342,7 @@ static int64_t recheck_at_ms(const bs_facts *facts)
     const int64_t interval_ms = bs_recheck_interval_ms(spec, state);
     /* Filling a filter that was lost takes the very room that a rebuild was refused for. */
     const bool has_no_room = facts->view->live.bytes < (uint64_t)state->bytes / 2
-                             && strcmp(state->guard, bs_guard_names[BS_GUARD_MEMORY]) == 0;
+                             && strcmp(state->failures.guard, bs_guard_names[BS_GUARD_MEMORY]) == 0;
 
     if ((spec->recheck_ms == 0 && !recheck->owed) || facts->followed || !is_on_record(facts)
         || has_no_room || !bs_live_takes_adds(&facts->view->live, spec->format))

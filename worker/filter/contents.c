@@ -157,7 +157,7 @@ static bool is_a_repair(const bs_contents *contents)
 
     return bs_contents_is_lost(contents) || lost_a_shard
            || (bs_contents_has_same_source(contents) && !bs_contents_is_intact(contents)
-               && strcmp(view->state.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
+               && strcmp(view->state.failures.guard, bs_guard_names[BS_GUARD_ENCODING]) != 0);
 }
 
 static bool seems_respelt(const bs_contents *contents)
@@ -248,18 +248,18 @@ static bool is_being_reloaded(const bs_contents *contents, bs_error *err)
 {
     const bs_state *state = &contents->view->state;
     const double before = count_last_rows(contents), rows = (double)contents->rows;
-    const bool had_shrunk = strcmp(state->guard, bs_guard_names[BS_GUARD_SHRINK]) == 0
-                            || strcmp(state->guard, bs_guard_names[BS_GUARD_EMPTY]) == 0;
+    const bool had_shrunk = strcmp(state->failures.guard, bs_guard_names[BS_GUARD_SHRINK]) == 0
+                            || strcmp(state->failures.guard, bs_guard_names[BS_GUARD_EMPTY]) == 0;
 
     /* Ordinary sign-ups make the rows climb a little too. */
     if (contents->attended || !had_shrunk
-        || state->failed_settings != bs_settings_digest(contents->spec)
-        || rows >= (1 - NOTABLE) * before || rows - (double)state->refused_rows <= before / 200)
+        || state->failures.settings != bs_settings_digest(contents->spec)
+        || rows >= (1 - NOTABLE) * before || rows - (double)state->failures.refused_rows <= before / 200)
         return false;
     bs_error_set(err, BS_ERR_REFUSED, "let the load of the source finish",
                  "the source has climbed from %s rows to %s since the last try, and had %s before "
                  "it shrank",
-                 bs_label_count((uint64_t)state->refused_rows).text,
+                 bs_label_count((uint64_t)state->failures.refused_rows).text,
                  bs_label_count(contents->rows).text, bs_label_estimate(before).text);
     return true;
 }

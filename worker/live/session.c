@@ -175,17 +175,17 @@ void bs_session_record_failure(bs_session *session, const bs_error *failure, con
         || !bs_state_read(session->store, &state, &ignored))
         return;
     state.unsettled |= session->unsettled;
-    state.failures++;
-    state.failed_short = was_short || session->unsettled;
-    state.refused = guard != NULL;
-    state.failed_version_ms = state.failed_ms = bs_clock_wall_ms();
-    state.failed_version = BS_VERSION_NUMBER;
-    state.failed_settings = bs_settings_digest(session->spec);
-    memcpy(state.error, failure->cause, sizeof state.error);
-    memcpy(state.remedy, failure->remedy, sizeof state.remedy);
+    state.failures.count++;
+    state.failures.lacked_members = was_short || session->unsettled;
+    state.failures.refused = guard != NULL;
+    state.failures.version_at_ms = state.failures.at_ms = bs_clock_wall_ms();
+    state.failures.version = BS_VERSION_NUMBER;
+    state.failures.settings = bs_settings_digest(session->spec);
+    memcpy(state.failures.error, failure->cause, sizeof state.failures.error);
+    memcpy(state.failures.remedy, failure->remedy, sizeof state.failures.remedy);
     if (guard) {
-        (void)snprintf(state.guard, sizeof state.guard, "%s", guard);
-        state.refused_rows = (int64_t)rows;
+        (void)snprintf(state.failures.guard, sizeof state.failures.guard, "%s", guard);
+        state.failures.refused_rows = (int64_t)rows;
     }
     (void)bs_state_write(session->lease, &state, &ignored);
 }

@@ -10,15 +10,14 @@ typedef struct {
     const char *name;
     enum { INTEGER, REAL, TEXT } kind;
     size_t offset, size;
+    bool is_published; /* the field belongs to bs_published, which is written by itself */
 } field;
 
-#define FIELD_AT(name, member, kind)                                                               \
-    {                                                                                              \
-        name, kind, offsetof(bs_state, member), sizeof((bs_state){0}.member)                       \
-    }
+#define PLACE_OF(member) .offset = offsetof(bs_state, member), .size = sizeof((bs_state){0}.member)
+#define FIELD_AT(name, member, kind) {name, kind, PLACE_OF(member)}
 #define FIELD(name, kind) FIELD_AT(#name, name, kind)
 #define RECHECK(name, kind) FIELD_AT(#name, recheck.name, kind)
-#define PUBLISHED(name, kind) FIELD_AT(#name, published.name, kind)
+#define PUBLISHED(name, kind) {#name, kind, PLACE_OF(published.name), .is_published = true}
 
 /* The names are stored: README.md lists them. */
 static const field FIELDS[] = {
@@ -53,17 +52,17 @@ static const field FIELDS[] = {
     FIELD_AT("spelling_score", recheck.misspelling.score, REAL),
     FIELD_AT("recheck_failed_ms", recheck.failed_ms, INTEGER),
     FIELD_AT("recheck_error", recheck.error, TEXT),
-    FIELD(failures, INTEGER),
-    FIELD(failed_ms, INTEGER),
-    FIELD(failed_settings, INTEGER),
-    FIELD(failed_version, INTEGER),
-    FIELD(failed_version_ms, INTEGER),
-    FIELD(failed_short, INTEGER),
-    FIELD(refused, INTEGER),
-    FIELD(error, TEXT),
-    FIELD(remedy, TEXT),
-    FIELD(guard, TEXT),
-    FIELD(refused_rows, INTEGER),
+    FIELD_AT("failures", failures.count, INTEGER),
+    FIELD_AT("failed_ms", failures.at_ms, INTEGER),
+    FIELD_AT("failed_settings", failures.settings, INTEGER),
+    FIELD_AT("failed_version", failures.version, INTEGER),
+    FIELD_AT("failed_version_ms", failures.version_at_ms, INTEGER),
+    FIELD_AT("failed_short", failures.lacked_members, INTEGER),
+    FIELD_AT("refused", failures.refused, INTEGER),
+    FIELD_AT("error", failures.error, TEXT),
+    FIELD_AT("remedy", failures.remedy, TEXT),
+    FIELD_AT("guard", failures.guard, TEXT),
+    FIELD_AT("refused_rows", failures.refused_rows, INTEGER),
     PUBLISHED(format, TEXT),
     PUBLISHED(bits, INTEGER),
     PUBLISHED(hashes, INTEGER),
@@ -102,7 +101,7 @@ static void queue_fields(bs_store *store, const bs_state *state, bool published)
     bs_redis_text(store->redis, "version");
     bs_redis_int(store->redis, BS_STATE_VERSION);
     for (size_t i = 0; i < BS_COUNT(FIELDS); i++)
-        if ((FIELDS[i].offset >= offsetof(bs_state, published)) == published)
+        if (FIELDS[i].is_published == published)
             queue_field(&FIELDS[i], state, store);
 }
 

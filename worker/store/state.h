@@ -42,6 +42,26 @@ typedef struct {
     char error[BS_ERROR_TEXT];
 } bs_recheck_state;
 
+/* The rebuilds that have failed since the last one that succeeded. */
+typedef struct {
+    int64_t count;
+
+    /* These describe the latest failure. */
+    int64_t at_ms;
+    int64_t settings; /* the worker's bs_settings_digest */
+    /* The worker's BS_VERSION_NUMBER, and a copy of `at_ms`. Versions before 0.3.0 write neither,
+     * so `version` counts only while the two times are equal. */
+    int64_t version, version_at_ms;
+    int64_t lacked_members; /* 1 if the live filter may have lacked members at the time */
+    int64_t refused;        /* 1 if a guard refused the swap */
+    char error[BS_ERROR_TEXT];
+    char remedy[BS_ERROR_TEXT];
+
+    /* These describe the latest refusal, even if another kind of failure has followed it. */
+    char guard[16];
+    int64_t refused_rows; /* the rows that the refused scan had found */
+} bs_failures;
+
 /* All zero for a filter that no worker has seen. Times are milliseconds since the epoch. */
 struct bs_state {
     int64_t generation; /* successes so far */
@@ -67,20 +87,8 @@ struct bs_state {
 
     bs_recheck_state recheck;
 
-    /* The rebuilds that have failed since. */
-    int64_t failures;
-    int64_t failed_ms;
-    int64_t failed_settings;
-    /* The worker's BS_VERSION_NUMBER, and its `failed_ms`. Versions before 0.3.0 write neither. */
-    int64_t failed_version, failed_version_ms;
-    int64_t failed_short; /* 1 if the live filter was short at the last of them */
-    int64_t refused;      /* 1 if that was a guard's refusal */
-    char error[BS_ERROR_TEXT];
-    char remedy[BS_ERROR_TEXT];
-    char guard[16];       /* the last one that refused */
-    int64_t refused_rows; /* that its scan had found */
-
-    bs_published published; /* must stay last */
+    bs_failures failures;
+    bs_published published;
 };
 
 /* What a daemon keeps of a state in its own memory. A flush takes a filter's shape with it, and the

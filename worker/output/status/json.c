@@ -6,10 +6,10 @@
 
 static json_t *last_error(const bs_state *state)
 {
-    if (state->failures == 0)
+    if (state->failures.count == 0)
         return json_null();
-    return json_pack("{s:o, s:o, s:o}", "time", bs_text_json_time(state->failed_ms), "error",
-                     bs_text_json(state->error), "remedy", bs_text_json(state->remedy));
+    return json_pack("{s:o, s:o, s:o}", "time", bs_text_json_time(state->failures.at_ms), "error",
+                     bs_text_json(state->failures.error), "remedy", bs_text_json(state->failures.remedy));
 }
 
 static void set_facts(json_t *object, const bs_status *status)
@@ -35,7 +35,7 @@ static void set_facts(json_t *object, const bs_status *status)
     json_object_set_new(object, "next_due", bs_text_json_time(condition->due_ms));
     json_object_set_new(object, "lease",
                         found->holder.name[0] ? bs_text_json(found->holder.name) : json_null());
-    json_object_set_new(object, "failures", json_integer(state->failures));
+    json_object_set_new(object, "failures", json_integer(state->failures.count));
     json_object_set_new(object, "last_error", last_error(state));
 }
 

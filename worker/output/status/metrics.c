@@ -46,7 +46,7 @@ static metric metric_of(const bs_status *status, size_t which)
          "Whether a scheduled rebuild should have ended by now."},
         {"leased", found->holder.name[0] != '\0',
          "Whether a worker is rebuilding or following the filter."},
-        {"consecutive_failures", (double)state->failures,
+        {"consecutive_failures", (double)state->failures.count,
          "Failed rebuilds since the last success."},
         {"rebuilds_total", (double)state->generation, "Successful rebuilds, by any worker."},
         {"last_success_timestamp_seconds", seconds(state->finished_ms),

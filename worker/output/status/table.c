@@ -94,8 +94,8 @@ static void write_note(const bs_status *status, const char *cause, const char *r
 {
     bs_text_printable(out, status->spec->name);
     bs_buffer_printf(out, ": ");
-    if (status->state.failures > 0 && strcmp(cause, status->state.error) == 0)
-        bs_buffer_printf(out, "failed at %s: ", bs_label_time(status->state.failed_ms).text);
+    if (status->state.failures.count > 0 && strcmp(cause, status->state.failures.error) == 0)
+        bs_buffer_printf(out, "failed at %s: ", bs_label_time(status->state.failures.at_ms).text);
     bs_text_printable(out, cause);
     bs_buffer_printf(out, "; fix: ");
     bs_text_printable(out, remedy);
@@ -126,7 +126,7 @@ void bs_status_table(const bs_status *statuses, size_t count, bs_buffer *out)
         bs_buffer_printf(out, "%s", gap);
         gap = "";
         write_note(status, condition->error.cause, condition->error.remedy, out);
-        if (condition->troubles[BS_TROUBLE_MISSING] && status->state.failures > 0)
-            write_note(status, status->state.error, status->state.remedy, out);
+        if (condition->troubles[BS_TROUBLE_MISSING] && status->state.failures.count > 0)
+            write_note(status, status->state.failures.error, status->state.failures.remedy, out);
     }
 }
