@@ -35,10 +35,16 @@ bool bs_redis_config_check(const bs_redis_config *config, bs_error *err)
     return ok;
 }
 
-static void describe_seeds(const bs_settings *settings, bs_buffer *out)
+static void describe(const bs_settings *settings, bs_buffer *out)
 {
     const bs_url *server = &settings->server;
 
+    if (settings->sentinel.count > 0) {
+        bs_buffer_printf(out, "sentinel://%s/%s/%" PRId64,
+                         bs_address_print(&settings->sentinel.urls[0].address).text,
+                         bs_buffer_text(&settings->sentinel.master), server->database);
+        return;
+    }
     for (size_t i = 0; i < settings->seed_count; i++) {
         const bs_address *seed = &settings->seeds[i];
 
@@ -54,17 +60,17 @@ static void describe_seeds(const bs_settings *settings, bs_buffer *out)
 void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out)
 {
     bs_settings settings;
-    bs_error err;
 
-    if (!bs_settings_load(&settings, config, &err))
-        bs_buffer_printf(out, "(bad Redis settings)");
-    else if (settings.sentinel.count > 0)
-        bs_buffer_printf(out, "sentinel://%s/%s/%" PRId64,
-                         bs_address_print(&settings.sentinel.urls[0].address).text,
-                         bs_buffer_text(&settings.sentinel.master), settings.server.database);
+    if (bs_settings_load(&settings, config, &(bs_error){0}))
+        describe(&settings, out);
     else
-        describe_seeds(&settings, out);
+        bs_buffer_printf(out, "(bad Redis settings)");
     bs_settings_free(&settings);
+}
+
+void bs_redis_describe(const bs_redis *redis, bs_buffer *out)
+{
+    describe(&redis->settings, out);
 }
 
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err)

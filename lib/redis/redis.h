@@ -33,6 +33,8 @@ void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out);
 bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err);
 /* Accepts NULL. */
 void bs_redis_free(bs_redis *redis);
+/* Appends what bs_redis_config_describe gives for the config of this handle. */
+void bs_redis_describe(const bs_redis *redis, bs_buffer *out);
 /* Drops its queue, its interrupt and its stand-in, for another owner. */
 void bs_redis_reset(bs_redis *redis);
 void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt);

@@ -78,7 +78,7 @@ static bool make_new(bs_connection *connection, const bs_redis_config *config, b
     if (!connection->redis)
         return false;
     connection->made_ms = bs_clock_ms();
-    connection->nodes_key = bs_known_nodes_key(config);
+    connection->nodes_key = bs_known_nodes_key(connection->redis);
     bs_known_nodes_restore(connection->nodes_key, connection->redis);
     bs_redis_refuse_replicas(connection->redis);
     return true;

@@ -15,11 +15,11 @@ typedef struct saved_nodes {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static saved_nodes *saved;
 
-uint64_t bs_known_nodes_key(const bs_redis_config *config)
+uint64_t bs_known_nodes_key(const bs_redis *redis)
 {
     bs_buffer addresses = {0};
 
-    bs_redis_config_describe(config, &addresses);
+    bs_redis_describe(redis, &addresses);
 
     const uint64_t key = XXH3_64bits(addresses.data, addresses.size);
     bs_buffer_free(&addresses);

@@ -6,7 +6,7 @@
 #include "redis/redis.h"
 
 /* A digest that is equal for settings with the same addresses, whatever their login. */
-uint64_t bs_known_nodes_key(const bs_redis_config *config);
+uint64_t bs_known_nodes_key(const bs_redis *redis);
 /* Keeps the nodes that the handle has found, unless it has reached no server. */
 void bs_known_nodes_save(uint64_t key, const bs_redis *redis);
 /* Tells a new handle of them. */
