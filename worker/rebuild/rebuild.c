@@ -14,6 +14,7 @@ enum { MOST_PARKED_BYTES = 256 << 10 };
 /* Under `follow`, a rebuild that waits rests this many times as long as its last recheck took. */
 enum { FOLLOWING_REST = 4 };
 
+/* A rebuild asks under the lease, since another worker may just have done the job. */
 static bool ask_if_due(bs_rebuild *self, bs_error *err)
 {
     bs_condition *condition = &self->condition;
@@ -30,6 +31,7 @@ static bool ask_if_due(bs_rebuild *self, bs_error *err)
     }
     if (self->options.claim)
         self->options.claim->needs_follower = condition->only_to_follow;
+    self->finished = condition->work != BS_WORK_REBUILD;
     return true;
 }
 
@@ -56,6 +58,11 @@ static bool make_plan(bs_rebuild *self, bs_error *err)
 {
     return bs_session_enter(self->session, "plan", err) && open_source(self, err)
            && bs_plan_make(&self->plan, self->session, self->source, self->options.allow, err);
+}
+
+static bool accept_plan(bs_rebuild *self, bs_error *err)
+{
+    return bs_plan_is_accepted(&self->plan, err) && bs_admit_plan(&self->admission, &self->plan, err);
 }
 
 /* Before the scan, only the counts can tell. */
@@ -135,11 +142,12 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
 }
 
 /* Nothing renews the lease meanwhile, so all of the rest must fit well within it. */
-static bool park(bs_rebuild *self)
+static bool park_if_small(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
     const bs_spec *spec = session->spec;
 
+    (void)err;
     self->resume_from_ms = self->capture->scan_from_ms;
     self->resume_by_ms = self->resume_from_ms + spec->lease_ms / 4;
     self->parked = self->options.may_park && self->resume_from_ms > bs_clock_ms()
@@ -149,11 +157,13 @@ static bool park(bs_rebuild *self)
         bs_source_suspend(self->source);
         bs_session_suspend(session);
     }
-    return self->parked;
+    return true;
 }
 
 static bool unpark(bs_rebuild *self, bs_error *err)
 {
+    if (!self->parked)
+        return true;
     self->parked = false;
     bs_session_resume(self->session);
     return bs_wait_tick(&self->session->waiter, NULL, err) && bs_source_resume(self->source, err);
@@ -235,6 +245,12 @@ static bool leave_to_recheck(bs_rebuild *self, bs_error *err)
         (void)snprintf(state->type, sizeof state->type, "%s", bs_type_names[plan->contents.type]);
     }
     return bs_session_save(session, err);
+}
+
+static bool decide_on_swap(bs_rebuild *self, bs_error *err)
+{
+    self->finished = self->plan.refused > 0 || may_only_add(self);
+    return !self->finished || (leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err));
 }
 
 /* What was captured during the scan costs far less to add before the upload than after it. */
@@ -343,33 +359,39 @@ static void warn_of_absent_rows(const bs_rebuild *self)
                        bs_label_estimate(contents->found.gained).text);
 }
 
-static bool build(bs_rebuild *self, bs_error *err)
+static bool finish(bs_rebuild *self, bs_error *err)
 {
-    if (!scan(self, err) || !ask_guards(self, err))
-        return false;
-    if (self->plan.refused > 0 || may_only_add(self))
-        return leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err);
-    if (!upload(self, err) || !publish(self, err))
-        return false;
     warn_of_absent_rows(self);
-    self->published = record(self, err);
+    self->finished = self->published = record(self, err);
     if (self->published)
         measure_error_rate(self);
     return self->published;
 }
 
+/* A rebuild, from top to bottom. A step ends it by failing, or by setting `finished`. */
+static bool (*const STEPS[])(bs_rebuild *self, bs_error *err) = {
+    take_lease,
+    ask_if_due, /* finishes if no rebuild is due */
+    make_plan,
+    accept_plan,
+    begin_capture,
+    park_if_small, /* if it parks, the next call goes on from here */
+    unpark,
+    scan,
+    ask_guards,
+    decide_on_swap, /* finishes if there is to be no swap */
+    upload,
+    publish,
+    finish,
+};
+
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
 {
-    if (self->parked)
-        return unpark(self, err) && build(self, err);
-    /* Asked under the lease, since another worker may just have done the job. */
-    if (!take_lease(self, err) || !ask_if_due(self, err))
-        return false;
-    if (self->condition.work != BS_WORK_REBUILD)
-        return true;
-    return make_plan(self, err) && bs_plan_is_accepted(&self->plan, err)
-           && bs_admit_plan(&self->admission, &self->plan, err) && begin_capture(self, err)
-           && (park(self) || build(self, err));
+    do {
+        if (!STEPS[self->next_step++](self, err))
+            return false;
+    } while (!self->finished && !self->parked);
+    return true;
 }
 
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err)

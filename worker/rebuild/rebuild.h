@@ -35,7 +35,9 @@ typedef struct {
     bs_capture *capture;
     bs_target *target;
     double error_rate; /* as measured, where the server has built the filter; else 0 */
-    bool published;
+    size_t next_step; /* an index into the list of steps in rebuild.c */
+    bool finished;    /* no step is left to run */
+    bool published;   /* the new filter is live, has settled and is recorded */
     bool compared; /* the plan has what the swap would drop and gain */
     /* A small filter's wait for `grace` is most of its rebuild, and needs no thread or connection.
      * While parked, it is to be run again between these two times, or else closed. */
