@@ -7,7 +7,7 @@
 
 enum { BS_DECIMAL_ROOM = 20 };
 
-/* The text points into `room`. */
+/* Writes the number at the end of `room`, and returns that part of it. */
 bs_bytes bs_decimal_write(int64_t value, uint8_t room[BS_DECIMAL_ROOM]);
 /* Accepts no other spelling. */
 bool bs_decimal_read(bs_bytes text, int64_t *value);

@@ -232,10 +232,7 @@ static bool send_all(bs_node *node, bs_queue *queue, bs_error *err)
 
 static bool says(const bs_reply *hello, const char *field, const char *value)
 {
-    for (size_t i = 0; i < bs_reply_count(hello); i += 2)
-        if (strcmp(bs_reply_text(bs_reply_at(hello, i)), field) == 0)
-            return strcmp(bs_reply_text(bs_reply_at(hello, i + 1)), value) == 0;
-    return false;
+    return strcmp(bs_reply_text(bs_reply_field(hello, field)), value) == 0;
 }
 
 static bool is_replica(const bs_reply *hello)

@@ -2,43 +2,38 @@
 
 #include <stdlib.h>
 
-enum { NUMBER_BYTES = 24 };
+#include "base/decimal.h"
+
+enum { LINE_BYTES = 1 + BS_DECIMAL_ROOM + 2 };
 
 /* A command opens with its number of arguments, which is known only at its end. */
 static const char OPENING[] = "*0\r\n";
 
-/* Each writes backwards from `end` and returns the start. A lookup is mostly numbers, which printf
- * would format several times slower. */
-static char *write_digits(char *end, uint64_t value)
+/* Spells the line that opens an array or a string, such as "$42\r\n", somewhere in `room`. A lookup
+ * is mostly numbers, which printf would format several times slower. */
+static bs_bytes spell_length(uint8_t type, size_t length, uint8_t room[LINE_BYTES])
 {
-    do
-        *--end = (char)('0' + value % 10);
-    while ((value /= 10) > 0);
-    return end;
-}
+    const size_t digits = bs_decimal_write((int64_t)length, room + 1).size;
+    uint8_t *start = room + BS_DECIMAL_ROOM - digits;
 
-static char *write_length(char *end, char type, size_t length)
-{
-    *--end = '\n';
-    *--end = '\r';
-    end = write_digits(end, length);
-    *--end = type;
-    return end;
+    *start = type;
+    room[LINE_BYTES - 2] = '\r';
+    room[LINE_BYTES - 1] = '\n';
+    return (bs_bytes){start, 1 + digits + 2};
 }
 
 /* Only a count of several digits makes the arguments move, so the few large arguments of an upload
  * stay where they are. */
 static void close_command(bs_queue *queue)
 {
-    char text[NUMBER_BYTES];
-    const char *opening = write_length(text + sizeof text, '*', queue->arguments);
-    size_t size = (size_t)(text + sizeof text - opening);
-    size_t growth = size - strlen(OPENING);
+    uint8_t room[LINE_BYTES];
+    const bs_bytes opening = spell_length('*', queue->arguments, room);
+    const size_t growth = opening.size - strlen(OPENING);
 
     if (queue->arguments == 0)
         return;
     queue->arguments = 0;
-    bs_buffer_append(&queue->wire, opening, growth);
+    bs_buffer_append(&queue->wire, opening.data, growth);
     if (queue->wire.failed)
         return;
 
@@ -47,7 +42,7 @@ static void close_command(bs_queue *queue)
     command->size = queue->wire.size - command->offset;
     if (growth > 0)
         memmove(start + growth, start, command->size - growth);
-    memcpy(start, opening, size);
+    memcpy(start, opening.data, opening.size);
 }
 
 /* Its bytes are to follow on the wire. */
@@ -86,10 +81,10 @@ void bs_queue_copy(bs_queue *queue, const bs_queue *from, size_t index)
 
 static void open_argument(bs_queue *queue, size_t size)
 {
-    char text[NUMBER_BYTES];
-    const char *length = write_length(text + sizeof text, '$', size);
+    uint8_t room[LINE_BYTES];
+    const bs_bytes length = spell_length('$', size, room);
 
-    bs_buffer_append(&queue->wire, length, (size_t)(text + sizeof text - length));
+    bs_buffer_append(&queue->wire, length.data, length.size);
     queue->arguments++;
 }
 
@@ -109,13 +104,9 @@ void bs_queue_tail(bs_queue *queue, bs_bytes argument)
 
 void bs_queue_int(bs_queue *queue, int64_t argument)
 {
-    char text[NUMBER_BYTES];
-    char *start = write_digits(text + sizeof text,
-                               argument < 0 ? 0 - (uint64_t)argument : (uint64_t)argument);
+    uint8_t room[BS_DECIMAL_ROOM];
 
-    if (argument < 0)
-        *--start = '-';
-    bs_queue_bytes(queue, (bs_bytes){(uint8_t *)start, (size_t)(text + sizeof text - start)});
+    bs_queue_bytes(queue, bs_decimal_write(argument, room));
 }
 
 bool bs_queue_seal(bs_queue *queue, bs_error *err)

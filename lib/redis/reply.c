@@ -113,3 +113,11 @@ const bs_reply *bs_reply_at(const bs_reply *reply, size_t index)
 {
     return index < bs_reply_count(reply) ? (const bs_reply *)unwrap(reply)->element[index] : NULL;
 }
+
+const bs_reply *bs_reply_field(const bs_reply *reply, const char *name)
+{
+    for (size_t i = 0; i < bs_reply_count(reply); i += 2)
+        if (strcmp(bs_reply_text(bs_reply_at(reply, i)), name) == 0)
+            return bs_reply_at(reply, i + 1);
+    return NULL;
+}

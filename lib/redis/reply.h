@@ -24,6 +24,9 @@ bs_bytes bs_reply_bytes(const bs_reply *reply);
 const char *bs_reply_text(const bs_reply *reply);
 size_t bs_reply_count(const bs_reply *reply);
 const bs_reply *bs_reply_at(const bs_reply *reply, size_t index);
+/* In an array of names and values in turn, as HELLO and BF.INFO give, finds the value of `name`.
+ * Returns NULL if there is none. */
+const bs_reply *bs_reply_field(const bs_reply *reply, const char *name);
 /* False for an error reply, with a remedy that fits it (NOPERM, OOM, READONLY and so on). The
  * arguments that Redis echoes in "unknown command" are left out: they may be members. */
 bool bs_reply_ok(const bs_reply *reply, bs_error *err);

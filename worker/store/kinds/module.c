@@ -26,15 +26,6 @@ static bool failed_with(const bs_reply *reply, const char *start)
            && strncmp(bs_reply_text(reply), start, strlen(start)) == 0;
 }
 
-/* NULL if BF.INFO has no such line. */
-static const bs_reply *info_value(const bs_reply *info, const char *name)
-{
-    for (size_t i = 0; i < bs_reply_count(info); i += 2)
-        if (strcmp(bs_reply_text(bs_reply_at(info, i)), name) == 0)
-            return bs_reply_at(info, i + 1);
-    return NULL;
-}
-
 /* From the bits that a member gets on average. Each sub-filter has half the rate of the one before,
  * and the first has half of the whole. */
 static double imply_error_rate(double bytes, double capacity, double filters, double growth)
@@ -53,16 +44,16 @@ static double imply_error_rate(double bytes, double capacity, double filters, do
 
 static void read_info(const bs_reply *info, bs_live *live)
 {
-    const double filters = (double)bs_reply_int(info_value(info, "Number of filters"));
-    const double growth = (double)bs_reply_int(info_value(info, "Expansion rate"));
-    const double capacity = (double)bs_reply_int(info_value(info, "Capacity"));
+    const double filters = (double)bs_reply_int(bs_reply_field(info, "Number of filters"));
+    const double growth = (double)bs_reply_int(bs_reply_field(info, "Expansion rate"));
+    const double capacity = (double)bs_reply_int(bs_reply_field(info, "Capacity"));
     /* That is the capacity of all sub-filters, each `growth` times the one before. */
     const double firsts = growth > 1 ? (pow(growth, filters) - 1) / (growth - 1) : filters;
 
-    live->bytes = (uint64_t)bs_reply_int(info_value(info, "Size"));
-    live->items = (uint64_t)bs_reply_int(info_value(info, "Number of items inserted"));
+    live->bytes = (uint64_t)bs_reply_int(bs_reply_field(info, "Size"));
+    live->items = (uint64_t)bs_reply_int(bs_reply_field(info, "Number of items inserted"));
     live->shape.capacity = (uint64_t)(capacity / fmax(firsts, 1));
-    live->shape.error_rate = strtod(bs_reply_text(info_value(info, "Error rate")), NULL);
+    live->shape.error_rate = strtod(bs_reply_text(bs_reply_field(info, "Error rate")), NULL);
     live->implied_error_rate = imply_error_rate((double)live->bytes, capacity, filters, growth);
 }
 
