@@ -1,6 +1,6 @@
 /* A stop point behind a follower's fence. */
 #include "hooks.h"
-#include "store/shadow.h"
+#include "store/shadow_bits.h"
 
 HOOK(bs_shadow_clear_bits);
 

@@ -17,8 +17,7 @@ static void every_format_has_a_whole_storage(void **state)
 
         assert_true(storage->inspect && storage->contains && storage->add && storage->create
                     && storage->write && storage->swap);
-        assert_true(storage->has_bits ? storage->set_bits && storage->clear_bits
-                                      : storage->insert != NULL);
+        assert_true(storage->has_bits || storage->insert != NULL);
         assert_true(!build
                     || (storage->insert && build->reason && build->size_limit && build->is_needed
                         && build->reserve && build->measure));

@@ -1,6 +1,7 @@
 #include "follow/follow.h"
 
 #include "rebuild/publish.h"
+#include "store/shadow_bits.h"
 #include "store/witness.h"
 
 enum {

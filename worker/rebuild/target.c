@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "store/shadow_bits.h"
+
 static bool make_shadow(bs_target *target, bs_error *err)
 {
     bs_session *session = target->session;

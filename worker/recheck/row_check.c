@@ -5,6 +5,7 @@
 #include "filter/contents.h"
 #include "live/spelling.h"
 #include "store/live_bits.h"
+#include "store/shadow_bits.h"
 
 /* Rows are held until the read has ended, so that PostgreSQL does not wait for Redis. Past so many,
  * a copy of the filter costs Redis less than the lookups would. */

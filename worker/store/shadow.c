@@ -122,12 +122,6 @@ bool bs_shadow_finish(bs_shadow *shadow, uint64_t *bytes, bs_error *err)
            && storage_of(shadow)->server_build->measure(shadow, bytes, err);
 }
 
-bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, bs_error *err)
-{
-    storage_of(shadow)->set_bits(shadow, hashes, count);
-    return bs_lease_run(shadow->lease, err);
-}
-
 bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, uint64_t *added,
                       bs_error *err)
 {
@@ -156,20 +150,6 @@ bool bs_shadow_set_deadline(bs_shadow *shadow, int64_t ms, bs_error *err)
         shadow->shards[shard].deadline_ms = bs_reply_int(bs_reply_at(now, 0)) * 1000
                                             + bs_reply_int(bs_reply_at(now, 1)) / 1000 + ms;
     }
-    return true;
-}
-
-bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t count, bool *done,
-                          bs_error *err)
-{
-    bs_lease *lease = shadow->lease;
-
-    storage_of(shadow)->clear_bits(shadow, indexes, count);
-    if (!bs_lease_run(lease, err))
-        return false;
-    *done = true;
-    for (size_t i = 0; i < lease->sent; i++)
-        *done &= bs_reply_int(bs_redis_reply(lease->store->redis, i)) == 1;
     return true;
 }
 

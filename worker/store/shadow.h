@@ -47,19 +47,14 @@ bool bs_shadow_reserve(bs_shadow *shadow, bs_error *err);
 bool bs_shadow_send(bs_shadow *shadow, const bs_bytes *members, size_t count, bs_error *err);
 bool bs_shadow_finish(bs_shadow *shadow, uint64_t *bytes, bs_error *err);
 
-/* Each adds late members in one round trip: the first if the storage has bits, else the second,
- * which adds to `added` those that the filter lacked. */
-bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, bs_error *err);
+/* For a storage without bits: adds members in one round trip, and raises `added` by the number of
+ * them that the filter lacked. */
 bool bs_shadow_insert(bs_shadow *shadow, const bs_bytes *members, size_t count, uint64_t *added,
                       bs_error *err);
 
 /* Reads each node's clock, and allows swaps and clears only for the next `ms` on that clock. */
 bool bs_shadow_set_deadline(bs_shadow *shadow, int64_t ms, bs_error *err);
 
-/* Bit p of shard s has the index s * shape.bits + p. Unless `done` comes back true, some of the
- * bits may still be set. */
-bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t count, bool *done,
-                          bs_error *err);
 
 /* Queues one shard's swap, in place of the storage's own. */
 typedef void bs_swap_script(void *owner, bs_shadow *shadow, uint32_t shard);

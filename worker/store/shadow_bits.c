@@ -97,7 +97,7 @@ static void append_bit(bs_redis *redis, uint64_t offset, bool as_field)
         bs_redis_int(redis, 1);
 }
 
-void bs_shadow_bits_set(bs_shadow *shadow, const bs_hash *hashes, size_t count)
+bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, bs_error *err)
 {
     const bs_layout *layout = &shadow->layout;
     bs_redis *redis = shadow->lease->store->redis;
@@ -115,9 +115,10 @@ void bs_shadow_bits_set(bs_shadow *shadow, const bs_hash *hashes, size_t count)
                 append_bit(redis, 8 * layout->format->header_bytes + positions[j], as_fields);
         }
     }
+    return bs_lease_run(shadow->lease, err);
 }
 
-void bs_shadow_bits_clear(bs_shadow *shadow, const uint64_t *indexes, size_t count)
+bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t count, bool *done, bs_error *err)
 {
     const bs_layout *layout = &shadow->layout;
     bs_redis *redis = shadow->lease->store->redis;
@@ -135,4 +136,11 @@ void bs_shadow_bits_clear(bs_shadow *shadow, const uint64_t *indexes, size_t cou
             bs_redis_int(redis, (int64_t)(8 * layout->format->header_bytes + position));
         }
     }
+    if (!bs_lease_run(shadow->lease, err))
+        return false;
+    /* Each script answers 1 once its bits are clear. */
+    *done = true;
+    for (size_t i = 0; i < shadow->lease->sent; i++)
+        *done &= bs_reply_int(bs_redis_reply(redis, i)) == 1;
+    return true;
 }

@@ -79,11 +79,8 @@ typedef struct {
                    bs_error *err);
     /* Returns false if the chunk needs no writing. */
     bool (*write)(bs_shadow *shadow, uint32_t shard, size_t offset, bs_bytes chunk);
-    /* Late members come as hashes if it has bits, and else as they are. */
-    void (*set_bits)(bs_shadow *shadow, const bs_hash *hashes, size_t count);
+    /* Adds members to a filter whose storage has no bits. NULL if it has bits: see shadow_bits.h. */
     void (*insert)(bs_shadow *shadow, const bs_bytes *members, size_t count);
-    /* If it has bits. Each script answers 1 once its bits are clear. */
-    void (*clear_bits)(bs_shadow *shadow, const uint64_t *indexes, size_t count);
     void (*swap)(bs_shadow *shadow, uint32_t shard);
 
     const bs_server_build *server_build; /* or NULL */

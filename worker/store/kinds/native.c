@@ -144,7 +144,5 @@ const bs_storage bs_storage_native = {
     .add = add,
     .create = bs_shadow_bits_create,
     .write = bs_shadow_bits_write,
-    .set_bits = bs_shadow_bits_set,
-    .clear_bits = bs_shadow_bits_clear,
     .swap = swap,
 };

@@ -125,7 +125,5 @@ const bs_storage bs_storage_redisson = {
     .add = bs_string_add,
     .create = bs_string_create,
     .write = bs_shadow_bits_write,
-    .set_bits = bs_shadow_bits_set,
-    .clear_bits = bs_shadow_bits_clear,
     .swap = swap,
 };

@@ -171,7 +171,5 @@ const bs_storage bs_storage_string = {
     .add = bs_string_add,
     .create = bs_string_create,
     .write = bs_shadow_bits_write,
-    .set_bits = bs_shadow_bits_set,
-    .clear_bits = bs_shadow_bits_clear,
     .swap = bs_shadow_queue_bare_swap,
 };
