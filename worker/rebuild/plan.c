@@ -123,15 +123,6 @@ static bool judge_takeover(bs_plan *plan, bs_session *session, bs_error *err)
     return true;
 }
 
-bs_layout bs_plan_shapeless_layout(const bs_spec *spec, bs_source *source)
-{
-    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
-
-    if (spec->encoding.type == BS_TYPE_UNSET)
-        layout.encoding.type = bs_source_selection(source)->type.java;
-    return layout;
-}
-
 /* Only a scan finds the length of an exact filter. */
 static bool check_size(const bs_plan *plan, bs_store *store, bs_error *err)
 {
@@ -145,9 +136,11 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
     const bs_spec *spec = session->spec;
 
     *plan = (bs_plan){
-        .layout = bs_plan_shapeless_layout(spec, source),
+        .layout = {.format = spec->format, .encoding = spec->encoding},
         .contents = {.spec = spec, .view = &session->view, .lifted = spec->allow | allow},
     };
+    if (spec->encoding.type == BS_TYPE_UNSET)
+        plan->layout.encoding.type = bs_source_selection(source)->type.java;
     plan->contents.type = plan->layout.encoding.type;
     plan->contents.reads_clock = bs_source_summarize(source).reads_clock;
     if (bs_state_is_of(&session->view.state, spec)) {

@@ -19,8 +19,6 @@ typedef struct {
     bs_refusal refusals[BS_GUARD_COUNT]; /* in the order of asking */
 } bs_plan;
 
-/* The format and encoding of the settings, with the column's type where they give none. */
-bs_layout bs_plan_shapeless_layout(const bs_spec *spec, bs_source *source);
 
 /* Sizes the filter from the session's view, and asks the guards that need no scan. `allow` lifts
  * guards beside the filter's own. */

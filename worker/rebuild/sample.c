@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#include "base/decimal.h"
 #include "native/layout.h"
 
 enum { MOST_MEMBERS = 65536, MOST_BYTES = 2 << 20, MOST_HALVINGS = 32 };
@@ -36,18 +35,6 @@ bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, b
 {
     while (sample->skip < count)
         if (!keep(sample, members[sample->skip], err))
-            return false;
-    sample->skip -= count;
-    return true;
-}
-
-bool bs_sample_offer_integers(bs_sample *sample, const int64_t *members, size_t count,
-                              bs_error *err)
-{
-    uint8_t room[BS_DECIMAL_ROOM];
-
-    while (sample->skip < count)
-        if (!keep(sample, bs_decimal_write(members[sample->skip], room), err))
             return false;
     sample->skip -= count;
     return true;

@@ -14,8 +14,6 @@ typedef struct {
 } bs_sample;
 
 bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, bs_error *err);
-bool bs_sample_offer_integers(bs_sample *sample, const int64_t *members, size_t count,
-                              bs_error *err);
 
 /* The kept members in random order, so that the first few are a sample too. Ends the offers. */
 const bs_bytes *bs_sample_shuffle(bs_sample *sample);

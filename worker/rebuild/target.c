@@ -78,8 +78,6 @@ static bool take_integers(void *owner, const int64_t *members, size_t count, bs_
     bs_integer_hasher *hash = bs_layout_integer_hasher(&target->layout);
     bs_hash hashes[BS_DECODE_BATCH];
 
-    if (target->sampling && !bs_sample_offer_integers(&target->sample, members, count, err))
-        return false;
     hash(members, count, hashes);
     return take_hashes(owner, hashes, count, err);
 }
@@ -99,7 +97,8 @@ static bool take_members(void *owner, const bs_bytes *members, size_t count, bs_
 
 bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
 {
-    const bool hashes_integers = target->image && bs_layout_integer_hasher(&target->layout);
+    /* A sample needs the members as text. */
+    const bool hashes_integers = target->image && !target->sampling && bs_layout_integer_hasher(&target->layout);
     const bs_member_sink sink = {take_members, hashes_integers ? take_integers : NULL, target,
                                  &target->nulls, &target->rows};
 
