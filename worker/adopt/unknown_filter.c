@@ -68,7 +68,7 @@ bool bs_unknown_filter_look_up(bs_unknown_filter *unknown, const bs_layout *layo
     for (size_t i = 0; i < members->count && count < BS_COUNT(fit); i++)
         if (layout->format->hash(&layout->encoding, &items[i], 1, &hash, err))
             fit[count++] = items[i];
-    return bs_count_found(unknown->session, layout, fit, count, found, err);
+    return bs_live_look_up(unknown->session, layout, fit, count, found, NULL, err);
 }
 
 static size_t count_in_copy(const bs_unknown_filter *self, const bs_layout *layout,
@@ -113,7 +113,7 @@ static bool look_up(void *owner, const bs_layout *layout, const bs_bytes *member
     bs_hash hashes[BS_SEARCH_ROWS];
 
     if (!self->copy)
-        return bs_count_found(self->session, layout, members, count, found, err);
+        return bs_live_look_up(self->session, layout, members, count, found, NULL, err);
     if (!layout->format->hash(&layout->encoding, members, count, hashes, err))
         return false;
     *found = count_in_copy(self, layout, hashes, count);

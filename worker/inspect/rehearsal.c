@@ -90,7 +90,7 @@ static bool read_back(rehearsal *self, bs_error *err)
 
     if (!bs_session_read_view(session, 1, err)
         || !bs_live_stats_read(session, &self->plan.layout, false, &stats, err)
-        || !bs_count_found(session, &self->plan.layout, MEMBER, MEMBERS, &found, err))
+        || !bs_live_look_up(session, &self->plan.layout, MEMBER, MEMBERS, &found, NULL, err))
         return false;
     return (found == MEMBERS && session->view.live.state == BS_LIVE_WHOLE)
            || bs_fail(err, BS_ERR_FAILED, "use another format, or another server",

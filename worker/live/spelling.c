@@ -107,7 +107,7 @@ static bool try_spelling(search *self, const spelling *how, bs_member_list *samp
     /* A type such as UUID may have no such spelling. */
     if (!layout->format->hash(&layout->encoding, rows, sample->count, hashes, &(bs_error){0}))
         return true;
-    if (!bs_count_found(self->session, layout, rows, sample->count, &found, err))
+    if (!bs_live_look_up(self->session, layout, rows, sample->count, &found, NULL, err))
         return false;
     weigh(self, how->settings, found, sample->count);
     return true;
@@ -119,7 +119,7 @@ static bool try_encoding(void *owner, const bs_layout *layout, const bs_bytes *r
     search *self = owner;
     char settings[sizeof self->known.settings];
 
-    if (!bs_count_found(self->session, layout, rows, count, found, err))
+    if (!bs_live_look_up(self->session, layout, rows, count, found, NULL, err))
         return false;
     bs_encoding_describe(layout->format, layout->encoding, settings, sizeof settings);
     weigh(self, settings, *found, count);

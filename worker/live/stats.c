@@ -63,8 +63,8 @@ bool bs_live_stats_read(bs_session *session, const bs_layout *planned, bool whol
     return true;
 }
 
-bool bs_count_found(bs_session *session, const bs_layout *layout, const bs_bytes *members,
-                    size_t count, size_t *found, bs_error *err)
+bool bs_live_look_up(bs_session *session, const bs_layout *layout, const bs_bytes *members,
+                    size_t count, size_t *found, bs_member_list *absent, bs_error *err)
 {
     bloomswap_answer answers[BS_HASH_BATCH];
 
@@ -76,7 +76,10 @@ bool bs_count_found(bs_session *session, const bs_layout *layout, const bs_bytes
             || !bs_live_contains(session->store, layout, members + done, taken, answers, err))
             return false;
         for (size_t i = 0; i < taken; i++)
-            *found += answers[i] == BLOOMSWAP_MAYBE;
+            if (answers[i] == BLOOMSWAP_MAYBE)
+                ++*found;
+            else if (absent && !bs_member_list_add(absent, &members[done + i], 1, err))
+                return false;
     }
     return true;
 }
@@ -91,7 +94,7 @@ bool bs_measure_false_positives(bs_session *session, const bs_layout *layout, do
     *chance = 0;
     while (!layout->format->exact && batch.made < PROBES) {
         bs_non_members_next(&batch, BS_HASH_BATCH);
-        if (!bs_count_found(session, &of_strings, batch.members, BS_HASH_BATCH, &found, err))
+        if (!bs_live_look_up(session, &of_strings, batch.members, BS_HASH_BATCH, &found, NULL, err))
             return false;
         *chance += (double)found / PROBES;
     }

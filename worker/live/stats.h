@@ -3,6 +3,7 @@
 #define BS_LIVE_STATS_H
 
 #include "live/session.h"
+#include "runtime/member_list.h"
 
 typedef struct {
     bs_live live;
@@ -21,8 +22,8 @@ bool bs_live_stats_read(bs_session *session, const bs_layout *planned, bool whol
 bool bs_live_stats_count_bits(bs_store *store, bool whole, bs_live_stats *stats, bs_error *err);
 
 /* How many of these members the live filter finds. */
-bool bs_count_found(bs_session *session, const bs_layout *layout, const bs_bytes *members,
-                    size_t count, size_t *found, bs_error *err);
+bool bs_live_look_up(bs_session *session, const bs_layout *layout, const bs_bytes *members,
+                    size_t count, size_t *found, bs_member_list *absent, bs_error *err);
 /* The share of non-members that it finds. */
 bool bs_measure_false_positives(bs_session *session, const bs_layout *layout, double *chance,
                                 bs_error *err);

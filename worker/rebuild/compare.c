@@ -87,7 +87,7 @@ static bool compare_sample(bs_target *target, const bs_layout *live, bs_comparis
         const size_t taken = bs_min(count - asked, LOOKUPS);
         size_t present;
 
-        if (!bs_count_found(target->session, live, members + asked, taken, &present, err))
+        if (!bs_live_look_up(target->session, live, members + asked, taken, &present, NULL, err))
             return false;
         asked += taken;
         missed += taken - present;

@@ -60,24 +60,10 @@ static bool hold(bs_row_check *check, const bs_bytes *rows, size_t count, bs_err
     return ok;
 }
 
+/* Asks Redis about the rows, and appends to `held` those that the live filter lacks. */
 static bool hold_absent(bs_row_check *check, const bs_bytes *rows, size_t count, bs_error *err)
 {
-    bs_session *session = check->session;
-    bloomswap_answer answers[BS_HASH_BATCH];
-
-    for (size_t done = 0; done < count; done += BS_HASH_BATCH) {
-        const size_t taken = bs_min(count - done, BS_HASH_BATCH);
-
-        if (!bs_wait_tick(&session->waiter, NULL, err)
-            || !bs_live_contains(session->store, &check->live->layout, rows + done, taken, answers,
-                                 err))
-            return false;
-        for (size_t i = 0; i < taken; i++)
-            if (answers[i] != BLOOMSWAP_MAYBE
-                && !bs_member_list_add(&check->held, &rows[done + i], 1, err))
-                return false;
-    }
-    return true;
+    return bs_live_look_up(check->session, &check->live->layout, rows, count, &(size_t){0}, &check->held, err);
 }
 
 /* Puts the held rows through `hold` or `hold_absent`. */
