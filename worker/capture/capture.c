@@ -48,11 +48,9 @@ bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_e
     const bs_row_capture *rows = capture->spec->kind->rows;
 
     capture->lease = lease;
-    if ((adds && !adds->begin(capture, lease, overwrite, err))
-        || (rows && rows->begin && !rows->begin(capture, err))
-        || (capture->source && !bs_source_take_mark(capture->source, &capture->began, err)))
-        return false;
-    return true;
+    return (!adds || adds->begin(capture, lease, overwrite, err))
+           && (!rows || !rows->begin || rows->begin(capture, err))
+           && (!capture->source || bs_source_take_mark(capture->source, &capture->began, err));
 }
 
 void bs_capture_attach(bs_capture *capture, bs_capture_sink sink, const char *snapshot)

@@ -15,10 +15,7 @@ static size_t likely_width(const bs_log_reader *log)
 /* Where to describe a reason for doubt. Only the first is kept. */
 static bs_error *new_doubt(bs_log_reader *log, bs_error *spare)
 {
-    const bool first = !log->in_doubt;
-
-    log->in_doubt = true;
-    return first ? &log->doubt : spare;
+    return log->doubt.kind == BS_ERR_NONE ? &log->doubt : spare;
 }
 
 static void take_row(bs_log_reader *log, char kind, bs_bytes value)
@@ -103,9 +100,9 @@ bool bs_log_fetch(bs_log_reader *log, const char *fence, bs_error *err)
 
 bool bs_log_is_whole(const bs_log_reader *log, bs_error *err)
 {
-    if (log->in_doubt)
+    if (log->doubt.kind != BS_ERR_NONE)
         *err = log->doubt;
-    return !log->in_doubt;
+    return log->doubt.kind == BS_ERR_NONE;
 }
 
 bool bs_log_close(bs_log_reader *log, bs_error *err)

@@ -15,8 +15,7 @@ typedef struct {
     int64_t gaps;       /* the trigger's count of what it could not log, when the capture began */
     bs_changes changes;
     size_t longest; /* member so far */
-    bool in_doubt;  /* a change may have gone past the log, */
-    bs_error doubt; /* and why */
+    bs_error doubt; /* why the log may have missed a change; BS_ERR_NONE if nothing suggests that */
 
     /* Of the read under way. */
     bs_buffer next_snapshot;
