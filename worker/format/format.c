@@ -26,21 +26,6 @@ bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err)
                       shape->error_rate, shape->hashes, BS_MAX_HASHES);
 }
 
-bool bs_layout_hash(const bs_layout *layout, const bs_bytes *members, size_t count,
-                    bs_hash_sink sink, bs_error *err)
-{
-    bs_hash hashes[BS_HASH_BATCH];
-
-    for (size_t done = 0; done < count; done += BS_HASH_BATCH) {
-        const size_t taken = bs_min(count - done, BS_HASH_BATCH);
-
-        if (!layout->format->hash(&layout->encoding, members + done, taken, hashes, err)
-            || !sink.take(sink.context, hashes, taken, err))
-            return false;
-    }
-    return true;
-}
-
 bs_integer_hasher *bs_layout_integer_hasher(const bs_layout *layout)
 {
     const bs_format *format = layout->format;

@@ -77,14 +77,6 @@ const char *bs_format_size_setting(const bs_format *format);
 /* For plan(): fails if the error rate takes more than BS_MAX_HASHES. */
 bool bs_shape_check_hashes(const bs_shape *shape, bs_error *err);
 
-typedef struct {
-    bool (*take)(void *context, const bs_hash *hashes, size_t count, bs_error *err);
-    void *context;
-} bs_hash_sink;
-
-/* Hashes any number of members, and passes them on at most BS_HASH_BATCH at a time. */
-bool bs_layout_hash(const bs_layout *layout, const bs_bytes *members, size_t count,
-                    bs_hash_sink sink, bs_error *err);
 /* The format's integer_hasher for this layout, or NULL. */
 bs_integer_hasher *bs_layout_integer_hasher(const bs_layout *layout);
 

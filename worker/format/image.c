@@ -100,24 +100,6 @@ void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, b
     }
 }
 
-bool bs_image_sift(const bs_image *image, const bs_bytes *members, size_t count, bs_bytes *lacking,
-                   size_t *kept, bs_error *err)
-{
-    bs_hash hashes[BS_HASH_BATCH];
-    bool found[BS_HASH_BATCH] = {0};
-
-    if (image) {
-        if (!image->layout.format->hash(&image->layout.encoding, members, count, hashes, err))
-            return false;
-        bs_image_test(image, hashes, count, found);
-    }
-    *kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!found[i])
-            lacking[(*kept)++] = members[i];
-    return true;
-}
-
 bs_bytes bs_image_shard(const bs_image *image, uint32_t shard)
 {
     return (bs_bytes){image->memory + shard * image->shard_bytes, image->used_bytes};

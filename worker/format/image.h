@@ -15,10 +15,6 @@ void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count);
 /* Sets found[i] to whether all the bits of hashes[i] are set. */
 void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found);
 
-/* Writes to `lacking` those of at most BS_HASH_BATCH members that the image lacks, and their number
- * to `kept`. A NULL image lacks all. */
-bool bs_image_sift(const bs_image *image, const bs_bytes *members, size_t count, bs_bytes *lacking,
-                   size_t *kept, bs_error *err);
 
 /* One shard, header and trailer included; never empty. */
 bs_bytes bs_image_shard(const bs_image *image, uint32_t shard);

@@ -62,10 +62,8 @@ static bool count_scanned(bs_target *target, size_t count, bs_error *err)
     return bs_wait_tick(&target->session->waiter, NULL, err);
 }
 
-static bool take_hashes(void *owner, const bs_hash *hashes, size_t count, bs_error *err)
+static bool take_hashes(bs_target *target, const bs_hash *hashes, size_t count, bs_error *err)
 {
-    bs_target *target = owner;
-
     bs_image_add(target->image, hashes, count);
     if (target->counts)
         bs_counting_filter_add(target->counts, hashes, count, NULL);
@@ -79,20 +77,21 @@ static bool take_integers(void *owner, const int64_t *members, size_t count, bs_
     bs_hash hashes[BS_DECODE_BATCH];
 
     hash(members, count, hashes);
-    return take_hashes(owner, hashes, count, err);
+    return take_hashes(target, hashes, count, err);
 }
 
 static bool take_members(void *owner, const bs_bytes *members, size_t count, bs_error *err)
 {
     bs_target *target = owner;
+    const bs_layout *layout = &target->layout;
+    bs_hash hashes[BS_DECODE_BATCH];
 
     if (target->sampling && !bs_sample_offer(&target->sample, members, count, err))
         return false;
     if (target->shadow)
         return bs_shadow_send(target->shadow, members, count, err)
                && count_scanned(target, count, err);
-    return bs_layout_hash(&target->layout, members, count, (bs_hash_sink){take_hashes, target},
-                          err);
+    return layout->format->hash(&layout->encoding, members, count, hashes, err) && take_hashes(target, hashes, count, err);
 }
 
 bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
@@ -132,26 +131,34 @@ static bool add_hashes(void *owner, const bs_hash *hashes, size_t count, bs_erro
     return !target->shadow || bs_shadow_set_bits(target->shadow, unknown, kept, err);
 }
 
-/* Takes at most BS_HASH_BATCH. The server puts a member in whichever sub-filter it likes, so the
- * image vouches only for those that it was uploaded with, and gets no more. */
-static bool insert_batch(bs_target *target, const bs_bytes *members, size_t count, bs_error *err)
+/* Adds at most BS_HASH_BATCH captured members. */
+static bool add_batch(bs_target *target, const bs_bytes *members, size_t count, bs_error *err)
 {
+    const bs_layout *layout = &target->layout;
+    bs_hash hashes[BS_HASH_BATCH];
+    bool known[BS_HASH_BATCH] = {0};
     bs_bytes unknown[BS_HASH_BATCH];
-    size_t kept;
+    size_t kept = 0;
 
-    return bs_image_sift(target->image, members, count, unknown, &kept, err)
-           && bs_shadow_insert(target->shadow, unknown, kept, &target->caught_up, err);
+    if (!layout->format->hash(&layout->encoding, members, count, hashes, err))
+        return false;
+    if (!target->shadow || !target->session->store->storage->insert)
+        return add_hashes(target, hashes, count, err);
+
+    /* The shadow is a BF.* filter, and the server puts a new member in whichever sub-filter it
+     * likes. So the image is not updated, and vouches only for the members that were uploaded. */
+    if (target->image)
+        bs_image_test(target->image, hashes, count, known);
+    for (size_t i = 0; i < count; i++)
+        if (!known[i])
+            unknown[kept++] = members[i];
+    return bs_shadow_insert(target->shadow, unknown, kept, &target->caught_up, err);
 }
 
-static bool add(void *owner, const bs_bytes *members, size_t count, bs_error *err)
+static bool add(void *target, const bs_bytes *members, size_t count, bs_error *err)
 {
-    bs_target *target = owner;
-
-    if (!target->shadow || !target->session->store->storage->insert)
-        return bs_layout_hash(&target->layout, members, count, (bs_hash_sink){add_hashes, target},
-                              err);
     for (size_t done = 0; done < count; done += BS_HASH_BATCH)
-        if (!insert_batch(target, members + done, bs_min(count - done, BS_HASH_BATCH), err))
+        if (!add_batch(target, members + done, bs_min(count - done, BS_HASH_BATCH), err))
             return false;
     return true;
 }
