@@ -4,9 +4,9 @@
 
 HOOK(bs_session_take_lease);
 
-bool __wrap_bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
+bool __wrap_bs_session_take_lease(bs_session *session, bs_lease_purpose purpose, bs_error *err)
 {
-    if (hook_is_off("idle_silence"))
+    if (purpose != BS_LEASE_TO_RECHECK && hook_is_off("idle_silence"))
         bs_context_log(&session->context, BS_INFO, "looking");
-    return __real_bs_session_take_lease(session, insist, err);
+    return __real_bs_session_take_lease(session, purpose, err);
 }

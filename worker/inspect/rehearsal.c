@@ -41,7 +41,7 @@ static bool open_session(rehearsal *self, const bs_session *real, bs_error *err)
     if (!self->session)
         return false;
     self->session->store->expiry_ms = spec->lease_ms;
-    return bs_session_take_lease(self->session, false, err)
+    return bs_session_take_lease(self->session, BS_LEASE_TO_REBUILD, err)
            && bs_session_read_view(self->session, 1, err);
 }
 

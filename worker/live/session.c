@@ -75,14 +75,14 @@ bool bs_session_enter(bs_session *session, const char *phase, bs_error *err)
     return bs_wait_tick(&session->waiter, NULL, err);
 }
 
-bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
+bool bs_session_take_lease(bs_session *session, bs_lease_purpose purpose, bs_error *err)
 {
     session->cleanup_ms = CLEANUP_MS;
     for (bool waiting = false;; waiting = true) {
         bool coming;
 
-        session->lease = bs_lease_take(session->store, session->spec->lease_ms, false, err);
-        if (session->lease || err->kind != BS_ERR_BUSY || !insist)
+        session->lease = bs_lease_take(session->store, session->spec->lease_ms, purpose == BS_LEASE_TO_RECHECK, err);
+        if (session->lease || err->kind != BS_ERR_BUSY || purpose != BS_LEASE_ON_DEMAND)
             return session->lease != NULL;
         if (!bs_lease_ask(session->store, &coming, err))
             return false;
@@ -92,13 +92,6 @@ bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
         if (!bs_wait_sleep(&session->waiter, HANDOVER_POLL_MS, err))
             return false;
     }
-}
-
-bool bs_session_take_lease_to_recheck(bs_session *session, bs_error *err)
-{
-    session->cleanup_ms = CLEANUP_MS;
-    session->lease = bs_lease_take(session->store, session->spec->lease_ms, true, err);
-    return session->lease != NULL;
 }
 
 bool bs_session_read_view(bs_session *session, uint32_t shards, bs_error *err)

@@ -32,10 +32,17 @@ void bs_session_resume(bs_session *session);
 /* Marks the start of a phase, whose name is static text. Fails if the work should end. */
 bool bs_session_enter(bs_session *session, const char *phase, bs_error *err);
 
-/* With `insist`, asks a daemon that follows the filter to make way, and waits for that,
- * or for the end of a recheck. */
-bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err);
-bool bs_session_take_lease_to_recheck(bs_session *session, bs_error *err);
+
+typedef enum {
+    BS_LEASE_TO_REBUILD,
+    BS_LEASE_TO_RECHECK,
+    /* A person has asked for a rebuild. If a follower holds the lease, it is asked to hand it over.
+     * The session waits for that, or for the end of another worker's recheck. */
+    BS_LEASE_ON_DEMAND,
+} bs_lease_purpose;
+
+/* Fails with BS_ERR_BUSY if another worker holds the lease. */
+bool bs_session_take_lease(bs_session *session, bs_lease_purpose purpose, bs_error *err);
 
 /* Reads the view. `shards` is how many keys to look at if no filter is there to say. */
 bool bs_session_read_view(bs_session *session, uint32_t shards, bs_error *err);

@@ -158,7 +158,7 @@ static bool recheck(const bs_spec *spec, const bs_rebuild_options *options, bs_r
     bs_recheck result = {0};
 
     /* Asked under the lease, since another worker may just have done the job. */
-    bool ok = session && bs_session_take_lease_to_recheck(session, &err)
+    bool ok = session && bs_session_take_lease(session, BS_LEASE_TO_RECHECK, &err)
               && bs_assess(session, false, &found, &err);
     const bool is_due = ok && found.condition.recheck_is_due;
 

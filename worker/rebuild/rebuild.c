@@ -38,7 +38,7 @@ static bool ask_if_due(bs_rebuild *self, bs_error *err)
 static bool take_lease(bs_rebuild *self, bs_error *err)
 {
     return bs_session_enter(self->session, "lease", err)
-           && bs_session_take_lease(self->session, self->options.forced, err);
+           && bs_session_take_lease(self->session, self->options.forced ? BS_LEASE_ON_DEMAND : BS_LEASE_TO_REBUILD, err);
 }
 
 static bool open_source(bs_rebuild *self, bs_error *err)
