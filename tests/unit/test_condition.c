@@ -73,7 +73,7 @@ static void fail_now(int64_t failures)
     history->failures.version_at_ms = history->failures.at_ms = facts.now_ms;
     history->failures.version = BS_VERSION_NUMBER;
     history->failures.settings = bs_settings_digest(&spec);
-    history->failures.lacked_members = judge().is_short;
+    history->failures.lacked_members = judge().may_lack_members;
     strcpy(history->failures.remedy, "mend it");
 }
 

@@ -133,9 +133,9 @@ static void retry_waits_for_rows_that_still_climb(void **state)
     assert_string_equal(judge(100, 45, 0), "shrink");
     assert_string_equal(judge(100, 6, 0), "shrink");
     assert_string_equal(judge(100, 5, 0), "");
-    contents.attended = true;
+    contents.on_demand = true;
     assert_string_equal(judge(100, 45, 0), "");
-    contents.attended = false;
+    contents.on_demand = false;
     view.state.failures.refused_rows = 55 * PERCENT - 100;
     assert_string_equal(judge(100, 45, 0), "");
 }
@@ -146,7 +146,7 @@ static void edit_that_drops_over_a_twentieth_needs_a_person(void **state)
     edit_the_selection();
     assert_string_equal(judge(100, 5, 0), "");
     assert_string_equal(judge(100, 6, 0), "shrink");
-    contents.attended = true;
+    contents.on_demand = true;
     assert_string_equal(judge(100, 6, 0), "");
     assert_string_equal(judge(100, 51, 0), "shrink");
 }

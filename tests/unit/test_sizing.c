@@ -64,7 +64,7 @@ static uint64_t capacity_after(uint64_t last_capacity, uint64_t rows)
     bs_layout layout = plan(spec, &NONE, rows);
     bs_error err;
 
-    assert_true(bs_sizing_keep(&spec, &NONE, last_capacity, &layout, &err));
+    assert_true(bs_sizing_reuse_capacity(&spec, &NONE, last_capacity, &layout, &err));
     return layout.shape.capacity;
 }
 

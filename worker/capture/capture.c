@@ -108,7 +108,7 @@ bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner
     return try_behind(capture, fence_of(capture), work, owner, done, err);
 }
 
-void bs_capture_blame(bs_capture *capture, const char *format, ...)
+void bs_capture_set_blocker(bs_capture *capture, const char *format, ...)
 {
     va_list args;
 
@@ -139,7 +139,7 @@ static bool give_up(bs_capture *capture, int64_t waited_ms, bs_error *err)
                       capture->blocker);
 }
 
-static bool use_the_wait(const bs_capture *capture, bs_error *err)
+static bool run_while_waiting(const bs_capture *capture, bs_error *err)
 {
     return !capture->while_waiting || capture->while_waiting(capture->waiting_owner, err);
 }
@@ -164,7 +164,7 @@ bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void
             return give_up(capture, waited_ms, err);
         bs_context_log(capture->waiter->context, BS_DEBUG, "no swap yet: %s", capture->blocker);
         if (!bs_wait_sleep(capture->waiter, bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms), err)
-            || !use_the_wait(capture, err))
+            || !run_while_waiting(capture, err))
             return false;
     }
     return false;
@@ -183,10 +183,10 @@ bool bs_capture_wait(bs_capture *capture, bs_error *err)
         return false;
     /* From the first try at the swap on, a wait may be one that keeps a monitor open. */
     return bs_wait_sleep(capture->waiter, POLL_MS, err)
-           && (capture->shadow || use_the_wait(capture, err));
+           && (capture->shadow || run_while_waiting(capture, err));
 }
 
-static bool keep_up(void *capture, bs_error *err)
+static bool wait_one_step(void *capture, bs_error *err)
 {
     return bs_capture_wait(capture, err);
 }
@@ -196,7 +196,7 @@ static bs_writers watch_transactions(bs_capture *capture, int64_t timeout_ms)
     return (bs_writers){.pg = capture->pg,
                         .source = capture->source,
                         .timeout_ms = bs_sooner(capture->spec->max_wait_ms, timeout_ms),
-                        .meanwhile = keep_up,
+                        .meanwhile = wait_one_step,
                         .owner = capture};
 }
 
@@ -321,7 +321,7 @@ bool bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_err
         return false;
     *left_ms = writers.open[0] ? -1 : bs_later(end_ms - bs_clock_ms(), 0);
     if (writers.open[0])
-        bs_capture_blame(capture, "%s stays open", writers.open);
+        bs_capture_set_blocker(capture, "%s stays open", writers.open);
     return writers.open[0] || read_rows(capture, err);
 }
 
@@ -333,7 +333,7 @@ bool bs_capture_settle(bs_capture *capture, bs_error *err)
 
     /* A subscriber gets its rows later still. */
     const bool ok = await_rows(capture, bs_clock_ms() + capture->spec->grace_ms, err)
-                    && bs_source_await_publishers(capture->source, keep_up, capture, err);
+                    && bs_source_await_publishers(capture->source, wait_one_step, capture, err);
     capture->settling = false;
     return ok && read_rows(capture, err);
 }

@@ -107,6 +107,6 @@ void bs_capture_leave_to_scan(bs_capture *capture);
 bool bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_error *err);
 /* Emits the members that came since the last such read, or since the scan. */
 bool bs_capture_reread(bs_capture *capture, bs_error *err);
-void bs_capture_blame(bs_capture *capture, const char *format, ...) BS_PRINTF(2, 3);
+void bs_capture_set_blocker(bs_capture *capture, const char *format, ...) BS_PRINTF(2, 3);
 
 #endif

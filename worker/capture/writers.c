@@ -23,7 +23,7 @@ static bs_pg *database_at(const bs_writers *writers, size_t index, const char **
 }
 
 /* Narrows the ids to those still open. If two servers have one id, both are waited for. */
-static bool look(watch *self, bs_error *err)
+static bool poll_open_transactions(watch *self, bs_error *err)
 {
     bs_writers *writers = self->writers;
     bs_buffer asked = self->ids;
@@ -58,7 +58,7 @@ static bool await(watch *self, bs_waiter *waiter, bs_error *err)
     const bs_writers *writers = self->writers;
     const int64_t start = bs_clock_ms();
 
-    while (look(self, err)) {
+    while (poll_open_transactions(self, err)) {
         const int64_t waited = bs_clock_ms() - start;
 
         if (self->ids.size == 0 || waited >= writers->timeout_ms
@@ -93,7 +93,7 @@ bool bs_readers_await(bs_writers *readers, bs_buffer *idle, bs_waiter *waiter, b
     if (ok && idle->size > 0) {
         bs_buffer_printf(&self.ids, ",%s", idle->data);
         self.key = "";
-        ok = look(&self, err);
+        ok = poll_open_transactions(&self, err);
     }
     bs_buffer_free(idle);
     *idle = self.ids;

@@ -112,7 +112,7 @@ static void take(void *jobs, size_t index, const bs_status *status)
         return;
     }
     job->result = BS_JOB_DUE;
-    job->claim.repairs = condition->is_short || job->only_recheck;
+    job->claim.repairs = condition->may_lack_members || job->only_recheck;
     job->is_urgent = job->claim.repairs || status->state.generation == 0;
     job->claim.needs_follower = condition->only_to_follow && !job->only_recheck;
 }

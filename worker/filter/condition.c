@@ -279,7 +279,7 @@ static int64_t longest_backoff_ms(const bs_state *state, const bs_condition *con
 {
     if (state->unsettled)
         return FIRST_BACKOFF_MS;
-    return (condition->is_short || state->generation == 0) && !state->failures.refused ? MINUTE
+    return (condition->may_lack_members || state->generation == 0) && !state->failures.refused ? MINUTE
                                                                               : LONGEST_BACKOFF_MS;
 }
 
@@ -292,7 +292,7 @@ static int64_t retry_at_ms(const bs_facts *facts, const bs_condition *condition)
         state->failures.version_at_ms != state->failures.at_ms || state->failures.version < BS_VERSION_NUMBER;
 
     if (!failed_with_these_settings(facts) || is_newer
-        || (condition->is_short && !state->failures.lacked_members) || is_in_future(facts, state->failures.at_ms))
+        || (condition->may_lack_members && !state->failures.lacked_members) || is_in_future(facts, state->failures.at_ms))
         return 0;
     return state->failures.at_ms
            + bs_doubled_ms((uint64_t)state->failures.count - 1, FIRST_BACKOFF_MS,
@@ -371,7 +371,7 @@ bs_condition bs_condition_judge(const bs_facts *facts)
         .scheduled_ms = schedule && state->generation > 0
                             ? bs_schedule_next_ms(schedule, state->started_ms)
                             : 0,
-        .is_short = find_loss(facts) || (state->unsettled && !facts->followed),
+        .may_lack_members = find_loss(facts) || (state->unsettled && !facts->followed),
     };
 
     find_troubles(facts, &condition);

@@ -42,7 +42,7 @@ typedef struct {
     int64_t scheduled_ms; /* the first scheduled time since the last success began, or 0 */
     bool waiting;         /* a rebuild is called for, and a back-off holds it */
     bool only_to_follow;  /* but for that, the live filter needs no rebuild */
-    bool is_short;        /* the live filter may lack members that we published */
+    bool may_lack_members;        /* the live filter may lack members that we published */
     int64_t repeats;      /* for the state, if a rebuild begins now */
 
     bool troubles[BS_TROUBLE_COUNT];

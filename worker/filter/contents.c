@@ -9,10 +9,10 @@
 static const double NOTABLE = 0.05;
 static const double FEW = BS_FEW_MEMBERS;
 
-bool bs_contents_is_blind(double chance, double telling)
+bool bs_is_too_full_to_compare(double chance, double expected_misses)
 {
     /* With fewer failures to expect, luck could halve them. */
-    return chance > 0.25 && telling < 30;
+    return chance > 0.25 && expected_misses < 30;
 }
 
 bool bs_contents_has_same_source(const bs_contents *contents)
@@ -172,11 +172,11 @@ static bool seems_respelt(const bs_contents *contents)
            && !(contents->reads_clock && bs_contents_has_same_source(contents));
 }
 
-bool bs_contents_is_in_doubt(const bs_contents *contents)
+bool bs_contents_needs_spelling_check(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
 
-    if (found->live == 0 || found->blind || bs_contents_is_lost(contents))
+    if (found->live == 0 || found->too_full || bs_contents_is_lost(contents))
         return false;
     return round(fmin(found->dropped, found->gained)) > 0 || seems_respelt(contents)
            || (found->sampled && !bs_contents_has_same_source(contents));
@@ -201,7 +201,7 @@ bool bs_contents_check_encoding(const bs_contents *contents, bs_error *err)
 
     if (!bs_misspelling_judge(&contents->misspelling, found->members, contents->spec, err))
         return false;
-    if (!found->blind || bs_contents_has_same_source(contents))
+    if (!found->too_full || bs_contents_has_same_source(contents))
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "compare the settings with the application's code",
                  "the live filter is so full that it finds %s of non-members, so it cannot "
@@ -252,7 +252,7 @@ static bool is_being_reloaded(const bs_contents *contents, bs_error *err)
                             || strcmp(state->failures.guard, bs_guard_names[BS_GUARD_EMPTY]) == 0;
 
     /* Ordinary sign-ups make the rows climb a little too. */
-    if (contents->attended || !had_shrunk
+    if (contents->on_demand || !had_shrunk
         || state->failures.settings != bs_settings_digest(contents->spec)
         || rows >= (1 - NOTABLE) * before || rows - (double)state->failures.refused_rows <= before / 200)
         return false;
@@ -302,7 +302,7 @@ static bool judge_shrink(const bs_contents *contents, bs_error *err)
         return bs_guard_refuse(BS_GUARD_SHRINK, contents->spec, err);
     if (!judge_table(contents, &contents->shrunk, BS_GUARD_SHRINK, err))
         return false;
-    if (contents->attended || contents->view->state.generation == 0
+    if (contents->on_demand || contents->view->state.generation == 0
         || bs_contents_has_same_source(contents) || round(found->dropped) <= NOTABLE * found->live)
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "",

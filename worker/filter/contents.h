@@ -19,7 +19,7 @@ typedef struct {
     double gained;        /* in the new filter alone */
     double bias;          /* by how many the new filter's fill or counter overstates `members` */
     double chance;        /* the share of non-members that the live filter finds */
-    bool blind;           /* that is so many that it would find any rows at all */
+    bool too_full;           /* that is so many that it would find any rows at all */
     bool sampled;         /* so a few absent rows may have gone unseen */
 } bs_comparison;
 
@@ -32,7 +32,7 @@ typedef struct {
     uint64_t rows;
     bs_table_loss emptied, shrunk; /* among several tables, since the last success */
     bs_comparison found;
-    bool attended; /* a person asked for this rebuild */
+    bool on_demand; /* a person asked for this rebuild */
     bs_guard_set lifted;
     /* As the rechecks have them, together with any look at the rows that came since. */
     bs_misspelling misspelling;
@@ -41,9 +41,9 @@ typedef struct {
 
 enum { BS_CONTENT_GUARDS = 4 };
 
-/* `telling` is how many of the tests made of a live filter should fail if the rows were not in it.
+/* `expected_misses` is how many of the tests made of a live filter should fail if the rows were not in it.
  */
-bool bs_contents_is_blind(double chance, double telling);
+bool bs_is_too_full_to_compare(double chance, double expected_misses);
 
 /* Whether the live filter was last built from these members, spelt in this way. */
 bool bs_contents_has_same_source(const bs_contents *contents);
@@ -55,11 +55,11 @@ bool bs_contents_is_lost(const bs_contents *contents);
  * adds. That may also be a mistake in the config, so it is a reason only to add the rows. */
 bool bs_contents_may_be_lost(const bs_contents *contents);
 /* Whether the absent rows themselves must be looked at before `encoding` is asked. */
-bool bs_contents_is_in_doubt(const bs_contents *contents);
+bool bs_contents_needs_spelling_check(const bs_contents *contents);
 
 /* Returns the number of refusals. */
 size_t bs_contents_judge(const bs_contents *contents, bs_refusal refusals[BS_CONTENT_GUARDS]);
-/* The part of that which `misspelling`, `found.members` and `found.blind` decide, and which so
+/* The part of that which `misspelling`, `found.members` and `found.too_full` decide, and which so
  * needs no scan. False refuses. */
 bool bs_contents_check_encoding(const bs_contents *contents, bs_error *err);
 

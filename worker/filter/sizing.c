@@ -68,7 +68,7 @@ bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs
     return layout->format->plan(layout, err);
 }
 
-bool bs_sizing_keep(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
+bool bs_sizing_reuse_capacity(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
                     bs_layout *layout, bs_error *err)
 {
     const double wanted = (double)layout->shape.capacity;

@@ -13,7 +13,7 @@ bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs
 
 /* Goes back to the last capacity if the planned one is close to it. Filters of one shape can be
  * compared bit by bit, and clients need not notice the swap. */
-bool bs_sizing_keep(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
+bool bs_sizing_reuse_capacity(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
                     bs_layout *layout, bs_error *err);
 
 /* Whether clients have a shape of their own, and nothing tells us which. */

@@ -9,7 +9,7 @@ enum {
     BITS_PER_FENCE = 2048,
     /* Between two fences, writers get this many times the time that the first held them. */
     REST_PER_FENCE = 3,
-    LOOK_AROUND_MS = 250,
+    POLL_MS = 250,
     HEAL_MS = 20,
     HANDOVER_MS = 1000,
 };
@@ -47,7 +47,7 @@ static bool clear_bits(void *owner, bool *done, bs_error *err)
 }
 
 /* Without its witnesses, our own filter would pass for one that was evicted and made anew. */
-static bool keep_witnesses(follower *self, bs_error *err)
+static bool renew_witnesses(follower *self, bs_error *err)
 {
     bs_published published = self->target->shadow->published;
 
@@ -72,7 +72,7 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
         bs_session_set_unsettled(session, true);
         if (!bs_session_mark(session, true, err)
             || !bs_capture_try_fence(self->capture, clear_bits, self->target, &done, err)
-            || !keep_witnesses(self, err))
+            || !renew_witnesses(self, err))
             return false;
         self->cleared_ms = bs_clock_ms();
         self->progressed |= done;
@@ -128,7 +128,7 @@ static bool check_condition(follower *self, bs_error *err)
     now.state = session->view.state;
     if (!bs_assess_followed(session, &now, &found, err))
         return false;
-    if (condition->is_short) {
+    if (condition->may_lack_members) {
         *err = condition->error;
         return false;
     }
@@ -137,7 +137,7 @@ static bool check_condition(follower *self, bs_error *err)
     return warn_once_of_stall(self, condition, err);
 }
 
-static bool look_around(follower *self, bs_error *err)
+static bool check_for_ending(follower *self, bs_error *err)
 {
     const bs_session *session = self->session;
     const bs_schedule *schedule = session->spec->schedule;
@@ -158,11 +158,11 @@ static bool rest_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_session *session = self->session;
 
-    while (look_around(self, err) && self->rows->stream->renew(self->capture, err)) {
+    while (check_for_ending(self, err) && self->rows->stream->renew(self->capture, err)) {
         const int64_t now_ms = bs_clock_ms();
         const bool healing =
             session->unsettled && now_ms - self->cleared_ms < session->spec->capture.grace_ms;
-        const int64_t nap_ms = healing ? HEAL_MS : LOOK_AROUND_MS;
+        const int64_t nap_ms = healing ? HEAL_MS : POLL_MS;
 
         if (self->ending || now_ms >= end_ms)
             return true;
@@ -186,7 +186,7 @@ static bool follow_one_interval(follower *self, bs_error *err)
 
     return check_condition(self, err) && self->rows->drain_to_now(self->capture, err)
            && bs_counting_filter_apply_removals(self->target->counts, err)
-           && keep_witnesses(self, err) && clear_until(self, end_ms, err)
+           && renew_witnesses(self, err) && clear_until(self, end_ms, err)
            && self->rows->stream->prune(self->capture, err) && record(self, err)
            && rest_until(self, end_ms, err);
 }
@@ -207,7 +207,7 @@ static bool leave_mark(follower *self, bs_error *err)
 
 static bool follow(follower *self, bs_error *err)
 {
-    if (!look_around(self, err))
+    if (!check_for_ending(self, err))
         return false;
     while (!self->ending)
         if (!follow_one_interval(self, err))

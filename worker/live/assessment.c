@@ -77,7 +77,7 @@ static bool judge(bs_session *session, const bs_redis_view *view, const bs_holde
     return true;
 }
 
-static bool look(bs_session *session, bool to_follow, bs_assessment *found, bs_error *err)
+static bool assess_once(bs_session *session, bool to_follow, bs_assessment *found, bs_error *err)
 {
     bs_holder holder = {0};
 
@@ -92,10 +92,10 @@ bool bs_assess(bs_session *session, bool to_follow, bs_assessment *assessment, b
 {
     const bs_condition *condition = &assessment->condition;
 
-    if (!look(session, to_follow, assessment, err))
+    if (!assess_once(session, to_follow, assessment, err))
         return false;
-    return session->lease || !(condition->is_short || condition->troubles[BS_TROUBLE_OVERFULL])
-           || look(session, to_follow, assessment, err);
+    return session->lease || !(condition->may_lack_members || condition->troubles[BS_TROUBLE_OVERFULL])
+           || assess_once(session, to_follow, assessment, err);
 }
 
 bool bs_assess_followed(bs_session *session, const bs_redis_view *view, bs_assessment *assessment,

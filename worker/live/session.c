@@ -155,7 +155,7 @@ bool bs_session_record_following(bs_session *session, uint64_t rows, bool progre
 }
 
 void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
-                               uint64_t rows, bool was_short)
+                               uint64_t rows, bool lacked_members)
 {
     bs_state state;
     bs_error ignored;
@@ -169,7 +169,7 @@ void bs_session_record_failure(bs_session *session, const bs_error *failure, con
         return;
     state.unsettled |= session->unsettled;
     state.failures.count++;
-    state.failures.lacked_members = was_short || session->unsettled;
+    state.failures.lacked_members = lacked_members || session->unsettled;
     state.failures.refused = guard != NULL;
     state.failures.version_at_ms = state.failures.at_ms = bs_clock_wall_ms();
     state.failures.version = BS_VERSION_NUMBER;

@@ -63,9 +63,9 @@ bool bs_session_save(bs_session *session, bs_error *err);
 bool bs_session_record_following(bs_session *session, uint64_t rows, bool progressed,
                                  bs_error *err);
 /* As far as Redis allows. Takes the mark back if nothing came of it. `guard` is the one that
- * refused a scan of so many `rows`, or NULL. `was_short`: the live filter was, before this session.
+ * refused a scan of so many `rows`, or NULL. `lacked_members`: the live filter was, before this session.
  */
 void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
-                               uint64_t rows, bool was_short);
+                               uint64_t rows, bool lacked_members);
 
 #endif

@@ -49,7 +49,7 @@ bs_pg *bs_pg_take_over(const char *dsn, bs_waiter *waiter, bs_error *err)
     return bs_pg_connect(dsn, waiter, err);
 }
 
-void bs_pg_leave(bs_pg *pg)
+void bs_pg_hand_over(bs_pg *pg)
 {
     if (!pg || !bs_pg_is_idle(pg) || bs_clock_ms() - pg->opened_ms > LONGEST_LIFE_MS) {
         bs_pg_close(pg);

@@ -9,7 +9,7 @@
  */
 bs_pg *bs_pg_take_over(const char *dsn, bs_waiter *waiter, bs_error *err);
 /* In place of bs_pg_close. Accepts NULL. */
-void bs_pg_leave(bs_pg *pg);
+void bs_pg_hand_over(bs_pg *pg);
 
 /* Closes those that have been left for a moment at `now_ms`. Returns when to call it again, or
  * INT64_MAX if none is left. */

@@ -45,7 +45,7 @@ bs_report bs_report_of_poll(const bs_condition *condition)
                         .next_due_ms = condition->due_ms,
                         .recheck_ms = condition->recheck_ms};
 
-    if (unread || (condition->waiting && condition->is_short)
+    if (unread || (condition->waiting && condition->may_lack_members)
         || condition->troubles[BS_TROUBLE_FAILED] || condition->troubles[BS_TROUBLE_UNCHECKED])
         report.error = condition->error;
     return report;
@@ -104,7 +104,7 @@ static bs_report conclude(bs_rebuild *rebuild, bool ok, const bs_error *err)
         bs_session_record_failure(session, &report.error,
                                   report.refusals ? bs_guard_names[rebuild->plan.refusals[0].guard]
                                                   : NULL,
-                                  report.rows, rebuild->condition.is_short);
+                                  report.rows, rebuild->condition.may_lack_members);
     if (session && rebuild->published)
         bs_last_shape_update(rebuild->options.last_shape, &session->view.state);
     if (!rebuild->published || !rebuild->admission.to_follow)

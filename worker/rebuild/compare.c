@@ -34,7 +34,7 @@ static void count_members(const bs_target *target, bs_comparison *found)
 }
 
 /* The filter that we published errs today as it did then. */
-static double unbias(const bs_redis_view *view, double members)
+static double correct_bias(const bs_redis_view *view, double members)
 {
     if (bs_redis_view_is_damaged(view) || members < 1)
         return members;
@@ -69,8 +69,8 @@ static bool compare_bits(const bs_target *target, const bs_live_stats *before,
     }
     found->gained = bs_windows_members(&windows, built - overlap.both, clear);
     found->chance = pow(1 - (double)clear / (double)windows.bits, target->layout.shape.hashes);
-    found->blind =
-        bs_contents_is_blind(found->chance, (double)clear * (double)built / (double)windows.bits);
+    found->too_full =
+        bs_is_too_full_to_compare(found->chance, (double)clear * (double)built / (double)windows.bits);
     return true;
 }
 
@@ -93,10 +93,10 @@ static bool compare_sample(bs_target *target, const bs_layout *live, bs_comparis
         missed += taken - present;
     } while (asked < count && missed > 0 && missed < ENOUGH_MISSES);
 
-    const double telling = (1 - found->chance) * (double)asked;
-    found->blind = bs_contents_is_blind(found->chance, telling);
+    const double expected_misses = (1 - found->chance) * (double)asked;
+    found->too_full = bs_is_too_full_to_compare(found->chance, expected_misses);
     found->sampled = asked < target->rows;
-    found->gained = found->members * (double)missed / fmax(telling, 1);
+    found->gained = found->members * (double)missed / fmax(expected_misses, 1);
     found->dropped = found->live - found->members + fmin(found->gained, found->members);
     return true;
 }
@@ -121,7 +121,7 @@ bool bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *f
     count_members(target, found);
     /* It may have been evicted during the scan. */
     found->live =
-        unbias(&session->view, empty ? after.members : fmin(before->members, after.members));
+        correct_bias(&session->view, empty ? after.members : fmin(before->members, after.members));
 
     /* A native filter that is not whole answers nothing. */
     const bool answers = after.live.state == BS_LIVE_WHOLE || !session->store->storage->has_header;
@@ -131,7 +131,7 @@ bool bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *f
         ok = compare_sample(target, &after.layout, found, err);
     else
         compare_counts(found);
-    if (found->blind)
+    if (found->too_full)
         compare_counts(found);
     found->dropped = fmin(fmax(found->dropped, 0), found->live);
     found->gained = fmin(fmax(found->gained, 0), found->members);

@@ -57,7 +57,7 @@ static bs_shape shape_to_replace(const bs_live *live)
 
 /* A native client reads at its old offsets once before it sees a resize, and Kvrocks can crash on a
  * BITFIELD_RO past the end of a string. */
-static void keep_length(const bs_session *session, bs_shape *shape)
+static void forbid_shorter_string(const bs_session *session, bs_shape *shape)
 {
     const bs_redis_view *view = &session->view;
 
@@ -80,9 +80,9 @@ static bool choose_shape(bs_plan *plan, bs_session *session, bs_source *source, 
         return false;
     if (!bs_sizing_plan(spec, &live, plan->rows, &plan->layout, err)
         || (as_before
-            && !bs_sizing_keep(spec, &live, (uint64_t)view->state.capacity, &plan->layout, err)))
+            && !bs_sizing_reuse_capacity(spec, &live, (uint64_t)view->state.capacity, &plan->layout, err)))
         return false;
-    keep_length(session, &plan->layout.shape);
+    forbid_shorter_string(session, &plan->layout.shape);
 
     /* The first build decides the number of shards, and only then can their keys be looked at. */
     const uint32_t shards = plan->layout.shape.shards;
@@ -168,7 +168,7 @@ bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, boo
                    " were expected; scanning again to resize",
                    rows, plan->rows);
     plan->layout = ideal;
-    keep_length(session, &plan->layout.shape);
+    forbid_shorter_string(session, &plan->layout.shape);
     plan->rows = rows;
     return true;
 }
@@ -279,7 +279,7 @@ void bs_plan_check_encoding(bs_plan *plan, const bs_session *session)
 
     if (!bs_contents_check_encoding(&plan->contents, &why))
         refuse(plan, session, BS_GUARD_ENCODING, &why);
-    else if (!bs_is_a_match(present, rows, found->chance) && !found->blind)
+    else if (!bs_is_a_match(present, rows, found->chance) && !found->too_full)
         bs_context_log(&session->context, BS_WARNING,
                        "the live filter holds only %zu of the source's first %zu rows; "
                        "`bloomswap run --dry-run` shows whether it is merely incomplete",

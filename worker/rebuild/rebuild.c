@@ -194,7 +194,7 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
     bs_plan *plan = &self->plan;
 
     plan->contents.rows = self->target->rows;
-    plan->contents.attended = self->options.forced;
+    plan->contents.on_demand = self->options.forced;
     self->compared = bs_session_enter(self->session, "guards", err)
                      && bs_compare(self->target, &plan->live, &plan->contents.found, err);
     if (!self->compared || !bs_plan_note_restart(plan, self->session, err)
@@ -202,7 +202,7 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
         return false;
 
     /* Lifting the guard also spares a slow source the second read. */
-    const bool needs_rows = bs_contents_is_in_doubt(&plan->contents)
+    const bool needs_rows = bs_contents_needs_spelling_check(&plan->contents)
                             && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
                             && bs_live_takes_adds(&plan->live.live, plan->layout.format);
     return (!needs_rows
@@ -340,7 +340,7 @@ static void warn_of_absent_rows(const bs_rebuild *self)
     const bs_context *context = &self->session->context;
     const bs_contents *contents = &self->plan.contents;
     const bs_redis_view *before = contents->view;
-    const bool repaired = self->condition.is_short || bs_contents_is_lost(contents)
+    const bool repaired = self->condition.may_lack_members || bs_contents_is_lost(contents)
                           || before->live.state != BS_LIVE_WHOLE;
 
     if (repaired && self->options.forced)

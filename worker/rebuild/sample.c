@@ -17,7 +17,7 @@ static bool toss_coin(void *sample)
 }
 
 /* The gaps are random, since rows often come in a pattern. */
-static bool keep(bs_sample *sample, bs_bytes member, bs_error *err)
+static bool take_member(bs_sample *sample, bs_bytes member, bs_error *err)
 {
     bs_member_list *kept = &sample->kept;
 
@@ -34,7 +34,7 @@ static bool keep(bs_sample *sample, bs_bytes member, bs_error *err)
 bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, bs_error *err)
 {
     while (sample->skip < count)
-        if (!keep(sample, members[sample->skip], err))
+        if (!take_member(sample, members[sample->skip], err))
             return false;
     sample->skip -= count;
     return true;

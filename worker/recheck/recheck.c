@@ -88,7 +88,7 @@ static int64_t count_confirmed(const reading *self)
     const int64_t added = llround(check->live->members) - state->recheck.members;
     int64_t found = (int64_t)(check->rows - check->absent);
 
-    if (!self->change.moved_on)
+    if (!self->change.horizon_moved)
         return 0;
     /* If no row is absent from a filter that we built, none of its adds was misspelt. */
     if (check->absent > 0 || state->generation == 0) {
@@ -286,8 +286,8 @@ bool bs_recheck_first_rows(bs_session *session, bs_source *source, const bs_live
     contents->misspelling = check.misspelling;
     found->members = (double)check.rows;
     found->gained = (double)check.absent;
-    found->blind =
-        check.rows > 0 && bs_contents_is_blind(found->chance, (1 - found->chance) * found->members);
+    found->too_full =
+        check.rows > 0 && bs_is_too_full_to_compare(found->chance, (1 - found->chance) * found->members);
     bs_row_check_free(&check);
     return ok;
 }

@@ -68,14 +68,14 @@ static bool hold_absent(bs_row_check *check, const bs_bytes *rows, size_t count,
 
 /* Puts the held rows through `hold` or `hold_absent`. */
 static bool narrow(bs_row_check *check,
-                   bool (*keep)(bs_row_check *, const bs_bytes *, size_t, bs_error *),
+                   bool (*sift)(bs_row_check *, const bs_bytes *, size_t, bs_error *),
                    bs_error *err)
 {
     bs_member_list before = check->held;
 
     check->held = (bs_member_list){0};
 
-    const bool ok = keep(check, bs_member_list_items(&before), before.count, err);
+    const bool ok = sift(check, bs_member_list_items(&before), before.count, err);
     bs_member_list_free(&before);
     return ok;
 }

@@ -81,8 +81,8 @@ static inline bool emit_integer(bs_decoder *decoder, bs_bytes value, bs_error *e
     return ++decoder->count < BS_DECODE_BATCH || bs_decode_flush(decoder, err);
 }
 
-/* One length and value. With `keep`, the input will be gone before the batch is full. */
-static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool keep, bs_error *err)
+/* One length and value. With `must_copy`, the input will be gone before the batch is full. */
+static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool must_copy, bs_error *err)
 {
     uint64_t length;
     bs_bytes value;
@@ -97,7 +97,7 @@ static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool keep, b
         return malformed(err);
     if (decoder->integers)
         return emit_integer(decoder, value, err);
-    if (keep) {
+    if (must_copy) {
         if (value.size > sizeof decoder->storage - decoder->stored)
             return emit(decoder, value, err) && bs_decode_flush(decoder, err);
         value.data = memcpy(decoder->storage + decoder->stored, value.data, value.size);

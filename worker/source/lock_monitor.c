@@ -24,7 +24,7 @@ static bool poll_blocked(bs_lock_monitor *monitor, bs_error *err)
 }
 
 /* Never waits for an answer. */
-static bool give_way(void *owner, bs_error *err)
+static bool fail_if_blocking(void *owner, bs_error *err)
 {
     bs_lock_monitor *monitor = owner;
     bs_error trouble;
@@ -54,7 +54,7 @@ bool bs_lock_monitor_add(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err)
     if (!bs_pg_backend_pid(pg, &pid, err))
         return false;
     if (!monitor->keepalive.run) {
-        monitor->keepalive = (bs_keepalive){.run = give_way, .owner = monitor};
+        monitor->keepalive = (bs_keepalive){.run = fail_if_blocking, .owner = monitor};
         bs_keepalive_add(monitor->waiter, &monitor->keepalive);
     }
     bs_buffer_printf(&monitor->pids, "%s%s", monitor->pids.size ? "," : "", pid.text);

@@ -100,7 +100,7 @@ static bool changed_by_writes(table_mark since, table_mark now)
 
 bs_source_change bs_source_compare(const char *since, const char *now, bool trust_counters)
 {
-    bs_source_change all = {.moved_on = true, .by_writes = true, .quiet = true};
+    bs_source_change all = {.horizon_moved = true, .by_writes = true, .quiet = true};
 
     for (const char *line = strchr(now, '\n'); line; line = strchr(line + 1, '\n')) {
         const uint64_t id = strtoull(line + 1, NULL, 10);
@@ -108,7 +108,7 @@ bs_source_change bs_source_compare(const char *since, const char *now, bool trus
         const bool by_writes = changed_by_writes(from, to);
         const bool is_idle = to.next == from.horizon;
 
-        all.moved_on &= from.horizon != 0 && (from.horizon != to.horizon || (is_idle && by_writes));
+        all.horizon_moved &= from.horizon != 0 && (from.horizon != to.horizon || (is_idle && by_writes));
         all.by_writes &= by_writes;
         all.quiet &= by_writes
                      && (is_idle || (trust_counters && to.writes != 0 && to.writes == from.writes));

@@ -12,7 +12,7 @@ bool bs_source_take_mark(bs_source *source, bs_buffer *mark, bs_error *err);
 
 /* What two marks tell of the time between them. Each holds only if it does for every table. */
 typedef struct {
-    bool moved_on;   /* no open transaction makes the rows before `since` count as new again */
+    bool horizon_moved;   /* no open transaction makes the rows before `since` count as new again */
     bool by_writes;  /* each member that came, came with a write to its row */
     bool quiet;      /* no member came */
     int64_t updates; /* the rows that PostgreSQL has counted as updated; -1 if that is unknown */

@@ -33,12 +33,12 @@ bool bs_selection_list_tables(bs_pg *pg, const char *table, bs_buffer *names, bo
                               bs_error *err)
 {
     bs_error failure;
-    const bool looked = bs_selection_find_table(pg, table, names, &failure);
+    const bool answered = bs_selection_find_table(pg, table, names, &failure);
 
     /* A pattern with quotes in it may not be a name at all. */
-    *is_pattern = (looked ? names->size == 0 : bs_pg_failed_with(pg, "42602"))
+    *is_pattern = (answered ? names->size == 0 : bs_pg_failed_with(pg, "42602"))
                   && strpbrk(table, "*?[(|+{") != NULL;
-    if (!looked && !*is_pattern) {
+    if (!answered && !*is_pattern) {
         *err = failure;
         return false;
     }

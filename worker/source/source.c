@@ -105,8 +105,8 @@ bs_source *bs_source_open(const bs_source_spec *spec, bs_source_options options,
 void bs_source_suspend(bs_source *source)
 {
     for (bs_database *each = source->databases; each; each = each->next) {
-        bs_pg_leave(each->pg);
-        bs_pg_leave(each->replica);
+        bs_pg_hand_over(each->pg);
+        bs_pg_hand_over(each->replica);
         each->pg = each->replica = NULL;
     }
 }

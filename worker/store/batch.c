@@ -83,7 +83,7 @@ static bool answer(void *owner, bs_queue *asked, bs_error *err)
 
 void bs_transcript_attach(bs_transcript *transcript, bs_store *store)
 {
-    transcript->commands.borrows_replies = store->glances = true;
+    transcript->commands.borrows_replies = store->in_batch = true;
     bs_redis_set_stand_in(store->redis, (bs_redis_stand_in){answer, transcript});
 }
 

@@ -6,7 +6,7 @@ static bool was_published_as(const bs_store *store, const bs_state *state)
 }
 
 /* Completes an inspection with what the state knows of the filter that we last published. */
-static void recall(const bs_store *store, const bs_state *state, bs_live *live)
+static void complete_from_state(const bs_store *store, const bs_state *state, bs_live *live)
 {
     const bs_published *published = &state->published;
     const bool ours =
@@ -46,17 +46,17 @@ bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_erro
     if (!bs_state_read(store, &view->state, err))
         return false;
     /* With no record of a build, strays could only turn "missing" into "incomplete". */
-    if (store->glances && view->state.generation == 0)
+    if (store->in_batch && view->state.generation == 0)
         shards = 0;
     if (!store->storage->inspect(store, shards, &view->live, err))
         return false;
     restore_shape(store->last_shape, &view->state);
-    recall(store, &view->state, &view->live);
+    complete_from_state(store, &view->state, &view->live);
     return true;
 }
 
 /* BF.ADD makes a lost filter anew in the server's default shape, which nobody chose. */
-static void disown(const bs_store *store, const bs_state *state, bs_live *live)
+static void mark_as_made_anew(const bs_store *store, const bs_state *state, bs_live *live)
 {
     bs_shape *shape = &live->shape;
 
@@ -81,7 +81,7 @@ bool bs_redis_view_read(bs_store *store, uint32_t shards, bs_redis_view *view, b
         && !storage->recognise(store, &view->state, live, &same, err))
         return false;
     if (!same)
-        disown(store, &view->state, live);
+        mark_as_made_anew(store, &view->state, live);
     return bs_nodes_read(store, live->shape.shards ? live->shape.shards : shards, &view->nodes,
                          err);
 }

@@ -67,7 +67,7 @@ static bs_node_info parse_info(const char *info)
         .used = used > exempt ? used - exempt : 0,
         .maxmemory = info_number(info, "maxmemory"),
         .clustered = info_number(info, "cluster_enabled") != 0,
-        .keeps_no_stream = bs_bytes_equal(info_value(info, "repl_backlog_active"), bs_text("0"))
+        .streams_no_writes = bs_bytes_equal(info_value(info, "repl_backlog_active"), bs_text("0"))
                            && bs_bytes_equal(info_value(info, "aof_enabled"), bs_text("0")),
     };
 

@@ -19,7 +19,7 @@ typedef struct {
     /* The server's MONITOR cannot serve `monitor: true`. */
     bool lacks_monitor;
     bool hides_limit, hides_restarts; /* INFO tells nothing of these */
-    bool keeps_no_stream; /* it says that it copies writes to neither a backlog nor an AOF */
+    bool streams_no_writes; /* it says that it copies writes to neither a backlog nor an AOF */
 } bs_node_info;
 
 typedef struct {

@@ -14,7 +14,7 @@ static bool suits_one_write(const bs_nodes *nodes, uint32_t shard, size_t bytes)
     const bs_room room = bs_nodes_room(nodes, 2 * bytes);
     const bs_node_info *node = &nodes->of_shard[shard];
 
-    return node->rewrites_strings || (node->keeps_no_stream && room.needed <= room.available);
+    return node->rewrites_strings || (node->streams_no_writes && room.needed <= room.available);
 }
 
 /* No script can carry this, so it checks no lease, and may arrive after we have given up on it.

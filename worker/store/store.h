@@ -37,7 +37,7 @@ struct bs_store {
     /* Tells this worker from any other. It is in the shadow's name, so no late write of an earlier
      * worker can reach our shadow. */
     char token[17];
-    bool glances; /* it is one of many that are only being looked at */
+    bool in_batch; /* it is one of many that are only being looked at */
     /* For a filter that must not last: each pipeline ends by giving its keys this expiry. */
     int64_t expiry_ms;
     bool out_of_memory;

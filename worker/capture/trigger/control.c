@@ -7,7 +7,7 @@ enum { LAST_WRITERS_MS = 3000, CLEAN_UP_MS = 8000 };
 enum { LONGEST_SILENCE_MS = 1000, BEATS_PER_STALL = 5, RENEW_EVERY_MS = 10000 };
 /* How long a try waits for a second connection of a pool, and how often a wait for the lock looks
  * for an index build that waits in turn. */
-enum { FIRST_POOL_MS = 100, LONGEST_POOL_MS = 800, LOOK_EVERY_MS = 250 };
+enum { FIRST_POOL_MS = 100, LONGEST_POOL_MS = 800, CHECK_EVERY_MS = 250 };
 /* A writer allows the fence twice `max_pause` and so much more, before it takes it for a fraud. */
 enum { FENCE_MARGIN_MS = 500 };
 
@@ -32,7 +32,7 @@ static void abandon_transaction(bs_trigger *self)
 
 /* Behind a pooler, all else needs a second server connection. If control transactions took the last
  * of a pool, they would wait for each other. So one that leaves none free is given up. */
-static bool keep_if_pool_has_room(bs_capture *capture, unsigned tries, bs_error *err)
+static bool abandon_if_pool_is_full(bs_capture *capture, unsigned tries, bs_error *err)
 {
     const int64_t end_ms = bs_clock_ms() + bs_backoff_ms(tries, FIRST_POOL_MS, LONGEST_POOL_MS);
     bs_pg *pg = capture->pg;
@@ -47,7 +47,7 @@ static bool keep_if_pool_has_room(bs_capture *capture, unsigned tries, bs_error 
     return bs_pg_finish(pg, bs_pg_timeout_ms(pg), err);
 }
 
-static bool is_awaited(const bs_capture *capture, bool *awaited, bs_error *err)
+static bool blocks_index_build(const bs_capture *capture, bool *awaited, bs_error *err)
 {
     const bs_trigger *self = capture->rows;
     const bool ok =
@@ -81,7 +81,7 @@ static bool take_lock(bs_capture *capture, int64_t end_ms, bs_error *err)
 {
     bs_trigger *self = capture->rows;
     const int64_t wait_ms = bs_sooner(bs_later(end_ms - bs_clock_ms(), 0) + 1, INT32_MAX);
-    int64_t look_ms = bs_clock_ms() + LOOK_EVERY_MS;
+    int64_t check_ms = bs_clock_ms() + CHECK_EVERY_MS;
     bool awaited = false;
 
     if (!bs_pg_send(self->control, bs_sql_log_begin,
@@ -91,15 +91,15 @@ static bool take_lock(bs_capture *capture, int64_t end_ms, bs_error *err)
     while (!awaited && bs_pg_is_busy(self->control) && bs_clock_ms() < end_ms) {
         if (!bs_capture_wait(capture, err) || !bs_pg_poll(&self->control, 1, 0, err))
             return false;
-        if (bs_clock_ms() < look_ms)
+        if (bs_clock_ms() < check_ms)
             continue;
-        if (!is_awaited(capture, &awaited, err))
+        if (!blocks_index_build(capture, &awaited, err))
             return false;
-        look_ms = bs_clock_ms() + LOOK_EVERY_MS;
+        check_ms = bs_clock_ms() + CHECK_EVERY_MS;
     }
     if (!awaited && !bs_pg_finish(self->control, bs_pg_timeout_ms(self->control), err))
         return bs_pg_lock_was_denied(self->control) && blame_holder(capture, err);
-    if (!awaited && !is_awaited(capture, &awaited, err))
+    if (!awaited && !blocks_index_build(capture, &awaited, err))
         return false;
     if (awaited)
         abandon_transaction(self);
@@ -159,11 +159,11 @@ bool bs_control_begin(bs_capture *capture, bs_error *err)
         if ((tries > 0
              && !bs_wait_sleep(capture->waiter,
                                bs_backoff_ms(tries, FIRST_POOL_MS, LONGEST_POOL_MS), err))
-            || !begin_transaction(capture, err) || !keep_if_pool_has_room(capture, tries, err)
+            || !begin_transaction(capture, err) || !abandon_if_pool_is_full(capture, tries, err)
             || (self->control && !take_lock(capture, end_ms, err)))
             return false;
     }
-    self->look_again_ms = bs_clock_ms() + LOOK_EVERY_MS;
+    self->check_again_ms = bs_clock_ms() + CHECK_EVERY_MS;
     self->heartbeat = (bs_keepalive){.run = beat, .owner = capture, .connection = self->control};
     bs_keepalive_add(capture->waiter, &self->heartbeat);
     if (!set_switch(capture, err))
@@ -174,15 +174,15 @@ bool bs_control_begin(bs_capture *capture, bs_error *err)
 }
 
 /* An index build may have seen the snapshot, and begun its wait only after our first look. */
-bool bs_control_check_unawaited(bs_capture *capture, bs_error *err)
+bool bs_control_check_index_builds(bs_capture *capture, bs_error *err)
 {
     bs_trigger *self = capture->rows;
     bool awaited;
 
-    if (self->look_again_ms == 0 || bs_clock_ms() < self->look_again_ms)
+    if (self->check_again_ms == 0 || bs_clock_ms() < self->check_again_ms)
         return true;
-    self->look_again_ms = 0;
-    return is_awaited(capture, &awaited, err)
+    self->check_again_ms = 0;
+    return blocks_index_build(capture, &awaited, err)
            && (!awaited
                || bs_fail(err, BS_ERR_FAILED, "run again",
                           "the capture gave way to an index build, which was waiting for it"));

@@ -18,7 +18,7 @@ bool bs_control_begin(bs_capture *capture, bs_error *err);
 /* Fails unless the lock has been held up to now. */
 bool bs_control_confirm(bs_capture *capture, bs_error *err);
 /* Fails if an index build turns out to wait for it after all. Call it often, between reads. */
-bool bs_control_check_unawaited(bs_capture *capture, bs_error *err);
+bool bs_control_check_index_builds(bs_capture *capture, bs_error *err);
 /* Sets the switch again, long before its time runs out. Call it often, between reads. */
 bool bs_control_renew(bs_capture *capture, bs_error *err);
 /* Stops the logging, and empties the log as far as it can. */

@@ -85,7 +85,7 @@ static bool raise_fence(bs_capture *capture, bool *up, bs_error *err)
         return false;
     /* Raising it now would only stall the writers. */
     if (holders.open[0] || 10 * trip_ms > (double)(max_pause_ms * START_BY)) {
-        bs_capture_blame(capture, holders.open[0] ? OUTLASTED : "the servers answer too slowly");
+        bs_capture_set_blocker(capture, holders.open[0] ? OUTLASTED : "the servers answer too slowly");
         return true;
     }
     self->raised_us = bs_clock_us();
@@ -132,7 +132,7 @@ static bool lower_fence(bs_capture *capture, bool ok, bs_error *err)
     capture->pause_ms = fmax(capture->pause_ms, (double)(bs_clock_us() - self->raised_us) / 1000);
     self->raised_us = 0;
 
-    bs_capture_blame(capture, denied ? OUTLASTED : "the last changes take too long to apply");
+    bs_capture_set_blocker(capture, denied ? OUTLASTED : "the last changes take too long to apply");
     return ok && bs_changes_pass_all(&log->changes, &capture->sink, err);
 }
 
@@ -153,15 +153,15 @@ static bool diagnose(bs_capture *capture, bs_error *err)
         trip_ms = fmin(trip_ms, timed_ms);
     }
     if (holders.open[0] && holders.count == 1)
-        bs_capture_blame(capture, "%s stays open", holders.open);
+        bs_capture_set_blocker(capture, "%s stays open", holders.open);
     else if (trip_ms * ROUND_TRIPS > (double)max_pause_ms)
-        bs_capture_blame(
+        bs_capture_set_blocker(
             capture,
             "a round trip to PostgreSQL and Redis takes %.0f ms, and a pause of %" PRId64
             " ms must hold several",
             trip_ms, max_pause_ms);
     else if (holders.count > 0)
-        bs_capture_blame(capture,
+        bs_capture_set_blocker(capture,
                          "write transactions overlap: %" PRId64 " were open at once, for %s%" PRId64
                          " ms more, and the fence waits only %" PRId64 " ms",
                          holders.count, holders.open[0] ? "over " : "", lasted_ms,

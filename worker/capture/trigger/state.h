@@ -13,7 +13,7 @@ typedef struct {
     bs_number_text control_pid;
     bs_keepalive heartbeat;
     int64_t switched_ms;   /* when the switch was last set */
-    int64_t look_again_ms; /* when to look once more for a session that waits for it; or 0 */
+    int64_t check_again_ms; /* when to look once more for a session that waits for it; or 0 */
 
     /* Of the fence. */
     int64_t raised_us; /* 0 while it is down */

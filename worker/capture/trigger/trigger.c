@@ -63,7 +63,7 @@ static bool read_log(bs_capture *capture, bool verify, bs_error *err)
 {
     bs_trigger *self = capture->rows;
     bs_log_reader *log = &self->log;
-    bool ok = bs_control_check_unawaited(capture, err) && bs_buffer_ok(&log->snapshot, err)
+    bool ok = bs_control_check_index_builds(capture, err) && bs_buffer_ok(&log->snapshot, err)
               && bs_log_open(log, "", verify, err);
 
     while (ok && !log->complete)
