@@ -181,7 +181,8 @@ bool bs_capture_wait(bs_capture *capture, bs_error *err)
 {
     if (capture->sink.owner && !bs_capture_drain(capture, err))
         return false;
-    /* From the first try at the swap on, a wait may be one that keeps a monitor open. */
+    /* From the first try at the swap on, a monitor may be open during the wait, and other work
+     * would prolong that. */
     return bs_wait_sleep(capture->waiter, POLL_MS, err)
            && (capture->shadow || run_while_waiting(capture, err));
 }
@@ -210,7 +211,8 @@ bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_erro
     return !writers.open[0] || bs_writers_blame(writers.open, writers.timeout_ms, err);
 }
 
-/* An ORM has often read, and added, but not yet written. */
+/* Waits for the transactions that have not written yet. An ORM often reads, adds the member to the
+ * filter, and only then writes its row. */
 static bool await_readers(bs_capture *capture, bs_error *err)
 {
     bs_writers readers = watch_transactions(capture, READERS_MS);
@@ -233,7 +235,8 @@ static bool wait_until(bs_capture *capture, int64_t end_ms, bs_error *err)
     return true;
 }
 
-/* An add has its transaction begun within `grace`, and its COMMIT when that ends. */
+/* Waits for the rows of all adds made before `grace` began. The transaction of such a row has begun
+ * by the end of `grace`, so it is enough to wait for those that are open then. */
 static bool await_rows(bs_capture *capture, int64_t grace_ends_ms, bs_error *err)
 {
     return wait_until(capture, grace_ends_ms, err) && await_readers(capture, err)
@@ -250,7 +253,7 @@ bool bs_capture_prepare_scan(bs_capture *capture, bs_error *err)
     const int64_t from_ms = capture->scan_from_ms;
 
     capture->scan_from_ms = 0;
-    capture->pg = bs_source_primary(capture->source); /* another, if the rebuild has parked */
+    capture->pg = bs_source_primary(capture->source); /* a parked rebuild has reconnected */
     return from_ms == 0 || await_rows(capture, from_ms, err);
 }
 
@@ -295,7 +298,8 @@ bool bs_capture_reread(bs_capture *capture, bs_error *err)
     return ok;
 }
 
-/* A change stream's reader counts each member, and must not get one twice. */
+/* Emits the members of the rows that have been committed. A follower counts each member and must
+ * not get one twice, so for a change stream the source is not read again. */
 static bool read_rows(bs_capture *capture, bs_error *err)
 {
     const bs_row_capture *rows = capture->spec->kind->rows;

@@ -1,8 +1,9 @@
-/* Column capture: asks again and again for the rows in which a growing column is past a mark.
+/* Column capture: repeatedly reads the rows in which a growing column, a time or an id, is past an
+ * earlier value. This file calls such a value a mark.
  *
- * It only shortens the time that a member is missing after the swap: the guarantee rests on the
- * closing read. A wide read goes back to the overlap before the capture began, and a quick one to
- * the last moments. */
+ * These reads only shorten the time that a member is absent after the swap. The guarantee rests on
+ * the closing read. A wide read covers every row from `overlap` before the capture began, and a
+ * quick read covers only the last moments. */
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -144,7 +145,8 @@ static bool set_condition(const bs_capture *capture, const char *template, const
     return bs_buffer_ok(condition, err);
 }
 
-/* Quick reads go back to the mark before the last. */
+/* Reads the column's current mark. Quick reads start from the mark before this one, so that they
+ * overlap. */
 static bool take_mark(bs_capture *capture, bs_error *err)
 {
     column *self = capture->rows;

@@ -6,7 +6,7 @@
 #include "embedded/lua.h"
 #include "store/shadow.h"
 
-/* Entries read in one round: from one shard, and from all together. */
+/* The most entries that one round reads from one shard, and from all shards together. */
 enum { SHARD_ENTRIES = 4096, ROUND_ENTRIES = 65536, CLOSED = -1 };
 /* The entries that a first try at the swap may apply; each further try doubles it. */
 enum { FIRST_SWAP_ENTRIES = 128 };
@@ -17,7 +17,7 @@ typedef struct {
     bs_lease *lease;
     int64_t swap_entries;
     int64_t positions[BS_MAX_SHARDS]; /* entries read; CLOSED once the swap has taken the rest */
-    bs_buffer held;                   /* those of them that have not been passed on */
+    bs_buffer held;                   /* entries that have been read, and not yet emitted */
     bs_keepalive collector;
     int64_t next_collection_ms;
 } journal;
@@ -83,7 +83,8 @@ static bool pass_on(journal *self, const bs_capture_sink *sink, bs_error *err)
     return ok;
 }
 
-/* Left in Redis for a whole scan, the journal could evict the application's keys. */
+/* Moves the journal's entries into our own memory. Left in Redis for a whole scan, the journal
+ * could evict the application's keys. */
 static bool collect(void *owner, bs_error *err)
 {
     bs_capture *capture = owner;
@@ -100,7 +101,8 @@ static bool collect(void *owner, bs_error *err)
         bs_clock_ms() + (behind ? 1 : COLLECT_EVERY_MS + self->lease->shards);
     if (self->held.size < MOST_HELD_BYTES || !capture->overflow.owner)
         return true;
-    /* That filter may yet be thrown away for one of another size. */
+    /* The filter of this scan may yet be thrown away for one of another size, and these adds with
+     * it. */
     bs_capture_leave_to_scan(capture);
     return pass_on(self, &capture->overflow, err);
 }
@@ -150,7 +152,7 @@ static void queue_swap(void *owner, bs_shadow *shadow, uint32_t shard)
     bs_redis_int(redis, self->swap_entries);
 }
 
-/* A shard with too many entries left stays as it was. */
+/* A shard whose journal has too many entries left is not swapped in this try. */
 static bool swap(bs_capture *capture, bs_error *err)
 {
     journal *self = capture->adds;

@@ -21,10 +21,10 @@ typedef struct {
     bs_monitor *monitor; /* NULL while it is closed */
     bs_watch watch;
     bs_keepalive collector;
-    int64_t calls_before; /* that the server counts, and the watch does not */
+    int64_t calls_before; /* add commands that the server ran before the watch began */
     char node[96];
     int64_t openings, opened_us;
-    int64_t left_ms; /* of its time, once the rows are read; -1 if a writer has outlasted that */
+    int64_t left_ms; /* what is left of the wait for rows; -1 if a writer outlasted it */
 } monitor;
 
 static bool doubt_the_count(bs_error *err)
@@ -92,7 +92,8 @@ static bool begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_error
     return self != NULL;
 }
 
-/* Ties the server's count to a line of the monitor: that of this step. */
+/* Reads the server's count of add commands, in a numbered write that also shows in the monitor.
+ * That line tells which of the monitor's commands the count includes. */
 static bool read_tally(monitor *self, bs_error *err)
 {
     bs_lease *lease = self->lease;

@@ -17,7 +17,8 @@ static bool check(bs_capture *capture, bs_error *err)
     return capture->rows != NULL;
 }
 
-/* Before the swap no member is absent, and so none is worth a read of the whole source. */
+/* Reads only while the swap settles. Before the swap no member is absent, so a read of the whole
+ * source would gain nothing. */
 static bool drain(bs_capture *capture, bool *behind, bs_error *err)
 {
     reread *self = capture->rows;

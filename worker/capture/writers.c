@@ -22,7 +22,8 @@ static bs_pg *database_at(const bs_writers *writers, size_t index, const char **
     return index == 0 ? writers->pg : NULL;
 }
 
-/* Narrows the ids to those still open. If two servers have one id, both are waited for. */
+/* Narrows `ids` to the transactions that are still open. If two servers use the same id, both are
+ * waited for. */
 static bool poll_open_transactions(watch *self, bs_error *err)
 {
     bs_writers *writers = self->writers;
@@ -64,7 +65,8 @@ static bool await(watch *self, bs_waiter *waiter, bs_error *err)
         if (self->ids.size == 0 || waited >= writers->timeout_ms
             || (self->optional && bs_context_is_stopping(waiter->context)))
             return true;
-        /* Reading pg_locks briefly stops everyone's locking, so a long wait looks less often. */
+        /* Reading pg_locks briefly stops everyone's locking, so the longer the wait, the less often
+         * it polls. */
         const int64_t next = start + waited + (waited < 2000 ? waited / 10 : 200);
         do {
             if (!(writers->meanwhile ? writers->meanwhile(writers->owner, err)

@@ -1,33 +1,35 @@
-/* Waiting for the transactions that are open at one moment, and that write or may yet. Private to
- * worker/capture. */
+/* Waits for the PostgreSQL transactions that are open at one moment, and that have written or may
+ * yet write. Private to worker/capture. */
 #ifndef BS_CAPTURE_WRITERS_H
 #define BS_CAPTURE_WRITERS_H
 
 #include "source/source.h"
 
 typedef struct {
+    /* The caller sets these, and zeroes the rest. */
     bs_pg *pg;
-    const bs_source *source; /* optional: all of its databases at once, in place of `pg` */
-    const char *lock_key;    /* only the holders of this advisory lock; NULL: all in the database */
-    int64_t timeout_ms;      /* 0: look once */
-    bs_meanwhile *meanwhile; /* which may use pg; NULL: sleep */
+    const bs_source *source; /* if set, all of its databases are asked in place of `pg` */
+    const char *lock_key;    /* wait only for the holders of this advisory lock; NULL: for all */
+    int64_t timeout_ms;      /* 0: ask once, and do not wait */
+    bs_meanwhile *meanwhile; /* runs between two polls, and may use `pg`; NULL: sleep */
     void *owner;
 
-    /* Out. */
-    int64_t count;  /* at the first look */
-    char open[256]; /* names one that outlasted the timeout, or is empty */
-    bool is_worker; /* that one is another worker's */
+    /* These are the results. */
+    int64_t count;  /* how many were open at the start */
+    char open[256]; /* describes one that outlasted the timeout; empty if none did */
+    bool is_worker; /* that transaction belongs to another bloomswap worker */
 } bs_writers;
 
-/* Prepared transactions count too. */
+/* Waits for the transactions that have written, prepared ones included. A timeout is no failure: it
+ * leaves `open` set. */
 bool bs_writers_await(bs_writers *writers, bs_waiter *waiter, bs_error *err);
 
-/* The same for the transactions that have not written, until each writes or ends. A request to stop
- * ends this wait early. `idle` lists those that outlasted an earlier one, and are not waited for
- * again; it is brought up to date. */
+/* Waits for the transactions that have not written, until each writes or ends. A request to stop
+ * ends this wait early. `idle` lists the transactions that outlasted an earlier wait, which are not
+ * waited for again, and this call brings that list up to date. */
 bool bs_readers_await(bs_writers *readers, bs_buffer *idle, bs_waiter *waiter, bs_error *err);
 
-/* The error for a transaction that outlasted `max_wait`. Returns false. */
+/* Fills `err` for a transaction that outlasted `max_wait`, and returns false. */
 bool bs_writers_blame(const char *open, int64_t max_wait_ms, bs_error *err);
 
 #endif

@@ -21,8 +21,8 @@ enum {
     RECHECK_SHARE = 50,
 };
 
-/* Each is a multiple of the target error rate. A rebuild that left the filter over the second would
- * not bring it under the first for long. */
+/* Both are multiples of the target error rate. Above OVERFULL, a filter is overfull. If it cannot
+ * grow, a rebuild is worth trying only if the last one brought it under MENDED. */
 static const double OVERFULL = 2, MENDED = 1.5;
 
 static const char DAMAGED[] = "the live filter is missing or incomplete";
@@ -85,7 +85,8 @@ static bool failed_with_these_settings(const bs_facts *facts)
     return state->failures.count > 0 && state->failures.settings == facts->settings;
 }
 
-/* A failure under other settings is nothing to a worker that has those of the live filter. */
+/* Whether the last failure concerns this worker. It does not if it happened under other settings,
+ * while this worker has the settings of the live filter. */
 static bool has_open_failure(const bs_facts *facts)
 {
     return failed_with_these_settings(facts)
@@ -97,9 +98,9 @@ static bool has_failed(const bs_facts *facts, bs_error *why)
     const bs_state *state = &facts->view->state;
 
     if (has_open_failure(facts))
-        bs_error_set(why, state->failures.refused ? BS_ERR_REFUSED : BS_ERR_FAILED, state->failures.remedy, "%s",
-                     state->failures.error);
-    /* Under a lease, an unsettled swap is only a worker at work. */
+        bs_error_set(why, state->failures.refused ? BS_ERR_REFUSED : BS_ERR_FAILED,
+                     state->failures.remedy, "%s", state->failures.error);
+    /* While a worker holds the lease, the unsettled mark means only that it is still at work. */
     else if (state->unsettled && !facts->leased)
         bs_error_set(why, BS_ERR_FAILED, "run bloomswap, which rebuilds it at once",
                      "the last swap never settled, so members may be missing");
@@ -141,7 +142,8 @@ int64_t bs_last_recheck_ms(const bs_state *state)
     return bs_later(state->recheck.checked_ms, bs_later(state->started_ms, state->followed_ms));
 }
 
-/* Each filter takes an equal part of its server's share, which needs no state beyond its own. */
+/* The rest that limits the load of rechecks on a PostgreSQL server. Each filter gets an equal part
+ * of that server's allowance, so it needs to know only the cost of its own last recheck. */
 static int64_t rest_after_recheck_ms(const bs_spec *spec, const bs_state *state)
 {
     return RECHECK_SHARE * state->recheck.cost_us * bs_later(spec->filters_on_server, 1) / 1000;
@@ -149,7 +151,8 @@ static int64_t rest_after_recheck_ms(const bs_spec *spec, const bs_state *state)
 
 int64_t bs_recheck_interval_ms(const bs_spec *spec, const bs_state *state)
 {
-    /* A tenth early, or a run that cron starts a moment sooner than the last would pass it over. */
+    /* A recheck is due a tenth early. Otherwise a run that cron starts a moment sooner than the
+     * last one would skip it. */
     return bs_later(spec->recheck_ms - spec->recheck_ms / 10, rest_after_recheck_ms(spec, state));
 }
 
@@ -202,7 +205,8 @@ bool bs_error_rate_is_tolerable(const bs_spec *spec, double rate, double target,
     return false;
 }
 
-/* A follower never gives up its lease, so holding one earns only the time of one rebuild. */
+/* A worker that holds the lease may be making the scheduled rebuild, so it is allowed the time of
+ * one. It gets no more than that, since a follower holds the lease for good. */
 static bool is_overdue(const bs_facts *facts, int64_t scheduled_ms, bs_error *why)
 {
     const int64_t started_ms = facts->view->state.started_ms;
@@ -221,7 +225,7 @@ static bool is_overdue(const bs_facts *facts, int64_t scheduled_ms, bs_error *wh
     return true;
 }
 
-/* Worst last, so that its explanation stays. */
+/* Each test overwrites the explanation, so the worst trouble is tested last. */
 static void find_troubles(const bs_facts *facts, bs_condition *condition)
 {
     bool *troubles = condition->troubles;
@@ -242,7 +246,7 @@ static bool is_on_schedule(const bs_facts *facts, const bs_condition *condition)
            && (facts->view->state.generation == 0 || condition->scheduled_ms <= facts->now_ms);
 }
 
-/* NULL if there is none. */
+/* Returns why the filter should be rebuilt, or NULL if it should not. */
 static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *condition)
 {
     const bs_state *state = &facts->view->state;
@@ -274,32 +278,38 @@ static const char *reason_to_rebuild(const bs_facts *facts, const bs_condition *
     return facts->to_follow ? TO_FOLLOW : NULL;
 }
 
-/* A filter that may lack members cannot wait long, unless it waits for a person. */
+/* A filter that may lack members is retried soon, unless a guard has refused it, which usually
+ * takes a person to mend. */
 static int64_t longest_backoff_ms(const bs_state *state, const bs_condition *condition)
 {
     if (state->unsettled)
         return FIRST_BACKOFF_MS;
-    return (condition->may_lack_members || state->generation == 0) && !state->failures.refused ? MINUTE
-                                                                              : LONGEST_BACKOFF_MS;
+    return (condition->may_lack_members || state->generation == 0) && !state->failures.refused
+               ? MINUTE
+               : LONGEST_BACKOFF_MS;
 }
 
-/* Changed settings or a newer worker may be the cure, and a new loss cannot wait: each gets a try
- * at once. */
+/* Returns when to try again after a failure, or 0 for at once. There is no back-off if the settings
+ * have changed or the worker is newer, since either may be the cure, or if the filter has lost
+ * members since the failure. */
 static int64_t retry_at_ms(const bs_facts *facts, const bs_condition *condition)
 {
     const bs_state *state = &facts->view->state;
-    const bool is_newer =
-        state->failures.version_at_ms != state->failures.at_ms || state->failures.version < BS_VERSION_NUMBER;
+    const bool is_newer = state->failures.version_at_ms != state->failures.at_ms
+                          || state->failures.version < BS_VERSION_NUMBER;
 
     if (!failed_with_these_settings(facts) || is_newer
-        || (condition->may_lack_members && !state->failures.lacked_members) || is_in_future(facts, state->failures.at_ms))
+        || (condition->may_lack_members && !state->failures.lacked_members)
+        || is_in_future(facts, state->failures.at_ms))
         return 0;
     return state->failures.at_ms
            + bs_doubled_ms((uint64_t)state->failures.count - 1, FIRST_BACKOFF_MS,
                            longest_backoff_ms(state, condition));
 }
 
-/* Rebuilds that succeed and yet mend nothing for long back off as failures do. Sets `repeats`. */
+/* Rebuilds can succeed and yet be needed again at once, as when Redis evicts each new filter. After
+ * a few of those, they back off as failures do. Returns when the next may start, or 0 for at once,
+ * and sets `repeats`. */
 static int64_t repeat_at_ms(const bs_facts *facts, bs_condition *condition)
 {
     const bs_state *state = &facts->view->state;
@@ -332,7 +342,7 @@ static void plan_rebuild(const bs_facts *facts, bs_condition *condition)
                                           : "backing off, as rebuilds keep being called for";
 }
 
-/* 0 for never. */
+/* Returns when the next recheck is due, or 0 for never. */
 static int64_t recheck_at_ms(const bs_facts *facts)
 {
     const bs_spec *spec = facts->spec;
@@ -354,7 +364,8 @@ static int64_t recheck_at_ms(const bs_facts *facts)
     return last_ms + interval_ms;
 }
 
-/* A rebuild that would only start a follower may wait for room without end, so it comes second. */
+/* A rebuild whose only purpose is to start a follower may wait for room without end, so a recheck
+ * that is due goes before it. */
 static void plan_recheck(const bs_facts *facts, bs_condition *condition)
 {
     condition->recheck_ms = recheck_at_ms(facts);

@@ -11,7 +11,7 @@ static const double FEW = BS_FEW_MEMBERS;
 
 bool bs_is_too_full_to_compare(double chance, double expected_misses)
 {
-    /* With fewer failures to expect, luck could halve them. */
+    /* If fewer than 30 misses are expected, luck alone could halve their number. */
     return chance > 0.25 && expected_misses < 30;
 }
 
@@ -33,7 +33,8 @@ bool bs_contents_is_intact(const bs_contents *contents)
            && !contents->restarted;
 }
 
-/* Such a filter's clients read a damaged one as unavailable, which is safe. */
+/* True for a native filter. Its clients answer "unavailable" if it is damaged, and never
+ * "absent". */
 static bool fails_safe(const bs_contents *contents)
 {
     return bs_storage_of(contents->spec->format)->has_header;
@@ -55,15 +56,16 @@ bool bs_contents_may_be_lost(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
 
-    /* One of about the right size is more likely the application's, in another spelling. Where
-     * rows are short-lived, the adds since a flush can far outnumber them. */
+    /* A live filter of about the right size is more likely the application's own, in another
+     * spelling. A much larger one may still be lost: where rows are short-lived, the adds since a
+     * flush can far outnumber them. */
     return contents->view->state.generation == 0 && found->gained > found->members / 2
            && (found->live < 0.75 * found->members || found->live > 2 * found->members)
            && bs_contents_check_encoding(contents, &(bs_error){0});
 }
 
-/* A native filter that has lost a shard cannot be compared, so the last success stands in for it.
- */
+/* Whether the swap would drop only a few members. A native filter that has lost a shard cannot be
+ * compared, so the rows of the last successful rebuild are used in its place. */
 static bool drops_few(const bs_contents *contents)
 {
     const bool comparable = !fails_safe(contents) || bs_contents_is_intact(contents);
@@ -72,7 +74,8 @@ static bool drops_few(const bs_contents *contents)
            && (comparable || (double)contents->view->state.rows - (double)contents->rows <= FEW);
 }
 
-/* Only the source's ids tell a bitmap that spells a word from the word. */
+/* A short key whose bytes are all printable may be a bitmap, or someone's text. It counts as a
+ * bitmap only if its set bits mostly agree with the source's ids. */
 static bool judge_text(const bs_contents *contents, bs_error *err)
 {
     const bs_comparison *found = &contents->found;
@@ -86,8 +89,8 @@ static bool judge_text(const bs_contents *contents, bs_error *err)
     return bs_guard_overwrite(contents->spec, &text, err);
 }
 
-/* One shard of sixteen is too small a share of the whole to be noticed. Rows that have only moved
- * to another table are not dropped. */
+/* Judges one table of a source with several. The loss of one table in sixteen is too small a share
+ * of the whole to be noticed otherwise. Rows that have only moved to another table do not count. */
 static bool judge_table(const bs_contents *contents, const bs_table_loss *loss, bs_guard guard,
                         bs_error *err)
 {
@@ -125,8 +128,9 @@ static double count_absent(const bs_contents *contents)
            + (bs_state_is_of(state, contents->spec) ? (double)state->recheck.restored : 0);
 }
 
-/* An application that spells members in another way adds them, we drop those, and we gain the same
- * rows in our spelling. This is the least of the three. */
+/* Estimates how many members the application spells in another way. Each such member shows three
+ * times: the application has added it, the new filter drops it, and its row is absent in our
+ * spelling. So the estimate is the least of those three counts. */
 static double count_respelt(const bs_contents *contents)
 {
     const bs_comparison *found = &contents->found;
@@ -139,15 +143,17 @@ static double count_respelt(const bs_contents *contents)
                 found->live - (double)(state->rows - state->overcount + state->recheck.restored));
 }
 
-/* Whether the application has been seen to add too many rows in our spelling for it to have
- * another. A day with an import, sign-ups and deletes is told from a misspelling only by this. */
+/* Whether the application has added so many rows in our spelling that it cannot have another. Only
+ * this tells a misspelling from a day with an import, sign-ups and deletes, whose counts are the
+ * same. */
 static bool is_spelling_confirmed(const bs_contents *contents)
 {
     return (double)contents->confirmed > fmax(FEW, count_respelt(contents) / 2);
 }
 
-/* A filter that has lost members gains them back, and drops whatever came and went since. That
- * casts no doubt on settings that have proved themselves. */
+/* Whether this rebuild repairs a filter that has lost members. Such a rebuild gains those members
+ * back, and drops any that were deleted since. That resembles a misspelling, but is no reason to
+ * doubt settings that have worked before. */
 static bool is_a_repair(const bs_contents *contents)
 {
     const bs_redis_view *view = contents->view;
@@ -230,8 +236,9 @@ static bool judge_encoding(const bs_contents *contents, bs_error *err)
     return bs_guard_refuse(BS_GUARD_ENCODING, contents->spec, err);
 }
 
-/* The rows that there were. A filter that was never built tells that only by its own count, until
- * the application's adds confirm that it is the filter of these rows. */
+/* Whether the state's `rows` can be trusted as the size of the set before this scan. For a filter
+ * that we never built, that needs the application's adds to confirm that it holds these rows. Until
+ * then, the live filter's own count is used. */
 static bool knows_last_rows(const bs_contents *contents)
 {
     return contents->view->state.generation > 0 || is_spelling_confirmed(contents);
@@ -243,7 +250,8 @@ static double count_last_rows(const bs_contents *contents)
                                      : round(contents->found.live);
 }
 
-/* A table that is being loaded again passes `max_shrink` long before it is whole. */
+/* Whether the source is still growing back after a refusal. A table that is being loaded again
+ * comes within `max_shrink` long before it is whole. */
 static bool is_being_reloaded(const bs_contents *contents, bs_error *err)
 {
     const bs_state *state = &contents->view->state;
@@ -254,7 +262,8 @@ static bool is_being_reloaded(const bs_contents *contents, bs_error *err)
     /* Ordinary sign-ups make the rows climb a little too. */
     if (contents->on_demand || !had_shrunk
         || state->failures.settings != bs_settings_digest(contents->spec)
-        || rows >= (1 - NOTABLE) * before || rows - (double)state->failures.refused_rows <= before / 200)
+        || rows >= (1 - NOTABLE) * before
+        || rows - (double)state->failures.refused_rows <= before / 200)
         return false;
     bs_error_set(err, BS_ERR_REFUSED, "let the load of the source finish",
                  "the source has climbed from %s rows to %s since the last try, and had %s before "

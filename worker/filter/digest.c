@@ -39,7 +39,8 @@ static int64_t digest_with(const bs_spec *spec, const char *more)
 
 int64_t bs_settings_digest(const bs_spec *spec)
 {
-    /* No format has both, so one place serves, and stored digests still hold. */
+    /* No format has both `bits` and `capacity`. They share one place, so that the digests that
+     * earlier releases stored still match. */
     const uint64_t size = spec->format->sized_in_bits ? spec->bits : spec->capacity;
     char numbers[128];
 

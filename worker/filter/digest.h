@@ -4,13 +4,13 @@
 
 #include "filter/spec.h"
 
-/* Of the settings that decide a filter's contents. */
+/* Covers every setting that decides a filter's contents, including its size and its capture. */
 int64_t bs_settings_digest(const bs_spec *spec);
 
-/* Of those among them that decide its members and their bytes, whatever its size. */
+/* Covers only the settings that decide which members there are, and how they are encoded. */
 int64_t bs_selection_digest(const bs_spec *spec);
 
-/* Whether the state is of a filter with these very members, spelt in this way. */
+/* Whether the state describes a filter of the same members as `spec`, encoded in the same way. */
 bool bs_state_is_of(const bs_state *state, const bs_spec *spec);
 
 #endif

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A share of a tiny set is no room to grow in. */
+/* `headroom` is a share of the rows, which gives a tiny set no room to grow in. */
 static const double LEAST_CAPACITY = 1000;
 
+/* Whether the format's clients store the filter's shape in Redis, and have done so. */
 static bool is_adoptable(const bs_format *format, const bs_shape *live)
 {
     return bs_storage_of(format)->name_config && live->bits > 0;
@@ -69,7 +70,7 @@ bool bs_sizing_plan(const bs_spec *spec, const bs_shape *live, uint64_t rows, bs
 }
 
 bool bs_sizing_reuse_capacity(const bs_spec *spec, const bs_shape *live, uint64_t last_capacity,
-                    bs_layout *layout, bs_error *err)
+                              bs_layout *layout, bs_error *err)
 {
     const double wanted = (double)layout->shape.capacity;
     const double slack = wanted / (1 + spec->headroom) * spec->headroom / 4;

@@ -31,27 +31,28 @@ typedef struct {
     bs_capture_spec capture;
 
     bs_redis_config redis;
-    uint64_t redis_settings; /* their bs_connection_settings */
-    bool meets_monitors;     /* some filter with those settings has `monitor` */
+    uint64_t redis_settings; /* the bs_connection_settings of `redis` */
+    bool meets_monitors;     /* some filter with the same `redis` has `monitor: true` */
     bs_bytes key;
     const bs_format *format;
     bs_encoding encoding;
     uint64_t capacity; /* 0: auto */
     double error_rate; /* 0: auto */
     double headroom;   /* auto capacity is the rows times 1 + this */
-    uint64_t bits;     /* in place of those three, if the format is sized_in_bits; else 0 */
+    uint64_t bits;     /* used in place of the three above if the format is sized_in_bits; else 0 */
     uint32_t shards;   /* 0: auto */
 
     const bs_schedule *schedule; /* NULL: on demand only */
-    int64_t follow_ms;           /* 0: rebuilds only */
+    int64_t follow_ms;           /* the follower's interval; 0: the filter is not followed */
     int64_t recheck_ms;          /* the shortest time between two rechecks; 0: never */
-    int64_t filters_on_server;   /* those in the config that recheck on its PostgreSQL server */
+    /* How many filters of the config recheck on the same PostgreSQL server. */
+    int64_t filters_on_server;
     int64_t timeout_ms;
-    int64_t lease_ms;     /* how long a dead worker's claim and helper keys last */
+    int64_t lease_ms;     /* how long a dead worker's lease and helper keys last */
     uint64_t upload_rate; /* bytes a second; 0: no limit */
 
-    double max_shrink; /* a fraction of the last success's rows */
-    bs_guard_set allow;
+    double max_shrink;  /* a fraction of the last success's rows */
+    bs_guard_set allow; /* the guards that are lifted */
 } bs_spec;
 
 #endif

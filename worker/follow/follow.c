@@ -17,15 +17,15 @@ enum {
 typedef struct {
     bs_session *session;
     bs_capture *capture;
-    const bs_row_capture *rows; /* the side of it that has the change stream */
+    const bs_row_capture *rows; /* the side of the capture that has the change stream */
     bs_target *target;
     uint64_t witnesses[BS_WITNESSES];
     size_t witness_count;
     int64_t cleared_ms; /* when bits were last cleared */
     const char *ending; /* static text: why following is to end in good order; or NULL */
-    bool wanted;        /* by another worker */
+    bool wanted;        /* another worker has asked for the lease */
     bool progressed;    /* in the last interval, it cleared bits or had none to clear */
-    bool stalled;       /* and has said so */
+    bool stalled;       /* a warning has said that deleted members linger */
 } follower;
 
 /* Behind the fence every committed row is counted and no other is on its way, so a bit whose
@@ -46,7 +46,8 @@ static bool clear_bits(void *owner, bool *done, bs_error *err)
     return true;
 }
 
-/* Without its witnesses, our own filter would pass for one that was evicted and made anew. */
+/* Witnesses are set bits by which a worker recognises our filter (store/witness.h). If we cleared
+ * them without naming others, the filter would pass for one that was evicted and made anew. */
 static bool renew_witnesses(follower *self, bs_error *err)
 {
     bs_published published = self->target->shadow->published;
@@ -60,6 +61,8 @@ static bool renew_witnesses(follower *self, bs_error *err)
     return bs_state_write_published(self->session->lease, &published, err);
 }
 
+/* Clears the bits that no member needs, one fence at a time, until none is left or `end_ms` has
+ * come. */
 static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_session *session = self->session;
@@ -137,6 +140,7 @@ static bool check_condition(follower *self, bs_error *err)
     return warn_once_of_stall(self, condition, err);
 }
 
+/* Sets `ending` if following should stop for a reason that lies outside the filter. */
 static bool check_for_ending(follower *self, bs_error *err)
 {
     const bs_session *session = self->session;
@@ -153,7 +157,9 @@ static bool check_for_ending(follower *self, bs_error *err)
     return true;
 }
 
-/* An add that a clear has undone has its INSERT within `grace`, so for that long we drain often. */
+/* Sleeps until the next interval. Clearing a bit can undo an add whose row is still to come. That
+ * row arrives within `grace`, so for that long after a clear we drain often, to set the bit again
+ * soon. */
 static bool rest_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_session *session = self->session;
@@ -191,7 +197,8 @@ static bool follow_one_interval(follower *self, bs_error *err)
            && rest_until(self, end_ms, err);
 }
 
-/* Spares the next recheck all the rows that have changed since the rebuild. */
+/* Stores a mark of the source as it is now. Without it, the next recheck would read every row that
+ * has changed since the rebuild. */
 static bool leave_mark(follower *self, bs_error *err)
 {
     bs_session *session = self->session;

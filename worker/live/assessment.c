@@ -67,7 +67,8 @@ static bool judge(bs_session *session, const bs_redis_view *view, const bs_holde
         .view = view,
         .leased = (holder->name[0] && !holder->rechecks) || holder->follows,
         .followed = holder->follows,
-        /* A BF.* filter that fills up gets another sub-filter, so it stays as we left it. */
+        /* A BF.* filter that fills up gets another sub-filter, so its error rate is still that of
+         * the last rebuild. */
         .error_rate = whole && isnan(found->error_rate) ? rebuilt_error_rate : found->error_rate,
         .rebuilt_error_rate = rebuilt_error_rate,
         .target_error_rate = found->target_error_rate,
@@ -86,15 +87,16 @@ static bool assess_once(bs_session *session, bool to_follow, bs_assessment *foun
            && judge(session, &session->view, &holder, to_follow, found, err);
 }
 
-/* A look takes several round trips, and another worker's swap between them can make a sound filter
- * look short or overfull. Such a finding must be made twice. */
+/* An assessment takes several round trips. If another worker swaps between two of them, a sound
+ * filter can seem damaged or overfull. So without the lease, such a finding must be made twice. */
 bool bs_assess(bs_session *session, bool to_follow, bs_assessment *assessment, bs_error *err)
 {
     const bs_condition *condition = &assessment->condition;
 
     if (!assess_once(session, to_follow, assessment, err))
         return false;
-    return session->lease || !(condition->may_lack_members || condition->troubles[BS_TROUBLE_OVERFULL])
+    return session->lease
+           || !(condition->may_lack_members || condition->troubles[BS_TROUBLE_OVERFULL])
            || assess_once(session, to_follow, assessment, err);
 }
 

@@ -29,7 +29,8 @@ static void refuse_plain_key(const bs_spec *spec, bs_bytes serialized, bs_refusa
     bs_buffer_free(&base64);
 }
 
-/* Applications make a foreign filter themselves, so it is odd for one to be missing. */
+/* In any format but native, the application makes the filter itself, so a missing key suggests a
+ * mistake in `key`. */
 static bool check_new_key(bs_session *session, bs_refusal *refusal, bs_error *err)
 {
     const bs_spec *spec = session->spec;

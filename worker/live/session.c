@@ -81,7 +81,8 @@ bool bs_session_take_lease(bs_session *session, bs_lease_purpose purpose, bs_err
     for (bool waiting = false;; waiting = true) {
         bool coming;
 
-        session->lease = bs_lease_take(session->store, session->spec->lease_ms, purpose == BS_LEASE_TO_RECHECK, err);
+        session->lease = bs_lease_take(session->store, session->spec->lease_ms,
+                                       purpose == BS_LEASE_TO_RECHECK, err);
         if (session->lease || err->kind != BS_ERR_BUSY || purpose != BS_LEASE_ON_DEMAND)
             return session->lease != NULL;
         if (!bs_lease_ask(session->store, &coming, err))
@@ -99,7 +100,8 @@ bool bs_session_read_view(bs_session *session, uint32_t shards, bs_error *err)
     return bs_redis_view_read(session->store, shards, &session->view, err);
 }
 
-/* Only a success clears the mark of an earlier worker. */
+/* The view may hold an earlier worker's unsettled mark. That is written back, since only a
+ * successful rebuild may clear it. */
 bool bs_session_save(bs_session *session, bs_error *err)
 {
     bs_state state = session->view.state;
@@ -134,7 +136,8 @@ bool bs_session_record_success(bs_session *session, bs_state built, bs_error *er
     built.finished_ms = bs_clock_wall_ms();
     built.settings = bs_settings_digest(session->spec);
     built.selection = bs_selection_digest(session->spec);
-    /* As they were at the start: a failover since then makes the filter due again. */
+    /* We record the nodes as they were when the rebuild began, so that a failover since then makes
+     * the filter due again. */
     built.nodes = bs_nodes_digest_of(&session->view.nodes);
     session->view.state = built;
     session->marked = false;

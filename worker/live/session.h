@@ -1,6 +1,6 @@
 /* One stretch of work on one filter, on one thread at a time. A session owns the connection to
- * Redis, the deadline, the lease if it takes one, and the mark that says that a swap has not
- * settled. */
+ * Redis, the deadline, the lease if it takes one, and the unsettled mark. That mark is a field of
+ * the state, and says that the live filter may lack members. */
 #ifndef BS_LIVE_SESSION_H
 #define BS_LIVE_SESSION_H
 
@@ -12,10 +12,10 @@ typedef struct {
     bs_waiter waiter;
     bs_store *store;
     bs_lease *lease;    /* NULL until it is taken */
-    bs_redis_view view; /* as it was last read, and the state as it was last recorded */
+    bs_redis_view view; /* what we last read from Redis, with our own changes to the state */
     int64_t started_ms; /* since the epoch */
     int64_t cleanup_ms; /* how long Redis is still waited for after a stop */
-    bool marked;        /* we have made the state say "unsettled" */
+    bool marked;        /* this session has set the unsettled mark in Redis */
     bool unsettled;     /* the live filter may lack members because of us */
 } bs_session;
 
@@ -25,13 +25,13 @@ bs_session *bs_session_new(const bs_spec *spec, bs_observer observer, const atom
 /* Gives back the lease. Accepts NULL. */
 void bs_session_free(bs_session *session);
 
-/* Between these two, its connection serves others, and nothing renews its lease. */
+/* For a rebuild that parks: suspending leaves the session's connection to other filters, and
+ * resuming gets one back. Nothing renews the lease in between. */
 void bs_session_suspend(bs_session *session);
 void bs_session_resume(bs_session *session);
 
 /* Marks the start of a phase, whose name is static text. Fails if the work should end. */
 bool bs_session_enter(bs_session *session, const char *phase, bs_error *err);
-
 
 typedef enum {
     BS_LEASE_TO_REBUILD,
@@ -44,27 +44,32 @@ typedef enum {
 /* Fails with BS_ERR_BUSY if another worker holds the lease. */
 bool bs_session_take_lease(bs_session *session, bs_lease_purpose purpose, bs_error *err);
 
-/* Reads the view. `shards` is how many keys to look at if no filter is there to say. */
+/* Reads `view` afresh. `shards` is the number of shards to assume if no live filter tells it. */
 bool bs_session_read_view(bs_session *session, uint32_t shards, bs_error *err);
 
-/* A swap or a clear can undo an add whose row is yet to come. The mark goes into the state before
- * such a step, so that if we die, the next worker repairs the filter. */
+/* Sets the unsettled mark in Redis, or takes back the one that this session has set. A swap, or a
+ * follower's clearing of bits, can undo an add whose row is yet to come. Set the mark before such a
+ * step, so that if we die, the next worker repairs the filter. */
 bool bs_session_mark(bs_session *session, bool marked, bs_error *err);
-/* True from when such a step is sent until its losses are put back. For that long, the session
- * goes on past its deadline, and for a moment past a request to stop. */
+/* Pass true just before such a step is sent, and false once the members that it lost are back. In
+ * between, the session goes on past its deadline, and for a moment past a request to stop. This
+ * writes nothing to Redis. */
 void bs_session_set_unsettled(bs_session *session, bool unsettled);
 
-/* `built` has what the rebuild found, and the session adds the rest. Clears the mark too. A swap
- * that has happened is recorded even if the time is up. */
+/* Writes the state of a successful rebuild, which clears the unsettled mark. `built` has the
+ * rebuild's figures, and the session adds the times, the digests and the generation. It writes even
+ * if the deadline has passed, since the swap has happened. */
 bool bs_session_record_success(bs_session *session, bs_state built, bs_error *err);
-/* Writes the state as the view has it. */
+/* Writes `view.state` to Redis. */
 bool bs_session_save(bs_session *session, bs_error *err);
-/* For a follower. `progressed`: it has just applied changes, or found none to apply. */
+/* Records a follower's count of rows. Pass `progressed` if it has just applied changes, or found
+ * none to apply. */
 bool bs_session_record_following(bs_session *session, uint64_t rows, bool progressed,
                                  bs_error *err);
-/* As far as Redis allows. Takes the mark back if nothing came of it. `guard` is the one that
- * refused a scan of so many `rows`, or NULL. `lacked_members`: the live filter was, before this session.
- */
+/* Records a failed rebuild in the state, if Redis can still be written. Takes back the unsettled
+ * mark if no step that can lose members was sent. `guard` names the guard that refused, or is NULL,
+ * and `rows` is what the refused scan found. `lacked_members` says whether the live filter may have
+ * lacked members before this session began. */
 void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
                                uint64_t rows, bool lacked_members);
 

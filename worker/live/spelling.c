@@ -58,7 +58,8 @@ static void respell(const spelling *how, bs_bytes text, bs_buffer *out)
     }
 }
 
-/* Draws from all over the list the rows that this spelling changes, and so could show it. */
+/* Fills `sample` with rows from all over the list, in the new spelling. It takes only rows that the
+ * spelling changes, since the others can show nothing. */
 static bool draw_sample(const spelling *how, bs_member_list *absent, bs_member_list *sample,
                         bs_error *err)
 {

@@ -64,7 +64,7 @@ bool bs_live_stats_read(bs_session *session, const bs_layout *planned, bool whol
 }
 
 bool bs_live_look_up(bs_session *session, const bs_layout *layout, const bs_bytes *members,
-                    size_t count, size_t *found, bs_member_list *absent, bs_error *err)
+                     size_t count, size_t *found, bs_member_list *absent, bs_error *err)
 {
     bloomswap_answer answers[BS_HASH_BATCH];
 

@@ -90,6 +90,8 @@ static bool start(const bs_spec *spec, const bs_rebuild_options *options, bs_reb
     return rebuild->session != NULL;
 }
 
+/* Makes the report of a rebuild that has ended, records any failure in the state, and closes the
+ * rebuild unless it is to be followed. */
 static bs_report conclude(bs_rebuild *rebuild, bool ok, const bs_error *err)
 {
     bs_session *session = rebuild->session;
@@ -121,8 +123,8 @@ static bool is_worth_repairing(const bs_report *report)
            && kind != BS_ERR_TIMEOUT && kind != BS_ERR_CONFIG;
 }
 
-/* The live filter may lack members, so this cannot wait for the next tick. The report stays that of
- * the unsettled swap unless a repair succeeds. */
+/* Rebuilds again after a swap that did not settle. The live filter may lack members, so this cannot
+ * wait for the scheduler. `report` is replaced only if one of these rebuilds succeeds. */
 static void repair(const bs_spec *spec, bs_rebuild_options options, bs_report *report,
                    bs_rebuild *rebuild)
 {
@@ -131,7 +133,7 @@ static void repair(const bs_spec *spec, bs_rebuild_options options, bs_report *r
 
     options.forced = true;
     options.may_park = false;
-    options.claim = NULL; /* it has what the first try took */
+    options.claim = NULL; /* the first try's share of the budget is still held */
     for (unsigned tries = 0; tries < REPAIRS && is_worth_repairing(&last); tries++) {
         bs_context_log(&log, BS_WARNING, "%s; rebuilding again", last.error.cause);
         if (tries > 0)
@@ -148,7 +150,7 @@ static void repair(const bs_spec *spec, bs_rebuild_options options, bs_report *r
     }
 }
 
-/* Returns false if the budget has turned it away. */
+/* Rechecks the filter if that is due. Returns false if the budget has no room for it. */
 static bool recheck(const bs_spec *spec, const bs_rebuild_options *options, bs_report *report)
 {
     bs_error err = {0};
@@ -157,7 +159,7 @@ static bool recheck(const bs_spec *spec, const bs_rebuild_options *options, bs_r
     bs_assessment found;
     bs_recheck result = {0};
 
-    /* Asked under the lease, since another worker may just have done the job. */
+    /* We ask what is due under the lease, since another worker may just have done the job. */
     bool ok = session && bs_session_take_lease(session, BS_LEASE_TO_RECHECK, &err)
               && bs_assess(session, false, &found, &err);
     const bool is_due = ok && found.condition.recheck_is_due;

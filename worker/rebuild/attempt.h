@@ -1,5 +1,5 @@
-/* The work that is due on a filter, as its callers see it. A rebuild is tried again at once if its
- * swap did not settle. If there is no swap, a recheck follows. One report sums it all up. */
+/* Does the work that is due on a filter, and sums it up in one report. If a rebuild's swap did not
+ * settle, it rebuilds again at once. If there was no swap, it goes on to a recheck. */
 #ifndef BS_REBUILD_ATTEMPT_H
 #define BS_REBUILD_ATTEMPT_H
 
@@ -20,25 +20,26 @@ extern const char *const bs_outcome_names[];
 
 typedef struct {
     bs_outcome outcome;
-    /* For busy, refused and failed. For a dry run, the first refusal. For not_due and
-     * rechecked, the failure, the loss or the doubt that is left unmended, if there is one. */
+    /* For busy, refused and failed, this says why. For a dry run, it is the first refusal. For
+     * not_due and rechecked, it is set only if the filter still has a problem, such as an earlier
+     * failure. */
     bs_error error;
-    const char *reason;  /* static text: why it was due, or why not */
-    int64_t next_due_ms; /* for not_due and rechecked: when a rebuild is due, since the epoch; 0 for
-                            never */
-    int64_t recheck_ms;  /* for not_due: when the recheck is, or 0 */
-    bool unsettled;      /* for failed: the filter was swapped, and may lack recent members */
+    const char *reason; /* static text: why it was due, or why not */
+    /* For not_due and rechecked: when a rebuild is due, since the epoch; 0 for never. */
+    int64_t next_due_ms;
+    int64_t recheck_ms; /* for not_due: when the next recheck is due; 0 for never */
+    bool unsettled;     /* for failed: the filter was swapped, and may lack recent members */
     double seconds;
 
     uint64_t rows;          /* members scanned */
-    uint64_t nulls;         /* rows skipped */
+    uint64_t nulls;         /* rows that were skipped because their member is NULL */
     uint64_t caught_up;     /* members that capture added */
     uint64_t restored;      /* members that rechecks added */
     double pause_ms;        /* the longest that writers were held */
     double monitor_ms;      /* how long the monitor was open; 0 if never */
-    uint64_t monitor_tries; /* at the swap */
+    uint64_t monitor_tries; /* tries at the swap while the monitor was open */
 
-    bool compared;    /* with the live filter, so that the next two are known */
+    bool compared;    /* the new filter was compared with the live one, so the next two are known */
     uint64_t dropped; /* members of the live filter that the new one lacks */
     uint64_t gained;  /* members of the new filter that the live one lacks */
 
@@ -49,12 +50,15 @@ typedef struct {
     bs_guard_set refusals;  /* the guard that refused; for a dry run, all that would */
 } bs_report;
 
-/* For a filter that a poll has found not to be due, or could not read. */
+/* Makes the report for a filter that needs no work, or that could not be read. */
 bs_report bs_report_of_poll(const bs_condition *condition);
 
-/* `rebuild` is zeroed, or parked by an earlier call. Returns false if there is no report yet: the
- * rebuild has parked, or the budget has turned it away. Leaves it closed, with no session, unless
- * it has parked, or published a filter to follow. */
+/* Runs a rebuild or a recheck, whichever is due. Pass a zeroed `rebuild`, or one that an earlier
+ * call has left parked.
+ *
+ * Returns false if there is no report yet, because the rebuild has parked or the budget has no room
+ * for it. `rebuild` is left open if it has parked, or if it has published a filter that the caller
+ * is to follow. Otherwise it is closed, and its `session` is NULL. */
 bool bs_attempt_rebuild(const bs_spec *spec, const bs_rebuild_options *options, bs_rebuild *rebuild,
                         bs_report *report);
 

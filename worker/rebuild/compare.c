@@ -4,12 +4,13 @@
 
 #include "store/live_bits.h"
 
-/* So many misses give their share within about 2%, and so many rows without one put it below 0.1%.
- */
+/* ENOUGH_MISSES absent rows give the share of absent rows within about 2%. LOOKUPS rows without an
+ * absent one put that share below 0.1%. */
 enum { ENOUGH_MISSES = 2000, LOOKUPS = 4096 };
 
-/* A source may give a member twice. The rows are the better count, unless the filter clearly holds
- * fewer, and is empty enough to tell. */
+/* Estimates the distinct members of the new filter. The number of rows is exact, but a source may
+ * give a member twice. So the estimate from the filter's bits is used only if it is clearly lower,
+ * and the filter is empty enough for it to be reliable. */
 static void count_members(const bs_target *target, bs_comparison *found)
 {
     const double rows = (double)target->rows;
@@ -26,14 +27,15 @@ static void count_members(const bs_target *target, bs_comparison *found)
     }
 
     const bool repeats = fill < 0.9 && distinct < 0.995 * rows - sqrt(rows);
-    /* A BF.* filter that is uploaded gets the rows for its counter. */
+    /* When we upload a BF.* filter, we set its counter of items to the number of rows. */
     const bool counts_rows = target->image && !target->session->store->storage->has_bits;
 
     found->members = repeats || layout->format->exact ? distinct : rows;
     found->bias = (counts_rows ? rows : distinct) - found->members;
 }
 
-/* The filter that we published errs today as it did then. */
+/* The count estimated from the live filter's bits was off by `bias` at the last build. If it is
+ * still the filter that we built, assume that it still is. */
 static double correct_bias(const bs_redis_view *view, double members)
 {
     if (bs_redis_view_is_damaged(view) || members < 1)
@@ -41,8 +43,9 @@ static double correct_bias(const bs_redis_view *view, double members)
     return fmax(members - (double)view->state.bias, 1);
 }
 
-/* Of the bits that one filter leaves clear, the members that it lacks set the same share as they
- * would in an empty filter. */
+/* Consider the bits that one filter leaves clear. The members that only the other filter holds set
+ * the same share of those bits as they would of an empty filter, so that share gives their
+ * number. */
 static bool compare_bits(const bs_target *target, const bs_live_stats *before,
                          const bs_live_stats *after, bs_comparison *found, bs_error *err)
 {
@@ -54,7 +57,8 @@ static bool compare_bits(const bs_target *target, const bs_live_stats *before,
         return false;
 
     const uint64_t clear = windows.bits - bs_min(overlap.live, windows.bits);
-    /* Less those that the capture has already put into the new filter. */
+    /* These are the application's adds during the scan, less those that the capture has already put
+     * into the new filter. */
     const double added_meanwhile = fmax(0, bs_windows_members(&windows, overlap.live, windows.bits)
                                                - before->members - (double)target->caught_up);
     const double live_alone =
@@ -69,8 +73,8 @@ static bool compare_bits(const bs_target *target, const bs_live_stats *before,
     }
     found->gained = bs_windows_members(&windows, built - overlap.both, clear);
     found->chance = pow(1 - (double)clear / (double)windows.bits, target->layout.shape.hashes);
-    found->too_full =
-        bs_is_too_full_to_compare(found->chance, (double)clear * (double)built / (double)windows.bits);
+    found->too_full = bs_is_too_full_to_compare(found->chance, (double)clear * (double)built
+                                                                   / (double)windows.bits);
     return true;
 }
 
@@ -101,7 +105,7 @@ static bool compare_sample(bs_target *target, const bs_layout *live, bs_comparis
     return true;
 }
 
-/* For want of anything better, the smaller filter is taken for a part of the larger. */
+/* With only the two counts to go by, assume that the larger filter holds all of the smaller one. */
 static void compare_counts(bs_comparison *found)
 {
     found->dropped = found->live - found->members;
@@ -119,7 +123,7 @@ bool bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *f
     if (!bs_live_stats_read(session, &target->layout, empty, &after, err))
         return false;
     count_members(target, found);
-    /* It may have been evicted during the scan. */
+    /* The live filter may have been evicted during the scan, so take the lower count. */
     found->live =
         correct_bias(&session->view, empty ? after.members : fmin(before->members, after.members));
 

@@ -6,8 +6,8 @@ enum {
     FOLLOWER_BYTES = 4 << 20,
     FOLLOWER_CONNECTIONS = 2,
     COUNTER_BITS = 4,
-    /* Of a bitmap, only the ranges of ids in use take memory. Few sets use less than one id in 64.
-     */
+    /* A bitmap takes memory only for the ranges of ids that are in use. Few sets use less than one
+     * id in 64, which comes to 8 bytes for each. */
     BYTES_PER_ID = 8,
 };
 

@@ -55,8 +55,9 @@ static bs_shape shape_to_replace(const bs_live *live)
     return shape;
 }
 
-/* A native client reads at its old offsets once before it sees a resize, and Kvrocks can crash on a
- * BITFIELD_RO past the end of a string. */
+/* After a resize, a native client reads once at its old offsets before it notices the new header.
+ * Some servers can crash on a read past the end of a string, so on those the filter never
+ * shrinks. */
 static void forbid_shorter_string(const bs_session *session, bs_shape *shape)
 {
     const bs_redis_view *view = &session->view;
@@ -80,16 +81,19 @@ static bool choose_shape(bs_plan *plan, bs_session *session, bs_source *source, 
         return false;
     if (!bs_sizing_plan(spec, &live, plan->rows, &plan->layout, err)
         || (as_before
-            && !bs_sizing_reuse_capacity(spec, &live, (uint64_t)view->state.capacity, &plan->layout, err)))
+            && !bs_sizing_reuse_capacity(spec, &live, (uint64_t)view->state.capacity, &plan->layout,
+                                         err)))
         return false;
     forbid_shorter_string(session, &plan->layout.shape);
 
-    /* The first build decides the number of shards, and only then can their keys be looked at. */
+    /* The first build decides the number of shards, so only now can the view cover all of their
+     * keys. */
     const uint32_t shards = plan->layout.shape.shards;
     return shards == view->nodes.shards || bs_session_read_view(session, shards, err);
 }
 
-/* With no record of a string, only its length tells whether it is this filter. */
+/* Sets `fits` unless the live key is a string that the state knows nothing of, and whose length the
+ * planned filter could not have. */
 static bool identify_string(bs_plan *plan, bs_session *session, bool *fits, bs_error *err)
 {
     bs_live *live = &session->view.live;
@@ -107,6 +111,7 @@ static bool identify_string(bs_plan *plan, bs_session *session, bool *fits, bs_e
     return true;
 }
 
+/* Asks the guards that protect whatever lies at the live key now. */
 static bool judge_takeover(bs_plan *plan, bs_session *session, bs_error *err)
 {
     const bs_live *live = &session->view.live;

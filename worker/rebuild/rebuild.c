@@ -9,7 +9,8 @@
 #include "rebuild/scan.h"
 #include "runtime/label.h"
 
-/* Past this size, the scan could keep other parked rebuilds waiting. */
+/* Only a filter up to this size parks. The scan of a larger one could take so long that other
+ * parked rebuilds miss their time. */
 enum { MOST_PARKED_BYTES = 256 << 10 };
 /* Under `follow`, a rebuild that waits rests this many times as long as its last recheck took. */
 enum { FOLLOWING_REST = 4 };
@@ -38,7 +39,8 @@ static bool ask_if_due(bs_rebuild *self, bs_error *err)
 static bool take_lease(bs_rebuild *self, bs_error *err)
 {
     return bs_session_enter(self->session, "lease", err)
-           && bs_session_take_lease(self->session, self->options.forced ? BS_LEASE_ON_DEMAND : BS_LEASE_TO_REBUILD, err);
+           && bs_session_take_lease(
+               self->session, self->options.forced ? BS_LEASE_ON_DEMAND : BS_LEASE_TO_REBUILD, err);
 }
 
 static bool open_source(bs_rebuild *self, bs_error *err)
@@ -62,10 +64,12 @@ static bool make_plan(bs_rebuild *self, bs_error *err)
 
 static bool accept_plan(bs_rebuild *self, bs_error *err)
 {
-    return bs_plan_is_accepted(&self->plan, err) && bs_admit_plan(&self->admission, &self->plan, err);
+    return bs_plan_is_accepted(&self->plan, err)
+           && bs_admit_plan(&self->admission, &self->plan, err);
 }
 
-/* Before the scan, only the counts can tell. */
+/* Guesses from the counts alone whether the live filter has lost most of its members. The scan,
+ * which would tell for sure, is still to come. */
 static bool seems_lost(bs_rebuild *self)
 {
     bs_plan *plan = &self->plan;
@@ -80,8 +84,9 @@ static bool seems_lost(bs_rebuild *self)
            && plan->live.members < (double)rows / 2;
 }
 
-/* A lost filter cannot wait for someone to mend its trigger, and a dry run needs none. `reread`
- * needs only SELECT. */
+/* If the capture is broken, as when its trigger is missing, the rebuild normally fails. But a lost
+ * filter cannot wait for someone to mend that, and a dry run captures nothing. Those two fall back
+ * on `reread`, which needs only SELECT. */
 static bool open_capture(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
@@ -103,8 +108,9 @@ static bool open_capture(bs_rebuild *self, bs_error *err)
     return self->capture != NULL;
 }
 
-/* A rebuild can wait minutes for an open transaction, and has the lease all that time. So it makes
- * the rechecks itself, and they stand in for a follower too. Their failure is not the rebuild's. */
+/* A rebuild can wait minutes for an open transaction, and holds the lease all that time, so no
+ * other worker can recheck or follow the filter. The rebuild therefore makes the rechecks itself.
+ * If one fails, the rebuild goes on. */
 static bool recheck_while_waiting(void *owner, bs_error *err)
 {
     bs_rebuild *self = owner;
@@ -141,7 +147,8 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
                             bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE), err);
 }
 
-/* Nothing renews the lease meanwhile, so all of the rest must fit well within it. */
+/* Nothing renews the lease of a parked rebuild, so it parks only if the wait for `grace` and for a
+ * free thread fits well within the lease. */
 static bool park_if_small(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
@@ -177,6 +184,7 @@ static bool scan(bs_rebuild *self, bs_error *err)
                                 &self->target, err);
 }
 
+/* Compares each table's rows with those that it had at the last successful rebuild. */
 static bool find_losses(bs_rebuild *self, bs_error *err)
 {
     bs_contents *contents = &self->plan.contents;
@@ -211,7 +219,9 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
            && bs_plan_judge_scan(plan, self->session, self->target->bytes, err);
 }
 
-/* Nobody has asked for a filter with no schedule and no record to lose any member. */
+/* True if the application made the live filter, it holds most of the rows, and neither a person nor
+ * a schedule has asked for a rebuild. A swap would drop members that nobody asked us to drop, so
+ * the absent rows are only added. */
 static bool may_only_add(const bs_rebuild *self)
 {
     const bs_spec *spec = self->session->spec;
@@ -224,8 +234,9 @@ static bool may_only_add(const bs_rebuild *self)
            && found->gained <= found->members / 2;
 }
 
-/* There is to be no swap. Makes a recheck due at once, to add the rows that the live filter lacks,
- * unless that may be the filter of other rows. */
+/* When there is to be no swap, this makes a recheck due at once, to add the rows that the live
+ * filter lacks. It does not if a guard has refused and the live filter may belong to another
+ * source. */
 static bool leave_to_recheck(bs_rebuild *self, bs_error *err)
 {
     const bs_plan *plan = &self->plan;
@@ -250,7 +261,8 @@ static bool leave_to_recheck(bs_rebuild *self, bs_error *err)
 static bool decide_on_swap(bs_rebuild *self, bs_error *err)
 {
     self->finished = self->plan.refused > 0 || may_only_add(self);
-    return !self->finished || (leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err));
+    return !self->finished
+           || (leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err));
 }
 
 /* What was captured during the scan costs far less to add before the upload than after it. */
@@ -308,13 +320,15 @@ static bool record(const bs_rebuild *self, bs_error *err)
         .recheck = {.cost_us = last->cost_us, .restored_total = last->restored_total},
     };
 
-    /* Evidence that is not yet a proof is kept, since a misspelling may touch one row a day. */
+    /* Evidence of a misspelling that is not yet a proof carries over, since a misspelling may touch
+     * only one row a day. */
     if (!bs_plan_is_lifted(&self->plan, BS_GUARD_ENCODING))
         built.recheck.misspelling = self->plan.contents.misspelling;
     if (!bs_recheck_start_from(self->session, layout, &self->capture->began, &built.recheck, err)
         || !record_counts(self, err))
         return false;
-    /* A rebuild that only starts another follower is no progress. */
+    /* A rebuild that only restarts a failing follower must not hide how long following has been
+     * stalled. */
     if (built.repeats > 1)
         built.followed_ms = bs_followed_ms(&self->session->view.state);
     if (self->session->store->storage->recognise)
@@ -323,7 +337,8 @@ static bool record(const bs_rebuild *self, bs_error *err)
     return bs_session_record_success(self->session, built, err);
 }
 
-/* Such a server has a formula of its own. The rebuild has succeeded whether or not it answers. */
+/* A server that builds the filter itself sizes it by its own formula, so we measure the error rate.
+ * The rebuild has succeeded even if this fails. */
 static void measure_error_rate(bs_rebuild *self)
 {
     bs_error ignored;
@@ -334,7 +349,8 @@ static void measure_error_rate(bs_rebuild *self)
         self->error_rate = found;
 }
 
-/* Cron mails a warning, and nobody may know yet that members were absent. */
+/* Logs a warning, which cron mails, if the live filter lacked members. Nobody may know of that
+ * yet. */
 static void warn_of_absent_rows(const bs_rebuild *self)
 {
     const bs_context *context = &self->session->context;
@@ -370,19 +386,12 @@ static bool finish(bs_rebuild *self, bs_error *err)
 
 /* A rebuild, from top to bottom. A step ends it by failing, or by setting `finished`. */
 static bool (*const STEPS[])(bs_rebuild *self, bs_error *err) = {
-    take_lease,
-    ask_if_due, /* finishes if no rebuild is due */
-    make_plan,
-    accept_plan,
-    begin_capture,
+    take_lease,     ask_if_due, /* finishes if no rebuild is due */
+    make_plan,      accept_plan, begin_capture,
     park_if_small, /* if it parks, the next call goes on from here */
-    unpark,
-    scan,
-    ask_guards,
+    unpark,         scan,        ask_guards,
     decide_on_swap, /* finishes if there is to be no swap */
-    upload,
-    publish,
-    finish,
+    upload,         publish,     finish,
 };
 
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err)

@@ -12,46 +12,50 @@ typedef struct {
     bool forced;             /* rebuild whether due or not */
     bool only_recheck;       /* a poll has found that no rebuild is due */
     bool dry_run;            /* read and build; write nothing */
-    bool to_follow;          /* the caller will go on to apply each change */
-    bool may_park;           /* others wait for the caller's thread */
-    bs_claim *claim;         /* taken by the caller; NULL: no budget applies */
-    bs_guard_set allow;      /* beside the filter's own */
+    bool to_follow;          /* the caller will follow the filter afterwards */
+    bool may_park;           /* other filters wait for the caller's thread */
+    bs_claim *claim;         /* the caller's share of the budget; NULL if no budget applies */
+    bs_guard_set allow;      /* guards to lift, besides those that the filter's settings lift */
     const atomic_bool *stop; /* once true, the rebuild cleans up and returns */
     bs_observer observer;
-    bs_last_shape *last_shape; /* which the caller keeps, in case Redis loses the state */
+    bs_last_shape *last_shape; /* the caller's copy of the shape, in case Redis loses the state */
 } bs_rebuild_options;
 
-/* Set the first two, and zero the rest. Each further part appears when its phase is reached. */
 typedef struct {
+    /* The caller sets these two, and zeroes the rest. */
     bs_rebuild_options options;
     bs_session *session;
-    bs_condition condition; /* its `work` is what is being done */
-    bs_admission admission; /* its `to_follow` is the one that counts */
+
+    /* Each of these is filled in when the rebuild reaches its phase. */
+    bs_condition condition; /* what was due when the rebuild began */
+    bs_admission admission; /* its `to_follow` is cleared if the filter cannot be followed */
     bs_source *source;
-    bs_recheck recheck;         /* the sum of those that it made while it waited */
+    bs_recheck recheck;         /* totals of the rechecks made while waiting for transactions */
     int64_t idle_at_recheck_us; /* the waiter's `idle_us` after the last of them */
     bs_plan plan;
-    bs_capture_spec fallback; /* in place of a capture that is broken */
+    bs_capture_spec fallback; /* used if the capture in the settings is broken */
     bs_capture *capture;
     bs_target *target;
-    double error_rate; /* as measured, where the server has built the filter; else 0 */
-    size_t next_step; /* an index into the list of steps in rebuild.c */
-    bool finished;    /* no step is left to run */
-    bool published;   /* the new filter is live, has settled and is recorded */
-    bool compared; /* the plan has what the swap would drop and gain */
-    /* A small filter's wait for `grace` is most of its rebuild, and needs no thread or connection.
-     * While parked, it is to be run again between these two times, or else closed. */
+    double error_rate; /* measured if the server has built the filter; otherwise 0 */
+    size_t next_step;  /* an index into the list of steps in rebuild.c */
+    bool finished;     /* no step is left to run */
+    bool published;    /* the new filter is live, has settled and is recorded */
+    bool compared;     /* `plan.contents` says what the swap would drop and gain */
+    /* A small filter's rebuild spends most of its time waiting for `grace`, which needs no thread
+     * or connection. So it parks: it gives those up, and bs_rebuild_run returns. The caller must
+     * call that again between these two times, or else close the rebuild. */
     bool parked;
     int64_t resume_from_ms, resume_by_ms;
 } bs_rebuild;
 
-/* Succeeds too if the filter turns out not to be due, if it is only to be added to, or if the
- * rebuild parks. */
+/* Runs the rebuild until it ends or parks. Success does not mean that there was a swap, which
+ * `published` tells: no rebuild may have been due, or a recheck may be enough. */
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err);
-/* Leaves every refusal in the plan. */
+/* Scans and asks the guards, but takes no lease and writes nothing. Every refusal is left in the
+ * plan. */
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err);
 
-/* Gives back the session and all else, however far the rebuild got. */
+/* Frees the session and everything else, however far the rebuild got, and zeroes `self`. */
 void bs_rebuild_close(bs_rebuild *self);
 
 #endif

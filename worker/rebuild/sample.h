@@ -8,14 +8,17 @@
 /* Starts as {0}. */
 typedef struct {
     bs_member_list kept;
-    unsigned halvings; /* one member in 2^halvings is kept */
-    uint64_t skip;     /* members to pass over before the next */
-    uint64_t draws;
+    unsigned halvings; /* the sample holds one member in 2^halvings */
+    uint64_t skip;     /* members to pass over before the next one is taken */
+    uint64_t draws;    /* how many random numbers were drawn, which seeds the next */
 } bs_sample;
 
+/* Copies some of these members into the sample. Whenever the sample is full, a random half of it is
+ * dropped. */
 bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, bs_error *err);
 
-/* The kept members in random order, so that the first few are a sample too. Ends the offers. */
+/* Returns the sampled members in random order, so that the first few are a sample too. No more may
+ * be offered after this. */
 const bs_bytes *bs_sample_shuffle(bs_sample *sample);
 void bs_sample_free(bs_sample *sample);
 

@@ -1,6 +1,7 @@
 #include "rebuild/scan.h"
 
-/* A filter that the server builds takes its memory before its first member. */
+/* A filter that the server builds takes its memory in Redis before the scan, so the guard `memory`
+ * must be asked now. */
 static bool may_begin(bs_session *session, bs_plan *plan, bs_error *err)
 {
     if (!plan->server_builds)

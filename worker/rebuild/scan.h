@@ -1,12 +1,12 @@
-/* From a plan to a filter of the right size that holds the whole source. */
+/* The scan phase of a rebuild, which reads the whole source into a new filter of the right size. */
 #ifndef BS_REBUILD_SCAN_H
 #define BS_REBUILD_SCAN_H
 
 #include "rebuild/cost.h"
 #include "rebuild/target.h"
 
-/* Scans a second time if the first shows that the plan's size is wrong. Sets `target` even if it
- * fails. The caller frees it. */
+/* Makes the target and fills it. If the scan shows that the plan's size is wrong, it resizes the
+ * plan and scans a second time. The caller frees `*target`, even after a failure. */
 bool bs_scan_to_target(bs_session *session, bs_admission *admission, bs_capture *capture,
                        bs_plan *plan, bs_target **target, bs_error *err);
 

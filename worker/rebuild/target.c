@@ -10,7 +10,8 @@ static bool make_shadow(bs_target *target, bs_error *err)
 
     target->shadow = bs_shadow_new(session->lease, &target->layout, &session->view,
                                    session->spec->upload_rate, err);
-    /* A monitor may be a frozen worker's, which must not hold up a repair for long. */
+    /* The upload waits for other workers' monitors to close. One may belong to a frozen worker, so
+     * the repair of a damaged filter waits only for the length of a lease. */
     if (target->shadow && session->spec->meets_monitors)
         target->shadow->pace.monitor_wait_ms = session->view.live.state == BS_LIVE_WHOLE
                                                    ? session->spec->capture.max_wait_ms
@@ -91,13 +92,15 @@ static bool take_members(void *owner, const bs_bytes *members, size_t count, bs_
     if (target->shadow)
         return bs_shadow_send(target->shadow, members, count, err)
                && count_scanned(target, count, err);
-    return layout->format->hash(&layout->encoding, members, count, hashes, err) && take_hashes(target, hashes, count, err);
+    return layout->format->hash(&layout->encoding, members, count, hashes, err)
+           && take_hashes(target, hashes, count, err);
 }
 
 bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err)
 {
     /* A sample needs the members as text. */
-    const bool hashes_integers = target->image && !target->sampling && bs_layout_integer_hasher(&target->layout);
+    const bool hashes_integers =
+        target->image && !target->sampling && bs_layout_integer_hasher(&target->layout);
     const bs_member_sink sink = {take_members, hashes_integers ? take_integers : NULL, target,
                                  &target->nulls, &target->rows};
 

@@ -9,31 +9,32 @@
 #include "rebuild/sample.h"
 #include "store/shadow.h"
 
-/* Only target.c writes to it. */
+/* Other files may read these fields, but only target.c writes them. */
 typedef struct {
     bs_session *session;
     bs_layout layout;
-    bs_image *image;            /* NULL if the server builds it, or once only the counts matter */
-    bs_counting_filter *counts; /* NULL unless members can be removed */
-    bs_shadow *shadow;          /* NULL until it is in Redis */
-    uint64_t rows, nulls;       /* scanned */
-    uint64_t caught_up;         /* added by the capture */
-    uint64_t bytes;
-    bool sampling;    /* its bits cannot be compared with those of the live filter */
-    bs_sample sample; /* of the scan, in that case; the comparison uses it up */
+    bs_image *image; /* NULL if the server builds the filter, and after a follower's upload */
+    bs_counting_filter *counts; /* a counter for each bit; NULL unless the filter is followed */
+    bs_shadow *shadow;          /* NULL until the filter is in Redis */
+    uint64_t rows, nulls;       /* the scan's rows with a member, and those with a NULL */
+    uint64_t caught_up;         /* new members that the capture has added */
+    uint64_t bytes;             /* the filter's size, known after the scan */
+    bool sampling;    /* the bits cannot be compared with the live filter's, so rows will be */
+    bs_sample sample; /* those rows; bs_compare frees them */
 } bs_target;
 
-/* An empty filter. Borrows the session, whose lease it needs to write to Redis. */
+/* Makes an empty filter. `with_removals` gives it the counters that a follower needs. Borrows the
+ * session, whose lease it needs to write to Redis. */
 bs_target *bs_target_new(bs_session *session, const bs_plan *plan, bool with_removals,
                          bs_error *err);
 /* Accepts NULL. */
 void bs_target_free(bs_target *target);
 
-/* Adds all that the source has. */
+/* Scans the source, and adds every member. */
 bool bs_target_fill(bs_target *target, bs_source *source, bs_error *err);
-/* Takes a capture's members from then on. */
+/* Returns the sink through which a capture adds and removes members. */
 bs_capture_sink bs_target_sink(bs_target *target);
-/* Makes the shadow, unless the server has built it. */
+/* Uploads the image to a new shadow. Does nothing if the server has built the filter. */
 bool bs_target_upload(bs_target *target, bs_error *err);
 
 #endif

@@ -16,9 +16,9 @@ enum { COUNTERS_LAG_MS = 10 * 1000, TRUST_COUNTERS_MS = 60 * 60 * 1000 };
 
 typedef struct {
     bs_row_check check;
-    bs_buffer since, now; /* marks */
+    bs_buffer since, now; /* the source's marks from before the last read, and before this one */
     bs_source_change change;
-    bool quiet; /* so nothing was read */
+    bool quiet; /* no row can have changed, so nothing was read */
 } reading;
 
 static void end_reading(reading *self)
@@ -28,8 +28,8 @@ static void end_reading(reading *self)
     bs_buffer_free(&self->now);
 }
 
-/* Leaves `mark` empty, for a read of every row, unless the filter still holds all that came before
- * the last one. */
+/* Reads the mark of the last recheck. If the filter may have lost members since then, it leaves
+ * `mark` empty, so that every row is read. */
 static bool read_last_mark(const bs_session *session, const bs_live_stats *live, bs_buffer *mark,
                            bs_error *err)
 {
@@ -47,7 +47,8 @@ static bool read_last_mark(const bs_session *session, const bs_live_stats *live,
         return true;
     if (!bs_state_read_list(session->store, BS_STATE_MARKS, mark, err))
         return false;
-    /* It is written apart from the rest of the state, and counts only beside its own. */
+    /* The mark is written apart from the rest of the state. It starts with the time of its read,
+     * and counts only if the state has the same time. */
     if (strtoll(bs_buffer_text(mark), NULL, 10) != last->read_ms)
         bs_buffer_clear(mark);
     return true;
@@ -67,7 +68,8 @@ static bool read_rows(reading *self, bs_source *source, bs_error *err)
 
     const char *since = bs_buffer_text(&self->since), *now = bs_buffer_text(&self->now);
     self->change = bs_source_compare(since, now, trust_counters);
-    /* A rebuild that asks has reason to think that rows are absent. */
+    /* A preview always reads, since the rebuild that wants it has reason to think that rows are
+     * absent. */
     self->quiet = check->restorer && self->change.quiet;
     if (self->quiet)
         return bs_source_is_whole(source, err);
@@ -114,7 +116,8 @@ static bool save_mark(bs_session *session, const bs_buffer *mark, int64_t began_
     return ok;
 }
 
-/* 0 if Redis does not answer, which only makes the next recheck less wary. */
+/* Returns 0 if Redis does not answer. The next recheck then cannot notice that the filter has
+ * shrunk, but works otherwise. */
 static int64_t count_members(bs_session *session, const bs_layout *layout)
 {
     bs_live_stats live;
@@ -130,8 +133,9 @@ bool bs_recheck_start_from(bs_session *session, const bs_layout *layout, const b
     return save_mark(session, mark, session->started_ms, state, err);
 }
 
-/* An application that clears the ids of a bitmap would in time clear all of its witnesses, and it
- * would pass for one that was evicted. */
+/* Chooses new witnesses (store/witness.h) for a bitmap that has lost some. An application that
+ * clears ids would in time clear all of them, and the bitmap would pass for one that was
+ * evicted. */
 static bool renew_witnesses(bs_row_check *check, bs_error *err)
 {
     bs_session *session = check->session;
@@ -205,13 +209,14 @@ static bool connect_source(bs_session *session, bs_admission *admission, bs_erro
 {
     admission->source =
         bs_source_connect(&session->spec->source, BS_SOURCE_BEST_EFFORT, &session->waiter, err);
-    /* A second connection would double the load that the clock shows. */
+    /* The time that a recheck takes is the measure of its load on the server, and a second
+     * connection would hide half of that load. */
     if (admission->source)
         (void)bs_source_limit_connections(admission->source, 1);
     return admission->source && bs_admit_source(admission, err);
 }
 
-/* Connects unless it is given a source. */
+/* Makes one recheck. If `source` is NULL, it connects through `admission`. */
 static bool recheck(bs_session *session, bs_admission *admission, bs_source *source,
                     bs_recheck *result, bs_error *err)
 {
@@ -232,7 +237,7 @@ static bool recheck(bs_session *session, bs_admission *admission, bs_source *sou
         state.failed_ms = began_ms;
         memcpy(state.error, err->cause, sizeof state.error);
     }
-    /* The wait for a server that does not answer is no work of that server's. */
+    /* Time spent waiting for a server that does not answer is no load on that server. */
     if (ok || err->kind != BS_ERR_CONNECTION)
         state.cost_us = busy_clock_us(session) - busy_from_us - self.check.restoring_us;
     state.restored += (int64_t)self.check.absent;
@@ -287,7 +292,8 @@ bool bs_recheck_first_rows(bs_session *session, bs_source *source, const bs_live
     found->members = (double)check.rows;
     found->gained = (double)check.absent;
     found->too_full =
-        check.rows > 0 && bs_is_too_full_to_compare(found->chance, (1 - found->chance) * found->members);
+        check.rows > 0
+        && bs_is_too_full_to_compare(found->chance, (1 - found->chance) * found->members);
     bs_row_check_free(&check);
     return ok;
 }

@@ -52,7 +52,8 @@ static bool hold(bs_row_check *check, const bs_bytes *rows, size_t count, bs_err
     for (size_t done = 0; ok && done < count; done += BS_HASH_BATCH) {
         const size_t taken = bs_min(count - done, BS_HASH_BATCH);
 
-        /* One row that is unfit must not keep the others absent. */
+        /* A row that the format cannot hold must not cost the others their check, so try them one
+         * by one. */
         if (!hold_batch(check, rows + done, taken, &ok, err))
             for (size_t i = 0; i < taken; i++)
                 (void)hold_batch(check, rows + done + i, 1, &ok, err);
@@ -63,10 +64,11 @@ static bool hold(bs_row_check *check, const bs_bytes *rows, size_t count, bs_err
 /* Asks Redis about the rows, and appends to `held` those that the live filter lacks. */
 static bool hold_absent(bs_row_check *check, const bs_bytes *rows, size_t count, bs_error *err)
 {
-    return bs_live_look_up(check->session, &check->live->layout, rows, count, &(size_t){0}, &check->held, err);
+    return bs_live_look_up(check->session, &check->live->layout, rows, count, &(size_t){0},
+                           &check->held, err);
 }
 
-/* Puts the held rows through `hold` or `hold_absent`. */
+/* Replaces the held rows with those that `sift`, which is `hold` or `hold_absent`, selects. */
 static bool narrow(bs_row_check *check,
                    bool (*sift)(bs_row_check *, const bs_bytes *, size_t, bs_error *),
                    bs_error *err)
@@ -103,7 +105,8 @@ static bool restore_batch(bs_row_check *check, const bs_bytes *rows, size_t coun
            && bs_shadow_set_bits(check->restorer, hashes, count, err);
 }
 
-/* The held rows are absent. They are judged first, since adding them hides what they show. */
+/* Adds the held rows, which are known to be absent. The search for other spellings comes first,
+ * since adding the rows would hide the evidence. */
 static bool restore(bs_row_check *check, bs_error *err)
 {
     const bs_bytes *rows = bs_member_list_items(&check->held);
@@ -128,7 +131,8 @@ static bool is_full(const bs_member_list *held)
     return held->count >= MOST_HELD || held->bytes.size >= MOST_HELD_BYTES;
 }
 
-/* So many absent rows are no late adds, so there is no wait for `grace` here. */
+/* Shortens a full list of held rows. So many absent rows cannot be adds that are merely late, so
+ * there is no wait for `grace` here. */
 static bool make_room(bs_row_check *check, bs_error *err)
 {
     if (check->copy)
@@ -145,7 +149,7 @@ static bool take_rows(void *owner, const bs_bytes *rows, size_t count, bs_error 
 
     check->session->context.phase.done = check->rows += count;
     if (!check->restorer && check->searches >= MOST_SEARCHES)
-        check->absent += count; /* for all that we know: nothing is left to learn from them */
+        check->absent += count; /* assumed, since a preview can learn no more */
     else if (!hold(check, rows, count, err) || (is_full(&check->held) && !make_room(check, err)))
         return false;
     return bs_wait_tick(&check->session->waiter, NULL, err);

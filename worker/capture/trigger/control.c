@@ -5,10 +5,11 @@
 
 enum { LAST_WRITERS_MS = 3000, CLEAN_UP_MS = 8000 };
 enum { LONGEST_SILENCE_MS = 1000, BEATS_PER_STALL = 5, RENEW_EVERY_MS = 10000 };
-/* How long a try waits for a second connection of a pool, and how often a wait for the lock looks
- * for an index build that waits in turn. */
+/* The first two bound a try's wait for a second connection of a pool. The third is how often we
+ * check whether an index build is waiting for us. */
 enum { FIRST_POOL_MS = 100, LONGEST_POOL_MS = 800, CHECK_EVERY_MS = 250 };
-/* A writer allows the fence twice `max_pause` and so much more, before it takes it for a fraud. */
+/* A writer waits at the fence for twice `max_pause` plus this margin. After that it assumes that
+ * the lock is not a worker's, and goes on. */
 enum { FENCE_MARGIN_MS = 500 };
 
 static bool begin_transaction(bs_capture *capture, bs_error *err)
@@ -30,8 +31,9 @@ static void abandon_transaction(bs_trigger *self)
     self->control = NULL;
 }
 
-/* Behind a pooler, all else needs a second server connection. If control transactions took the last
- * of a pool, they would wait for each other. So one that leaves none free is given up. */
+/* Behind a pooler, the control transaction occupies one server connection, and all our other work
+ * needs a second. If control transactions took the last ones of a pool, their workers would wait
+ * for each other. So we abandon ours if no second connection comes free. */
 static bool abandon_if_pool_is_full(bs_capture *capture, unsigned tries, bs_error *err)
 {
     const int64_t end_ms = bs_clock_ms() + bs_backoff_ms(tries, FIRST_POOL_MS, LONGEST_POOL_MS);
@@ -173,7 +175,8 @@ bool bs_control_begin(bs_capture *capture, bs_error *err)
     return bs_buffer_ok(&self->log.snapshot, err);
 }
 
-/* An index build may have seen the snapshot, and begun its wait only after our first look. */
+/* An index build may have seen our snapshot, and begun to wait only after take_lock checked. So we
+ * check once more, a moment later. */
 bool bs_control_check_index_builds(bs_capture *capture, bs_error *err)
 {
     bs_trigger *self = capture->rows;

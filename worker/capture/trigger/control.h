@@ -12,14 +12,17 @@
 
 #include "capture/trigger/state.h"
 
-/* Every writer that begins after this call logs. Those that hold the fence's lock by then may not.
- */
+/* Opens the control transaction, and turns the logging on. Every writer that begins after this call
+ * logs its changes. A transaction that has already written may not, so the caller must wait for
+ * those, which all hold the fence's lock. */
 bool bs_control_begin(bs_capture *capture, bs_error *err);
-/* Fails unless the lock has been held up to now. */
+/* Fails unless the control transaction has held its lock without a break up to now. */
 bool bs_control_confirm(bs_capture *capture, bs_error *err);
-/* Fails if an index build turns out to wait for it after all. Call it often, between reads. */
+/* Fails if a CREATE INDEX CONCURRENTLY turns out to be waiting for the control transaction. Call it
+ * often, between reads of the log. */
 bool bs_control_check_index_builds(bs_capture *capture, bs_error *err);
-/* Sets the switch again, long before its time runs out. Call it often, between reads. */
+/* The switch holds a time at which the logging ends by itself. This moves that time on. Call it
+ * often, between reads of the log. */
 bool bs_control_renew(bs_capture *capture, bs_error *err);
 /* Stops the logging, and empties the log as far as it can. */
 void bs_control_end(bs_capture *capture);

@@ -1,4 +1,5 @@
-/* The trigger's fence: an advisory lock that each writer shares, and that we take alone. */
+/* The trigger's fence is an advisory lock. Each writer holds it in shared mode until its
+ * transaction ends, so while we hold it exclusively, no write is under way. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -33,8 +34,9 @@ static bool await_holders(const bs_capture *capture, int64_t ms, bs_writers *hol
     return bs_writers_await(holders, capture->waiter, err);
 }
 
-/* Takes the lock with the log's first fetch, or keeps to the time with a further one. Running out
- * of time is no failure: it leaves `fetched` false. */
+/* Fetches from the log behind the fence. The first fetch also takes the lock, and each later one is
+ * limited to the time that is left. Running out of time is no failure: it leaves `fetched`
+ * false. */
 static bool fetch(bs_capture *capture, bool first, bool *fetched, bs_error *err)
 {
     bs_trigger *self = capture->rows;
@@ -59,7 +61,7 @@ static bool fetch(bs_capture *capture, bool first, bool *fetched, bs_error *err)
     return (*fetched || out_of_time) && bs_log_is_whole(log, err);
 }
 
-/* Also times a round trip to PostgreSQL and one to Redis, together. */
+/* Sets the deadline in Redis. Also measures one round trip to PostgreSQL plus one to Redis. */
 static bool set_deadline(const bs_capture *capture, double *trip_ms, bs_error *err)
 {
     const bs_trigger *self = capture->rows;
@@ -85,7 +87,8 @@ static bool raise_fence(bs_capture *capture, bool *up, bs_error *err)
         return false;
     /* Raising it now would only stall the writers. */
     if (holders.open[0] || 10 * trip_ms > (double)(max_pause_ms * START_BY)) {
-        bs_capture_set_blocker(capture, holders.open[0] ? OUTLASTED : "the servers answer too slowly");
+        bs_capture_set_blocker(capture,
+                               holders.open[0] ? OUTLASTED : "the servers answer too slowly");
         return true;
     }
     self->raised_us = bs_clock_us();
@@ -161,11 +164,11 @@ static bool diagnose(bs_capture *capture, bs_error *err)
             " ms must hold several",
             trip_ms, max_pause_ms);
     else if (holders.count > 0)
-        bs_capture_set_blocker(capture,
-                         "write transactions overlap: %" PRId64 " were open at once, for %s%" PRId64
-                         " ms more, and the fence waits only %" PRId64 " ms",
-                         holders.count, holders.open[0] ? "over " : "", lasted_ms,
-                         max_pause_ms * LOCK_BY / 10);
+        bs_capture_set_blocker(
+            capture,
+            "write transactions overlap: %" PRId64 " were open at once, for %s%" PRId64
+            " ms more, and the fence waits only %" PRId64 " ms",
+            holders.count, holders.open[0] ? "over " : "", lasted_ms, max_pause_ms * LOCK_BY / 10);
     return true;
 }
 

@@ -4,8 +4,8 @@
 
 #include "base/bytes.h"
 
-/* Appends what to give bs_trigger_uninstall as the table, or nothing if this database has none of
- * the filter's objects. Fails if several schemas have them. */
+/* Appends the name of the table to give to bs_trigger_uninstall, or nothing if this database has
+ * none of the filter's objects. Fails if several schemas have them. */
 bool bs_trigger_find(const char *postgres, const char *filter, bs_buffer *table, bs_error *err);
 
 #endif

@@ -6,7 +6,9 @@
 
 enum { RETRY_FOR_MS = 10000, LONGEST_TRY_MS = 2000 };
 
-/* Half of the pause is left for the work itself. No trigger can be changed without one. */
+/* How long one try may wait for the table's lock, which holds up writers. That is half of
+ * `max_pause`, which leaves the other half for the work itself. Changing a trigger always takes a
+ * pause, so `max_pause: 0s` gets the usual one. */
 static int64_t try_ms(const bs_capture_spec *capture)
 {
     const int64_t pause_ms = capture->max_pause_ms ? capture->max_pause_ms : BS_USUAL_PAUSE_MS;
@@ -74,7 +76,8 @@ static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_p
     const bool ok = bs_selection_begin(sql->selection, pg, false, 0, err)
                     && bs_trigger_check_source(sql, pg, &source, err)
                     && compose(what, sql, pg, source.role.data, statement, err);
-    /* To replace the function with its like would make a rebuild that is under way start again. */
+    /* If the right trigger is installed, leave it alone. Replacing its function would make a
+     * rebuild that is under way start again. */
     const bool in_place =
         ok && what->execute && bs_trigger_check_installed(sql, pg, &source, &identity, &trouble);
 

@@ -8,10 +8,10 @@
 typedef struct {
     const bs_source_spec *source;
     const bs_capture_spec *capture;
-    bool execute; /* else the database is only read */
+    bool execute; /* false: only compose the SQL, and change nothing */
 } bs_installation;
 
-/* Each appends its SQL, which is one statement. */
+/* Both functions append their SQL, which is one statement, and run it if `execute` is set. */
 bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_error *err);
 bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_error *err);
 

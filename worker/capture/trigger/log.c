@@ -6,13 +6,14 @@
  * no timeout of its own, and would keep a frozen worker's fence up. */
 enum { FETCH_BYTES = 64 << 10, ROW_OVERHEAD = 16, LEAST_WIDTH = 64, MOST_WIDTH = FETCH_BYTES / 2 };
 
-/* What few members to come will exceed, to judge by those so far. */
+/* A size that few of the coming members will exceed, to judge by those so far. */
 static size_t likely_width(const bs_log_reader *log)
 {
     return bs_min(LEAST_WIDTH + log->longest + log->longest / 2, MOST_WIDTH);
 }
 
-/* Where to describe a reason for doubt. Only the first is kept. */
+/* Returns where to describe a reason to doubt the log. Only the first reason is reported, so any
+ * later one goes to `spare`. */
 static bs_error *new_doubt(bs_log_reader *log, bs_error *spare)
 {
     return log->doubt.kind == BS_ERR_NONE ? &log->doubt : spare;
@@ -121,7 +122,8 @@ bool bs_log_close(bs_log_reader *log, bs_error *err)
 
 bool bs_log_prune(bs_log_reader *log, bs_error *err)
 {
-    /* The first may have any amount to delete. The others can run when `timeout` does not apply. */
+    /* The first prune may have any amount to delete, and the rebuild's `timeout` bounds it. Later
+     * ones need a limit of their own, since a follower has no `timeout`. */
     const int64_t extra_ms = log->pruned.size == 0 ? BS_PG_NO_LIMIT : 9 * bs_pg_timeout_ms(log->pg);
     bool ok = bs_pg_run_slow(log->pg, extra_ms, bs_sql_log_prune,
                              BS_VALUES("log", log->sql->log.data, "snapshot",

@@ -5,29 +5,32 @@
 
 #include "source/selection.h"
 
-/* Of the installed objects. */
+/* The version of the objects that `bloomswap install` creates. */
 enum { BS_TRIGGER_VERSION = 3 };
-/* On one table. Each takes an advisory lock in every transaction that writes to it. */
+/* The most triggers that we put on one table. Each takes an advisory lock in every transaction that
+ * writes to the table. */
 enum { BS_MOST_TRIGGERS = 32 };
 
-/* A plain lower-case identifier. */
+/* An identifier in lower case that needs no quotes. */
 typedef struct {
     char text[64];
 } bs_trigger_name;
 
-/* The name of the trigger and of its function, and the start of the others' names. */
+/* Returns the name of the trigger and of its function. The names of the other objects start with
+ * it. */
 bs_trigger_name bs_trigger_name_of(const char *filter);
-/* The name of the schema that holds all but the trigger, for a table in `table_schema`. */
+/* Returns the name of the schema that holds the function, the log and the sequences, for a table in
+ * `table_schema`. */
 bs_trigger_name bs_trigger_home_of(const char *filter, const char *table_schema);
 
 typedef struct {
     const bs_selection *selection;
     const char *filter;
     bool removals;
-    bs_trigger_name prefix, home;
-    bs_number_text capture_key, fence_key;  /* advisory locks */
-    bs_buffer log, function, gaps, switch_; /* with their schema */
-    bs_buffer earlier;                      /* the function as versions 1 and 2 had it */
+    bs_trigger_name prefix, home;           /* from bs_trigger_name_of and bs_trigger_home_of */
+    bs_number_text capture_key, fence_key;  /* the advisory locks of control.h and of the fence */
+    bs_buffer log, function, gaps, switch_; /* the objects' names, with their schema */
+    bs_buffer earlier;                      /* the function's name in versions 1 and 2 */
     bs_buffer tree, parts, identity, body;  /* filled in from the templates of those names */
 } bs_trigger_sql;
 

@@ -1,4 +1,4 @@
-/* What a trigger capture keeps, as capture->rows. */
+/* The private state of a trigger capture, to which `capture->rows` points. */
 #ifndef BS_CAPTURE_TRIGGER_STATE_H
 #define BS_CAPTURE_TRIGGER_STATE_H
 
@@ -8,14 +8,14 @@ typedef struct {
     bs_trigger_sql sql;
     bs_log_reader log;
 
-    /* Of the control transaction, which control.h explains. */
+    /* These belong to the control transaction, which control.h explains. */
     bs_pg *control; /* NULL until it is begun */
     bs_number_text control_pid;
     bs_keepalive heartbeat;
-    int64_t switched_ms;   /* when the switch was last set */
-    int64_t check_again_ms; /* when to look once more for a session that waits for it; or 0 */
+    int64_t switched_ms;    /* when the switch was last set */
+    int64_t check_again_ms; /* when to check once more for a waiting index build; or 0 */
 
-    /* Of the fence. */
+    /* These belong to the fence. */
     int64_t raised_us; /* 0 while it is down */
     bool working;      /* the work behind it has begun */
 } bs_trigger;

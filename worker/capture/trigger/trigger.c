@@ -49,8 +49,8 @@ static bool begin(bs_capture *capture, bs_error *err)
            && prune(capture, err);
 }
 
-/* Only for a `where` that is immutable: the scan's now() is older than its snapshot, and may have
- * left out a row that the snapshot sees. */
+/* This is correct only if `where` is immutable. The scan's now() is older than its snapshot, so a
+ * condition on the time may have left out a row that the snapshot sees. */
 static void start_after(bs_capture *capture, const char *snapshot)
 {
     bs_trigger *self = capture->rows;
