@@ -28,8 +28,8 @@ static inline size_t bs_min(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* The place of the first byte from `at` on that is not zero; bytes.size or more if there is none.
- */
+/* Returns the index of the first byte from `at` on that is not zero, or at least bytes.size if
+ * there is none. */
 size_t bs_bytes_skip_zeros(bs_bytes bytes, size_t at);
 
 static inline uint64_t bs_load_be(const uint8_t *from, size_t size)
@@ -101,7 +101,7 @@ typedef struct {
 
 void bs_buffer_append(bs_buffer *buffer, const void *data, size_t size);
 void bs_buffer_printf(bs_buffer *buffer, const char *format, ...) BS_PRINTF(2, 3);
-/* Empties the buffer and keeps its memory. */
+/* Empties the buffer and forgets a failed allocation, but does not free its memory. */
 void bs_buffer_clear(bs_buffer *buffer);
 bool bs_buffer_ok(const bs_buffer *buffer, bs_error *err);
 /* Leaves the buffer as {0}. */

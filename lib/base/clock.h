@@ -17,12 +17,12 @@ void bs_sleep_ms(int64_t ms);
 
 uint64_t bs_random(void);
 
-/* min(first_ms * 2^times, most_ms), for a wait that every worker must agree on. */
+/* Returns min(first_ms * 2^times, most_ms). It has no random part, so all workers agree on it. */
 int64_t bs_doubled_ms(uint64_t times, int64_t first_ms, int64_t most_ms);
 /* The wait before retry number `attempt` (from 0): between half and all of bs_doubled_ms. */
 int64_t bs_backoff_ms(unsigned attempt, int64_t first_ms, int64_t most_ms);
 
-/* Of two times, or of two lengths of time. */
+/* These return the lesser and the greater of two times, or of two lengths of time. */
 static inline int64_t bs_sooner(int64_t one, int64_t other)
 {
     return one < other ? one : other;

@@ -24,12 +24,13 @@ typedef bool bs_uri_option_sink(void *context, const bs_uri_option *option, bs_e
 bool bs_uri_read_options(const char *query, bool plus_is_space, bs_uri_option_sink *take,
                          void *context, bs_error *err);
 
-/* Its name is matched without any _ or -, so "poolsize" is both pool_size and poolSize. */
+/* Whether the option's name and its value each match a list of patterns. Any _ or - in the name is
+ * ignored, so "poolsize" matches both pool_size and poolSize. */
 bool bs_uri_option_is(const bs_uri_option *option, const char *names, const char *values);
 /* Whether it only tunes another client's pool, timeouts, retries or caches. */
 bool bs_uri_option_is_tuning(const bs_uri_option *option);
 
-/* Each names the option, but never its value, and returns false. */
+/* These fill `err` and return false. The error names the option, but never its value. */
 bool bs_uri_refuse_unknown(const bs_uri_option *option, bs_error *err);
 bool bs_uri_refuse_conflict(const bs_uri_option *option, bs_error *err);
 

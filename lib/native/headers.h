@@ -9,12 +9,12 @@
 typedef struct {
     bs_buffer key;
     bs_buffer journal; /* empty until an add first needs it */
-    bool known;        /* the rest is valid, though Redis may have moved on */
+    bool known;        /* the header has been read, though it may have changed since */
     bs_native_header header;
     uint8_t bytes[BS_NATIVE_HEADER_BYTES];
 } bs_known_shard;
 
-/* Set `redis` and `key`, both borrowed, and zero the rest. */
+/* The caller sets `redis` and `key`, which are borrowed, and zeroes the rest. */
 typedef struct {
     bs_redis *redis;
     bs_bytes key;
@@ -23,7 +23,7 @@ typedef struct {
     int64_t next_search_ms;
 } bs_headers;
 
-/* Any but the first comes with an error that explains it. */
+/* The result of reading a header. All but BS_HEADER_FOUND come with an error that explains them. */
 typedef enum {
     BS_HEADER_FOUND,
     BS_HEADER_MISSING,
@@ -32,8 +32,9 @@ typedef enum {
     BS_HEADER_FAILED,   /* Redis failed, or the format is too new */
 } bs_header_result;
 
-/* Asks Redis how many shards there are. Keeps the known headers if that has not changed. For an
- * add, it looks harder before it calls the filter missing. */
+/* Asks Redis how many shards there are, and forgets the cached headers if that has changed. It
+ * reads only the first few shards. With `adding`, it may try every possible shard before it calls
+ * the filter missing. */
 bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err);
 void bs_headers_free(bs_headers *headers);
 

@@ -19,6 +19,7 @@ typedef struct {
     char text[BS_ERROR_TEXT];
 } bs_key_label;
 
+/* Returns that text by value, cut short if need be, for use as an argument of a message. */
 bs_key_label bs_key_label_of(bs_bytes key);
 
 #endif

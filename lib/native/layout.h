@@ -27,7 +27,8 @@ typedef struct {
     uint64_t rest, size;
 } bs_hash;
 
-/* A placeholder, which stands in while the first build runs, has stamp, bits and hashes 0. */
+/* The start of each shard. During a filter's first build, a placeholder stands at the live key, so
+ * that clients can journal their adds. Its stamp, bits and hashes are 0. */
 typedef struct {
     int64_t stamp; /* positive; changes when any field below does */
     uint64_t bits;

@@ -22,6 +22,7 @@ typedef struct {
 
 /* Appends a bs_cluster_node for each primary and replica in the reply to CLUSTER SLOTS. */
 void bs_cluster_list_nodes(const bs_reply *reply, const bs_address *sender, bs_buffer *known);
+/* These read a buffer that bs_cluster_list_nodes has filled. */
 size_t bs_node_list_count(const bs_buffer *known);
 const bs_cluster_node *bs_node_list_at(const bs_buffer *known, size_t index);
 /* Whether some node is in both, by its id. */

@@ -37,7 +37,8 @@ typedef struct {
     bs_resolver *resolve; /* default bs_socket_resolve */
 } bs_redis_config;
 
-/* Asked every BS_TICK_MS while a server keeps a handle waiting. False abandons the pipeline. */
+/* A callback that is asked every BS_TICK_MS while a handle waits for a server. If it returns false,
+ * the pipeline is abandoned. */
 typedef struct {
     bool (*check)(void *owner, bs_error *err);
     void *owner;

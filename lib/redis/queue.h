@@ -6,13 +6,13 @@
 
 typedef struct bs_node bs_node;
 
-/* ElastiCache Serverless takes 3,999 arguments in a command. So many members or offsets leave room
- * for a script's own. */
+/* The most members or offsets to put in one command. ElastiCache Serverless takes 3,999 arguments,
+ * and this leaves room for a script's own. */
 enum { BS_REDIS_MOST_ITEMS = 3968 };
 
 typedef struct {
     size_t offset, size; /* in the queue's wire */
-    bs_bytes tail;       /* borrowed: the last argument, if the wire ends with its length */
+    bs_bytes tail;       /* the last argument, if bs_queue_tail has borrowed it */
     bs_reply *reply;     /* NULL until answered */
     unsigned slot;
     bs_node *node; /* where it was last routed; valid until the topology is refreshed */
@@ -26,13 +26,13 @@ typedef struct {
     bs_queued_command *commands;
     size_t count, capacity;
     size_t arguments;     /* of the last command, its name included; 0 once it is closed */
-    bool borrows_replies; /* else it frees them */
+    bool borrows_replies; /* someone else frees the replies */
 } bs_queue;
 
 void bs_queue_command(bs_queue *queue, unsigned slot, const char *name);
 void bs_queue_bytes(bs_queue *queue, bs_bytes argument);
 void bs_queue_int(bs_queue *queue, int64_t argument);
-/* The last argument, which is not copied. It must not be empty. */
+/* Appends the command's last argument without copying it. It must not be empty. */
 void bs_queue_tail(bs_queue *queue, bs_bytes argument);
 /* Appends a command of a sealed queue to a sealed queue, without its reply. */
 void bs_queue_copy(bs_queue *queue, const bs_queue *from, size_t index);

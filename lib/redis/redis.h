@@ -35,7 +35,8 @@ bs_redis *bs_redis_new(const bs_redis_config *config, bs_error *err);
 void bs_redis_free(bs_redis *redis);
 /* Appends what bs_redis_config_describe gives for the config of this handle. */
 void bs_redis_describe(const bs_redis *redis, bs_buffer *out);
-/* Drops its queue, its interrupt and its stand-in, for another owner. */
+/* Readies the handle for another owner. Its connections remain open, but its queue, its interrupt
+ * and its stand-in are dropped. */
 void bs_redis_reset(bs_redis *redis);
 void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt);
 /* From now on, a reply counts only if its server is a primary, and a replica fails like a lost
@@ -43,13 +44,14 @@ void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt);
  * replica-read-only off takes writes too. It costs one more command in each pipeline. */
 void bs_redis_refuse_replicas(bs_redis *redis);
 
-/* The cluster's nodes, or nothing outside a cluster, until the next run. False unless the handle
- * has found them itself and has no cause to doubt them. */
+/* Sets `known` to the cluster's nodes, which is empty outside a cluster and lasts until the next
+ * run. Returns false unless the handle has found them itself, and has no cause to doubt them. */
 bool bs_redis_known_nodes(const bs_redis *redis, bs_bytes *known);
 /* Gives a new handle another's known nodes, to fall back on if no URL's server answers. */
 void bs_redis_inherit_nodes(bs_redis *redis, bs_bytes known);
 
-/* Answers a handle's pipelines in place of its servers, with replies that it keeps. */
+/* A callback that answers a handle's pipelines in place of its servers. It owns the replies that it
+ * gives. */
 typedef struct {
     bool (*answer)(void *owner, bs_queue *queue, bs_error *err);
     void *owner;
@@ -74,11 +76,11 @@ void bs_redis_tail(bs_redis *redis, bs_bytes argument);
 /* Sends the queue and reads every reply. Fails with BS_ERR_CONNECTION when a server cannot be
  * reached. Error replies are left for the caller to read. */
 bool bs_redis_send(bs_redis *redis, bs_error *err);
-/* bs_redis_send that sends nothing a second time. */
+/* Works as bs_redis_send, but never sends a command a second time. */
 bool bs_redis_send_once(bs_redis *redis, bs_error *err);
-/* bs_redis_send of the caller's own queue. */
+/* Works as bs_redis_send, on a queue of the caller's own. */
 bool bs_redis_send_queue(bs_redis *redis, bs_queue *queue, bs_error *err);
-/* bs_redis_send that also fails on the first error reply. */
+/* Works as bs_redis_send, but also fails on the first error reply. */
 bool bs_redis_run(bs_redis *redis, bs_error *err);
 
 /* The reply to the last run's command number `index`. After a failure, NULL for each command that

@@ -16,11 +16,11 @@ typedef enum {
 
 /* The accessors accept NULL and a reply of another kind, and then give nil, 0 or nothing. */
 bs_reply_kind bs_reply_kind_of(const bs_reply *reply);
-/* An integer, or bytes that spell one. */
+/* Returns the value of an integer reply, or of a string that spells an integer. */
 int64_t bs_reply_int(const bs_reply *reply);
-/* Bytes, or an error's text. */
+/* Returns the bytes of a string, or the text of an error. */
 bs_bytes bs_reply_bytes(const bs_reply *reply);
-/* The same, NUL-terminated. */
+/* Returns the same as a NUL-terminated string. */
 const char *bs_reply_text(const bs_reply *reply);
 size_t bs_reply_count(const bs_reply *reply);
 const bs_reply *bs_reply_at(const bs_reply *reply, size_t index);

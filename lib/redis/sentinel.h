@@ -4,10 +4,9 @@
 
 #include "redis/node.h"
 
-/* Starts with only the settings, which are borrowed. */
 typedef struct {
-    const bs_settings *settings;
-    size_t preferred;  /* the one to ask first */
+    const bs_settings *settings; /* borrowed; the caller sets this, and zeroes the rest */
+    size_t preferred;            /* the index of the Sentinel to ask first */
     bs_node *listener; /* subscribed to failovers, at the one that answered last; or NULL */
     int64_t asked_ms;
 } bs_sentinels;

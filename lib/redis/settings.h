@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     bs_url server;     /* with the config's username, password and TLS switch folded in */
-    bs_address *seeds; /* of each URL, so the server's first */
+    bs_address *seeds; /* the address of each URL, starting with that of `server` */
     size_t seed_count;
     bs_buffer password_file;
     bs_tls_settings tls;

@@ -34,7 +34,7 @@ bool bs_socket_wait(int fd, int events, const bs_timeout *timeout, bs_error *err
     for (;;) {
         int64_t left = deadline - bs_clock_ms();
         int64_t step = timeout->interrupt.check && left > BS_TICK_MS ? BS_TICK_MS : left;
-        /* One last look after the deadline: it may be this process that was frozen. */
+        /* Poll once more after the deadline, since it may be this process that was frozen. */
         int ready = poll(&polled, 1, step > 0 ? (int)step : 0);
 
         if (ready > 0)

@@ -214,7 +214,7 @@ static bool connect_by_sentinel(bs_topology *topology, bs_error *err)
 }
 
 /* A primary that was replaced while it ran takes writes, and loses them, until Sentinel demotes it
- * seconds later. While no Sentinel answers, a primary that does is kept. */
+ * seconds later. If no Sentinel answers, we go on using a primary that does. */
 static bool was_replaced(bs_topology *topology)
 {
     bs_address primary;

@@ -4,7 +4,7 @@
 
 #include "redis/sentinel.h"
 
-/* Starts with only `settings` and `sentinels.settings`, which are borrowed. */
+/* The caller sets `settings` and `sentinels.settings`, which are borrowed, and zeroes the rest. */
 typedef struct {
     const bs_settings *settings;
     bs_sentinels sentinels;
@@ -12,7 +12,7 @@ typedef struct {
     bs_node *seed;    /* the one that was asked last, or that Sentinel named; NULL at first */
     bs_node **owners; /* by slot, NULL for a slot that nobody serves; NULL outside a cluster */
     bs_buffer known;  /* the cluster's nodes (cluster.h), which an earlier handle may have found */
-    size_t searches;  /* so far */
+    size_t searches;  /* how often the nodes have been asked in turn for the map */
     bool valid;       /* clear it when a server fails, or turns out not to serve a key */
     bool reached;     /* some server has let us in */
 } bs_topology;

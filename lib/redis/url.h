@@ -29,15 +29,15 @@ typedef struct {
 /* What follows the scheme of a Redis URL, or NULL for another text. */
 const char *bs_url_after_scheme(const char *text);
 
-/* The size of the first URL of a list, in which a comma or a line break comes before each further
- * scheme. Sets `rest` to the next URL, or NULL. */
+/* A list of URLs has a comma or a line break before each further scheme. This returns the length of
+ * its first URL, and sets `rest` to the next one, or to NULL. */
 size_t bs_url_list_first(const char *list, const char **rest);
 
 /* Call bs_url_free whatever the result. An error quotes no more than an option's name: a password
  * with a stray delimiter in it could be in any other part. */
 bool bs_url_parse(const char *text, uint16_t default_port, bs_url *url, bs_error *err);
 void bs_url_free(bs_url *url);
-/* Its last step: adds what the text after the "?" says to what `url` and `database` hold. */
+/* The last step of bs_url_parse: applies the options after the "?" to `url` and `database`. */
 bool bs_url_read_options(const char *query, bs_url *url, bs_buffer *database, bs_error *err);
 
 /* Fails for a host that is empty or too long, and for a port out of range. */

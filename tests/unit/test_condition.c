@@ -192,7 +192,8 @@ static void times_in_the_future_are_distrusted(void **state)
     assert_health("ok");
     fail_now(1);
     history->repeats = 20;
-    history->started_ms = history->finished_ms = history->failures.at_ms = facts.now_ms + 6 * MINUTE;
+    history->started_ms = history->finished_ms = history->failures.at_ms =
+        facts.now_ms + 6 * MINUTE;
     assert_due("the last rebuild is dated in the future");
     history->failures.count = 0;
     assert_health("overdue");

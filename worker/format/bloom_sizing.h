@@ -4,7 +4,7 @@
 
 #include "format/format.h"
 
-/* May be 0. Saturates at 2^63. */
+/* Returns the bits that a filter needs. The result may be 0, and is at most 2^63. */
 uint64_t bs_bloom_bits(uint64_t capacity, double error_rate);
 uint32_t bs_bloom_hashes(uint64_t capacity, uint64_t bits);
 

@@ -8,10 +8,11 @@ enum { SATURATED = 15, BATCH_INDEXES = 1024 };
 
 struct bs_counting_filter {
     bs_layout layout;
-    /* Four bits a counter, so one that reaches SATURATED no longer knows, and stays there. */
+    /* Each byte holds two counters of four bits. One that reaches SATURATED has lost count, and is
+     * never lowered again. */
     uint8_t *pairs;
     size_t size;
-    uint64_t highest; /* index that was ever counted: a bitmap's are mostly unused */
+    uint64_t highest; /* the highest index ever counted; most of a bitmap's are unused */
     uint64_t members;
     size_t unapplied;   /* removals since they were last applied */
     bs_buffer removals; /* bs_hash: those of them that came before their adds */

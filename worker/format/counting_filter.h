@@ -16,30 +16,33 @@ bs_counting_filter *bs_counting_filter_new(const bs_layout *layout, bs_error *er
 /* Accepts NULL. */
 void bs_counting_filter_free(bs_counting_filter *filter);
 
-/* Unless `known` is NULL, sets known[i] to whether all the bits of hashes[i] were in use. */
+/* Counts members in. Unless `known` is NULL, sets known[i] to whether all the bits of hashes[i]
+ * were already in use. */
 void bs_counting_filter_add(bs_counting_filter *filter, const bs_hash *hashes, size_t count,
                             bool *known);
-/* The add that a removal undoes may come later in the same drain, so until
- * bs_counting_filter_apply_removals a counter can be too low, and no bit may be cleared. */
+/* Counts members out. Within one drain of the capture, a removal may come before the add that it
+ * undoes. So a counter can be too low until bs_counting_filter_apply_removals, and no bit may be
+ * cleared before then. */
 bool bs_counting_filter_remove(bs_counting_filter *filter, const bs_bytes *members, size_t count,
                                bs_error *err);
-/* Counts the removals that had to wait. Call it between drains. After a failure, only adding is
- * safe. */
+/* Applies the removals that came before their adds. Call it between drains. After a failure, only
+ * adding is safe. */
 bool bs_counting_filter_apply_removals(bs_counting_filter *filter, bs_error *err);
 
 /* The members added, less those counted out. */
 uint64_t bs_counting_filter_members(const bs_counting_filter *filter);
 
-/* Points to at most `most` bits to clear, and returns how many. One
- * of each removed member comes before a second of any. They are offered again until
- * bs_counting_filter_cleared, if they are still clearable then. */
+/* Points `indexes` to at most `most` bits that no member needs, and returns how many. One clear bit
+ * makes a member absent, so one bit of each removed member comes before a second bit of any. The
+ * same bits are offered again, if they are still unused, until bs_counting_filter_cleared. */
 size_t bs_counting_filter_clearable(bs_counting_filter *filter, size_t most,
                                     const uint64_t **indexes);
-/* The bits of the last bs_counting_filter_clearable are clear in Redis. */
+/* Notes that the bits of the last bs_counting_filter_clearable are now clear in Redis. */
 void bs_counting_filter_cleared(bs_counting_filter *filter, size_t count);
 
-/* Keeps a list of up to `most` bits that are in use, which starts empty. Once half of them are
- * clearable it chooses anew, and only then returns true. */
+/* Maintains in `indexes` a list of up to `most` bits that are in use, by which a worker recognises
+ * the filter. `*count` is its length, and starts at 0. If the list is empty or half of its bits
+ * have fallen out of use, this chooses new ones and returns true. */
 bool bs_counting_filter_renew_witnesses(const bs_counting_filter *filter, uint64_t *indexes,
                                         size_t most, size_t *count);
 

@@ -6,7 +6,7 @@
 
 typedef struct bs_image bs_image;
 
-/* An empty filter. Copies layout. */
+/* Makes an empty filter. Copies layout. */
 bs_image *bs_image_new(const bs_layout *layout, bs_error *err);
 /* Accepts NULL. */
 void bs_image_free(bs_image *image);
@@ -15,12 +15,11 @@ void bs_image_add(bs_image *image, const bs_hash *hashes, size_t count);
 /* Sets found[i] to whether all the bits of hashes[i] are set. */
 void bs_image_test(const bs_image *image, const bs_hash *hashes, size_t count, bool *found);
 
-
-/* One shard, header and trailer included; never empty. */
+/* Returns one shard's bytes, header and trailer included. They are never empty. */
 bs_bytes bs_image_shard(const bs_image *image, uint32_t shard);
-/* As much of the window as the shard holds. */
+/* Returns the bytes of a window, cut short at the end of the shard. */
 bs_bytes bs_image_window(const bs_image *image, bs_window window);
-/* The set bits in these windows. */
+/* Counts the set bits in these windows. */
 uint64_t bs_image_count(const bs_image *image, const bs_windows *windows);
 /* Overwrites part of a shard, to copy a live filter. Bytes past the shard's end are ignored. */
 void bs_image_load(bs_image *image, uint32_t shard, size_t offset, bs_bytes bytes);

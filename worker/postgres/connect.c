@@ -11,7 +11,8 @@
 
 enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10 };
 
-/* It may outlive its caller, so it has its own copy of every text. */
+/* The work of the thread that connects. That thread may outlive its caller, so it has its own copy
+ * of every text. */
 typedef struct {
     PGconn *connection;
     bs_dsn dsn;
@@ -21,7 +22,8 @@ typedef struct {
 
 static atomic_uint_least64_t open_connections;
 
-/* A notice can quote a member, so none is shown. An error that comes between statements is one. */
+/* A notice can quote a member, so none is shown. libpq also delivers as a notice any error that
+ * comes between statements. */
 static void take_notice(void *pg, const PGresult *notice)
 {
     bs_pg_note_idle_timeout(pg, notice);
@@ -183,7 +185,8 @@ bs_pg *bs_pg_connect_beside(const bs_pg *other, bs_waiter *waiter, bs_error *err
     return establish(other->dsn, other->connection, false, waiter, err);
 }
 
-/* A primary must still be one: as a standby, it would lack the latest rows. */
+/* If the server was a primary, it must still be one. As a standby, it would lack the latest
+ * rows. */
 bool bs_pg_reconnect(bs_pg *pg, bs_error *err)
 {
     const bool primary = strcmp(parameter(pg, "in_hot_standby"), "on") != 0;

@@ -152,7 +152,7 @@ bool bs_dsn_translate(const char *text, bs_dsn *dsn, bs_error *err)
         return bs_buffer_ok(&dsn->conninfo, err);
     }
 
-    /* To libpq, a ? is at home in the credentials. */
+    /* libpq allows a ? in the credentials, so the query starts at the first one after them. */
     const char *at = start + strcspn(start, "@/");
     const char *host = *at == '@' ? at : start;
     const char *query = host + strcspn(host, "?");

@@ -1,4 +1,5 @@
-/* The URLs of other PostgreSQL clients, put in libpq's terms. */
+/* Translates the URLs of other PostgreSQL clients, such as JDBC and Prisma, into what libpq
+ * accepts. */
 #ifndef BS_POSTGRES_DIALECT_H
 #define BS_POSTGRES_DIALECT_H
 
@@ -9,7 +10,8 @@ typedef struct {
     bs_buffer search_path; /* as set_config takes it; empty unless the URL has one */
 } bs_dsn;
 
-/* What follows the scheme of any client's URL, or NULL for another text. */
+/* Returns what follows the scheme of any client's PostgreSQL URL, or NULL if the text is no such
+ * URL. */
 const char *bs_dsn_after_scheme(const char *text);
 
 /* Fills a zeroed struct, which must be freed even if this fails. */

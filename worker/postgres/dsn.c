@@ -36,8 +36,8 @@ static bool splits_credentials(const char *dsn)
         if (at < query)
             return true;
 
-        /* An @ is at home in a parameter's value, unless a host with a port or a database follows
-         * it. In a password or a path, even that is. */
+        /* An @ is allowed in a parameter's value, unless a host with a port or a database follows
+         * it. In a password or a path, it is allowed even then. */
         const char *name = at;
         while (name > query && name[-1] != '&')
             name--;
@@ -71,8 +71,9 @@ static bool all_are(bool (*is_sound)(const char *item), const char *list)
     return false;
 }
 
-/* As in "user= password=x", "dbname=app;password=x" or "dbname=postgres://app:x@db". A setting of
- * the server, as in "options='-c app.password=x'", is in its place. */
+/* Whether a password has run into this value, as in "user= password=x", "dbname=app;password=x" or
+ * "dbname=postgres://app:x@db". A setting of the server, as in "options='-c app.password=x'", does
+ * not count. */
 static bool swallows_password(const char *value)
 {
     const char *word = strcasestr(value, "password=");

@@ -18,7 +18,8 @@ static uint64_t digest(const char *dsn)
     return XXH3_64bits(dsn, strlen(dsn));
 }
 
-/* Gives the last of the others if none has this dsn, so that they never add up. */
+/* Takes a connection with this dsn off the list. If there is none, it takes the oldest other one,
+ * for the caller to close, so that unused connections never pile up. */
 static bs_pg *remove_left(uint64_t dsn_digest)
 {
     pthread_mutex_lock(&lock);

@@ -5,14 +5,14 @@
 
 #include "postgres/pg.h"
 
-/* As bs_pg_connect, but takes a connection that was just left with the same dsn, if there is one.
- */
+/* Works as bs_pg_connect, but reuses a connection with the same dsn if one was just handed over. */
 bs_pg *bs_pg_take_over(const char *dsn, bs_waiter *waiter, bs_error *err);
-/* In place of bs_pg_close. Accepts NULL. */
+/* Call this in place of bs_pg_close, to leave the connection open for a moment. One that is old or
+ * in a transaction is closed at once. Accepts NULL. */
 void bs_pg_hand_over(bs_pg *pg);
 
-/* Closes those that have been left for a moment at `now_ms`. Returns when to call it again, or
- * INT64_MAX if none is left. */
+/* Closes the connections that were handed over, and that nobody has taken in time. Returns when to
+ * call it again, or INT64_MAX if no connection is waiting. */
 int64_t bs_pg_close_left(int64_t now_ms);
 
 #endif

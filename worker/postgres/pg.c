@@ -11,7 +11,8 @@
 #include "postgres/pg_internal.h"
 
 enum { ROLLBACK_MS = 2000, QUICK_US = 20000 };
-/* A COPY of fewer may be a catch-up, where every millisecond counts. */
+/* Only after this many rows does a COPY pause to let rows gather. A shorter one may be a catch-up,
+ * where every millisecond counts. */
 enum { MANY_ROWS = 100000 };
 
 bs_number_text bs_number(int64_t value)
@@ -222,7 +223,8 @@ static bool run_sql(bs_pg *pg, int64_t extra_ms, const char *sql, bs_error *err)
 }
 
 /* idle_session_timeout ends a session only between transactions, where ours hold nothing, and
- * before it has read the next statement. So that can be sent again. */
+ * before it has read the next statement. So that statement can be sent again on a new
+ * connection. */
 bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values values,
                     bs_error *err)
 {

@@ -17,9 +17,10 @@ struct bs_pg {
     char sqlstate[6];
     int64_t idle_since_ms; /* 0 while a statement runs */
     int64_t opened_ms;
-    bool reads_rows; /* the statement under way does, so an error may quote one */
-    bool idled_out;  /* the server ended it, for idle_session_timeout */
-    /* While it is left for another filter, and `dsn` and `waiter` may be gone. */
+    bool reads_rows; /* the running statement reads the user's rows, so an error may quote one */
+    bool idled_out;  /* the server has ended the session, for idle_session_timeout */
+    /* These are used while the connection waits to be taken over (handover.h). `dsn` and `waiter`
+     * may point to freed memory then. */
     uint64_t dsn_digest;
     struct bs_pg *next_left;
 };

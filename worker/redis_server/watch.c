@@ -96,7 +96,8 @@ static bool read_database(arguments *rest, int64_t *database)
     return bs_decimal_read((bs_bytes){open + 1, (size_t)(space - open - 1)}, database);
 }
 
-/* A bit that is cleared can stay set in the shadow: that makes nobody absent. */
+/* Reads an offset and a value. If the client clears the bit, we ignore that: a bit too many in the
+ * shadow makes no member absent. */
 static bool read_bit(bs_watch *watch, arguments *rest, bs_error *err)
 {
     bs_bytes offset, value;

@@ -5,23 +5,24 @@
 
 #include "runtime/member_list.h"
 
-/* Set the first four and leave the rest 0. */
 typedef struct {
+    /* The caller sets these, and zeroes the rest. */
     int64_t database;
     bs_bytes key, lease; /* the live key, and that of its lease */
-    bool has_bits;       /* else it is a BF.* key */
+    bool has_bits;       /* the filter is a string; false for a BF.* key */
 
-    bs_member_list adds;   /* bit offsets in decimal, or else members; the owner frees it */
-    int64_t calls;         /* of the add commands, on any key and database */
-    int64_t step;          /* the lease's, as last written: how far the lines have got */
-    int64_t calls_at_step; /* those before that write */
+    /* These are the results. The caller frees `adds`. */
+    bs_member_list adds;   /* bit offsets in decimal, or the members of a BF.* key */
+    int64_t calls;         /* add commands seen, on any key and in any database */
+    int64_t step;          /* the number of the lease's last write that was seen */
+    int64_t calls_at_step; /* what `calls` was at that write */
 } bs_watch;
 
 /* The commands that `calls` counts, separated by spaces. */
 const char *bs_watch_commands(const bs_watch *watch);
 
-/* Takes one line without its CRLF, and overwrites it. Fails if it may have given the key a member
- * that is not in `adds`. */
+/* Reads one line without its CRLF, and overwrites it in doing so. Fails if the command may have
+ * changed the key in a way that `adds` cannot express. */
 bool bs_watch_read(bs_watch *watch, uint8_t *line, size_t size, bs_error *err);
 
 #endif

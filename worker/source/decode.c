@@ -81,7 +81,8 @@ static inline bool emit_integer(bs_decoder *decoder, bs_bytes value, bs_error *e
     return ++decoder->count < BS_DECODE_BATCH || bs_decode_flush(decoder, err);
 }
 
-/* One length and value. With `must_copy`, the input will be gone before the batch is full. */
+/* Decodes one length and its value. Pass `must_copy` if the input will be gone before the batch is
+ * full. */
 static inline bool take_value(bs_decoder *decoder, bs_bytes *input, bool must_copy, bs_error *err)
 {
     uint64_t length;

@@ -4,25 +4,31 @@
 
 #include "base/bytes.h"
 
-/* Gets at most BS_DECODE_BATCH members at a time, which last only for the call. */
+/* Receives the members of a read, at most BS_DECODE_BATCH at a time. They last only for the
+ * call. */
 typedef struct {
     bool (*take)(void *context, const bs_bytes *members, size_t count, bs_error *err);
-    /* Optional: gets the members in place of `take` if they are integers, which spares spelling. */
+    /* If this is set and the members are integers, it is called in place of `take`. That saves
+     * writing them out in decimal. */
     bool (*take_integers)(void *context, const int64_t *members, size_t count, bs_error *err);
     void *context;
     uint64_t *nulls;       /* optional: counts the rows that have no member */
-    const uint64_t *taken; /* optional: the sink's own count of members */
+    const uint64_t *taken; /* optional: the sink's running count, which gives each table's rows */
 } bs_member_sink;
 
 enum { BS_DECODE_BATCH = 1024, BS_DECODE_SEPARATOR = 1 };
 
-/* Set the first three and leave the rest 0. */
 typedef struct {
+    /* The caller sets these, and zeroes the rest. */
     bs_member_sink sink;
     bool integers;    /* values are binary integers */
     bool fixed_width; /* values are char(n), and must not be padded */
+
+    /* The decoder counts what it has read, and notes the header and the trailer of a COPY. */
     uint64_t rows, nulls;
     bool copy_started, copy_ended;
+
+    /* This is the batch that has not yet gone to the sink. */
     size_t count, stored;
     bs_bytes members[BS_DECODE_BATCH];
     int64_t numbers[BS_DECODE_BATCH];
@@ -36,16 +42,17 @@ bool bs_decode_check_padding(bs_bytes member, bs_error *err);
 bool bs_decode_array_is_narrow(bs_bytes array, size_t width);
 bool bs_decode_joined_is_narrow(bs_bytes joined, size_t width);
 
-/* An empty or one-dimensional array in binary form. */
+/* Decodes an empty or one-dimensional array in PostgreSQL's binary form. */
 bool bs_decode_array(bs_decoder *decoder, bs_bytes array, bs_error *err);
 
 /* Whether text joined by BS_DECODE_SEPARATOR has exactly `rows` parts. If not, a member holds the
  * separator, and the text must not be decoded. */
 bool bs_decode_can_split(bs_bytes joined, uint64_t rows);
-/* A part equal to `null_mark` stands for NULL. */
+/* Decodes such joined text. A part that equals `null_mark` stands for NULL. */
 bool bs_decode_joined(bs_decoder *decoder, bs_bytes joined, bs_bytes null_mark, bs_error *err);
 
-/* One message of a binary COPY of one column. Members may be held back until bs_decode_flush. */
+/* Decodes one message of a binary COPY of one column. Members may be held back until
+ * bs_decode_flush. */
 bool bs_decode_copy(bs_decoder *decoder, bs_bytes message, bs_error *err);
 bool bs_decode_flush(bs_decoder *decoder, bs_error *err);
 

@@ -23,7 +23,7 @@ static bool poll_blocked(bs_lock_monitor *monitor, bs_error *err)
     return monitor->query_sent || bs_pg_finish(monitor->pg, bs_pg_timeout_ms(monitor->pg), err);
 }
 
-/* Never waits for an answer. */
+/* Runs as a keep-alive during the scan, so it never waits for the answer to its query. */
 static bool fail_if_blocking(void *owner, bs_error *err)
 {
     bs_lock_monitor *monitor = owner;

@@ -5,10 +5,12 @@
 
 #include "postgres/pg.h"
 
-/* Set the first two and leave the rest 0. */
 typedef struct {
+    /* The caller sets these, and zeroes the rest. */
     const bs_pg *beside; /* a connection to the server that is being scanned */
     bs_waiter *waiter;
+
+    /* Only lock_monitor.c uses these. */
     bs_keepalive keepalive;
     bs_buffer pids; /* of the scan's backends, comma-separated */
     bs_pg *pg;
@@ -16,8 +18,8 @@ typedef struct {
     bool query_sent, given_up;
 } bs_lock_monitor;
 
-/* Adds the backend that runs pg's current transaction. From now on, any of the waiter's waits fails
- * if the scan should give way. */
+/* Starts to watch the backend that runs pg's current transaction. From now on, if that backend
+ * blocks another session, the waiter's next wait fails. That ends the scan, and frees its locks. */
 bool bs_lock_monitor_add(bs_lock_monitor *monitor, bs_pg *pg, bs_error *err);
 void bs_lock_monitor_end(bs_lock_monitor *monitor);
 

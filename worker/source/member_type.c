@@ -44,8 +44,8 @@ static const bs_member_type TYPES[] = {
               "END"},
 };
 
-/* The types that psql, JDBC and psycopg print each in their own way, by OID or else by typcategory,
- * with an expression that settles it. */
+/* The types that psql, JDBC and psycopg each print in their own way, by OID or else by typcategory.
+ * Each has an expression to suggest, whose text is the same for every client. */
 static const struct {
     unsigned oid;
     const char *categories;

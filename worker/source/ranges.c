@@ -6,8 +6,9 @@
 #include "base/clock.h"
 #include "embedded/sql.h"
 
-/* A statement reads a range, and sends a row for each slice of it. Slices grow or shrink toward a
- * size that stays in the processor's cache at both ends, and in memory that the server reuses. */
+/* A statement reads a range, and sends a row for each slice of it. The pages in a slice are
+ * adjusted toward SLICE_BYTES, which fits the processor's cache at both ends, and memory that the
+ * server reuses. */
 enum { SLICE_BYTES = 32 << 10, FIRST_STEP = 1, LONGEST_STEP = 64 };
 enum { FEWEST_SLICES = 16, MOST_SLICES = 2048 };
 
@@ -34,7 +35,7 @@ typedef struct {
     range ranges[BS_PG_MAX_POLLED];
     int64_t pages, next_page, step;
     bool joined; /* members come as joined text; else as arrays */
-    bool unfit;  /* a range was, so no further one is started */
+    bool unfit;  /* some range is unfit, so no further one is started */
     bs_buffer cut_value;
     char null_mark[40];
     bs_decoder decoder;

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "embedded/sql.h"
 
-/* Another timeline matches this many random marks once in 65,536 times, at the most. */
+/* We commit or roll back this many transactions at random, and check that the standby shows the
+ * same outcomes. A standby on another timeline matches at most once in 65,536 times. */
 enum { MARKS = 16 };
 
 static bool check_same_answer(bs_pg *standby, bs_pg *primary, const char *query, bs_error *err)

@@ -108,7 +108,8 @@ bs_source_change bs_source_compare(const char *since, const char *now, bool trus
         const bool by_writes = changed_by_writes(from, to);
         const bool is_idle = to.next == from.horizon;
 
-        all.horizon_moved &= from.horizon != 0 && (from.horizon != to.horizon || (is_idle && by_writes));
+        all.horizon_moved &=
+            from.horizon != 0 && (from.horizon != to.horizon || (is_idle && by_writes));
         all.by_writes &= by_writes;
         all.quiet &= by_writes
                      && (is_idle || (trust_counters && to.writes != 0 && to.writes == from.writes));

@@ -138,7 +138,8 @@ static bool add_jobs(scanner *self, size_t wanted, bs_error *err)
     return true;
 }
 
-/* Notes the snapshot too. */
+/* Reads all of a table, by pages if that is allowed and correct, and otherwise by COPY. Also
+ * records the snapshot. */
 static bool read_table(scanner *self, bs_member_sink sink, bs_error *err)
 {
     enum { SNAPSHOT, PAGES, USES_RING, ALL_HEAPS, PARTITIONS, CHILDLESS };

@@ -109,7 +109,7 @@ static bool buffers_ok(const bs_selection *selection, bs_error *err)
     return true;
 }
 
-/* Goes by the last rows, which are those of probe.sql. */
+/* Finds the member's type from the connection's last rows, which are those of probe.sql. */
 static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs_error *err)
 {
     selection->type.oid = bs_pg_column_type(pg, 0);
@@ -131,7 +131,8 @@ static bool resolve_member(bs_selection *selection, bs_pg *pg, bool is_query, bs
     return true;
 }
 
-/* Goes by the locks that the probe has taken. */
+/* Finds the materialized views and subscribed tables among the relations that the probe has
+ * locked. */
 static bool find_copies(bs_selection *selection, bs_pg *pg, bs_error *err)
 {
     enum { MATERIALIZED_VIEW, SUBSCRIPTIONS, RELATIONS };
@@ -183,8 +184,9 @@ bool bs_selection_begin_unlocked(const bs_selection *selection, bs_pg *pg, bool 
                      err);
 }
 
-/* The lock comes before the snapshot: to a snapshot older than a TRUNCATE, the reloaded table looks
- * empty. In READ COMMITTED, each statement takes a new snapshot after the probe has its locks. */
+/* The lock must come before the snapshot: a snapshot that is older than a TRUNCATE sees the
+ * reloaded table as empty. In READ COMMITTED no LOCK is needed, since each statement takes a new
+ * snapshot after the probe has its locks. */
 static bool probe(const bs_selection *selection, bs_pg *pg, bool repeatable_read, bs_error *err)
 {
     bs_buffer lock = {0};

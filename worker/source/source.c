@@ -149,7 +149,7 @@ bs_pg *bs_source_primary_at(const bs_source *source, size_t index, const char **
     return database ? database->pg : NULL;
 }
 
-/* Keeps in `least` the room of whichever server has had the fewest connections free. */
+/* Replaces `least` with this server's room if it has fewer connections free. */
 static bool measure_server(bs_pg *pg, bs_server_room *least, bs_error *err)
 {
     enum { CONNECTIONS, OF_WORKERS, LOCKS };
@@ -179,7 +179,8 @@ bool bs_source_measure(bs_source *source, bs_server_room *room, bs_error *err)
 
 size_t bs_source_limit_connections(bs_source *source, size_t most)
 {
-    /* Beside those that scan: the lock monitor's, and each that is idle meanwhile. */
+    /* Count the connections that do not scan: the lock monitor's, and those to the other
+     * servers. */
     size_t others = 0;
     bool in_parallel = false;
 

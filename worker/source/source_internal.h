@@ -14,9 +14,9 @@ typedef struct bs_database {
     bs_pg *pg;
     bs_pg *replica; /* or NULL */
     bool uses_replica;
-    bool standby;            /* pg is one */
-    bool failed;             /* so it is passed over */
-    bs_replay_target target; /* which the scanned server must meet */
+    bool standby;            /* `pg` is connected to a standby */
+    bool failed;             /* it has failed, and BS_SOURCE_BEST_EFFORT skips it */
+    bs_replay_target target; /* what the scanned server must have replayed */
     struct bs_database *next;
 } bs_database;
 
@@ -25,12 +25,12 @@ typedef struct bs_source_table {
     bs_source *source;
     bs_database *database;
     const bs_source_spec *spec;
-    bool of_pattern;
+    bool of_pattern; /* it was found by a pattern */
     bs_buffer label;
     uint64_t id; /* the same in every run that selects the same members from it */
     bs_selection selection;
     bs_buffer snapshot; /* of its last scan */
-    uint64_t rows;      /* likewise */
+    uint64_t rows;      /* the members that its last scan found */
     bool failed;
     struct bs_source_table *next;
 } bs_source_table;
@@ -43,7 +43,7 @@ struct bs_source {
     bs_database *databases;
     bs_source_table *tables;
     bool several;     /* it has a list or a pattern, so that errors must say which part they mean */
-    bs_error failure; /* the first that was passed over */
+    bs_error failure; /* the first error of a table or a database that was skipped */
 };
 
 static inline bs_pg *bs_scanned_server(const bs_database *database)
@@ -51,11 +51,12 @@ static inline bs_pg *bs_scanned_server(const bs_database *database)
     return database->replica ? database->replica : database->pg;
 }
 
-/* Names the part that has failed in `err`. Returns true if the source is to go on without it. */
+/* Handles the failure of one table or database. If the source has several, it puts `label` before
+ * the cause in `err`. Returns true if the source is to go on without that part. */
 bool bs_source_pass_over(bs_source *source, const bs_buffer *label, bs_error *err);
 
 typedef bool bs_table_step(bs_source_table *table, void *context, bs_error *err);
-/* Runs the step for each table that has not been passed over. */
+/* Runs the step for each table that has not failed. */
 bool bs_source_for_each(bs_source *source, bs_table_step *step, void *context, bs_error *err);
 
 /* Adds the tables that `spec` names, unless the source has them. They are not probed. */
@@ -68,8 +69,8 @@ void bs_source_free_tables(bs_source *source);
 /* Waits until the standby that a scan would read, if any, has replayed all that is committed. */
 bool bs_table_await_standby(bs_source_table *table, void *unused, bs_error *err);
 
-/* A scan of the rows that also meet `condition`, or of all if that is NULL. A scan of all the rows
- * of a table appends its snapshot to `snapshot`, unless that is NULL. */
+/* Scans the rows that also meet `condition`, or all rows if that is NULL. A scan of all the rows of
+ * a lockable table appends its snapshot to `snapshot`, unless that is NULL. */
 bool bs_table_scan(bs_source_table *table, const char *condition, bs_buffer *snapshot,
                    bs_member_sink sink, bs_error *err);
 

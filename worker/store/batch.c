@@ -13,14 +13,14 @@ struct bs_batch_reader {
     bs_read_fn *read;
     void *owner;
     bs_buffer silent; /* size_t: a slot of each server that has failed to answer */
-    bs_error failure; /* the last of those */
+    bs_error failure; /* the error of the last server that failed */
 
     /* Of the batch under way. */
     bs_transcript *const *transcripts;
     size_t count;
     round *last;
-    bs_buffer infos;  /* size_t: the places of INFO in the last round */
-    bs_buffer places; /* size_t: there, of each command that a transcript had not sent */
+    bs_buffer infos;  /* size_t: the index of each INFO in the current round */
+    bs_buffer places; /* size_t: the index in that round of each transcript's new commands */
 };
 
 static const size_t NOWHERE = SIZE_MAX;

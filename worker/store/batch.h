@@ -1,9 +1,12 @@
 /* Reads many filters of one Redis in a few shared pipelines, with the code that reads one.
  *
  * That code takes several round trips, and each depends on the last. Here it runs against a
- * transcript of its commands and their replies. When it sends what the transcript lacks, it is made
- * to fail, and the commands go out with those of every other reader. Then it runs again from the
- * start. A transcript that is kept is_estimate the next read, which then takes one round trip. */
+ * transcript of its commands and their replies. When it sends a command that the transcript lacks,
+ * it is made to fail, and the command goes out together with those of the other filters. Then the
+ * code runs again from the start.
+ *
+ * The caller may save a transcript for the next read. Its commands are then all sent in advance, so
+ * a filter that has not changed takes only one round trip. */
 #ifndef BS_STORE_BATCH_H
 #define BS_STORE_BATCH_H
 
@@ -12,8 +15,9 @@
 /* Starts as {0}. Only batch.c looks inside. */
 typedef struct {
     bs_queue commands;
-    size_t sent, replayed;   /* how many of them */
-    bool cut_short;          /* by the last run */
+    /* How many commands have gone to Redis, and how many have been replayed. */
+    size_t sent, replayed;
+    bool cut_short;          /* the last run needed a reply that the transcript lacks */
     const bs_error *failure; /* why a command went unanswered */
 } bs_transcript;
 
@@ -24,8 +28,9 @@ void bs_transcript_attach(bs_transcript *transcript, bs_store *store);
 
 typedef struct bs_batch_reader bs_batch_reader;
 
-/* Reads through a store with that one of the transcripts attached. It may only read, and must send
- * the same commands whenever it gets the same replies. The last call for each index counts. */
+/* Reads filter number `index`, through a store that has that filter's transcript attached. It may
+ * only read, and must send the same commands whenever it gets the same replies. It is called
+ * several times for each index, and only the result of the last call is valid. */
 typedef void bs_read_fn(void *owner, size_t index);
 
 /* Copies config. */
@@ -34,8 +39,9 @@ bs_batch_reader *bs_batch_reader_new(const bs_redis_config *config, bs_redis_int
 /* Accepts NULL. */
 void bs_batch_reader_free(bs_batch_reader *self);
 
-/* A server that has once failed to answer is not waited for again, in this call or a later one.
- * Fails only if memory runs out. */
+/* Calls the reader's function for each transcript until all have finished. A server that has once
+ * failed to answer is not waited for again, in this call or a later one, and its filters' reads get
+ * that error. This function itself fails only if memory runs out. */
 bool bs_batch_read(bs_batch_reader *self, bs_transcript *const *transcripts, size_t count,
                    bs_error *err);
 

@@ -25,8 +25,8 @@ static bs_bytes stem_of(bs_bytes key)
     return (bs_bytes){key.data, fits ? key.size - suffix.size : 0};
 }
 
-/* Servers differ in what SCAN's own TYPE and MATCH can do, and each use
- * of those would cost another walk. */
+/* Queues the commands that show whether a key belongs to a filter. We do not use SCAN's own TYPE
+ * and MATCH: servers differ in what those can do, and each pattern would cost another walk. */
 static void ask(bs_redis *redis, bs_bytes key)
 {
     const bs_bytes stem = stem_of(key);
@@ -39,7 +39,7 @@ static void ask(bs_redis *redis, bs_bytes key)
     bs_redis_key_command(redis, stem, "EXISTS");
 }
 
-/* Reads the replies to that, and gives the key of the filter that they show, or nothing. */
+/* Reads the replies to `ask`, and returns the key of the filter that they show, or nothing. */
 static bs_bytes filter_at(const bs_redis *redis, bs_bytes key, size_t *reply)
 {
     const bool is_module = bs_is_module_type(bs_reply_text(bs_redis_reply(redis, (*reply)++)));

@@ -6,9 +6,9 @@
 #include "runtime/member_list.h"
 #include "runtime/wait.h"
 
-/* Adds to `keys` those of the Redisson and BF.* filters that it lacks. Redis rests for as long as
- * it works. The walk is bounded, and logs a warning if it ends early. Fails with BS_ERR_REFUSED if
- * Redis turns SCAN away. */
+/* Adds to `keys` the key of each Redisson and BF.* filter that is not in the list yet. After each
+ * SCAN it sleeps for as long as that took. The walk is bounded, and logs a warning if it ends
+ * early. Fails with BS_ERR_REFUSED if Redis does not allow SCAN. */
 bool bs_keyspace_search(bs_redis *redis, bs_waiter *waiter, bs_member_list *keys, bs_error *err);
 
 #endif

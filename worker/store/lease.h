@@ -8,37 +8,42 @@
 typedef struct {
     bs_store *store;
     int64_t ttl_ms, renewed_ms;
-    bs_keepalive renewal;
+    bs_keepalive renewal; /* extends the lease whenever the store's waiter ticks */
     bool for_recheck;
-    uint32_t shards;
-    int64_t steps[BS_MAX_SHARDS];
-    size_t queued, sent; /* scripts, since the last run and in it */
+    uint32_t shards;              /* how many shards' leases are held */
+    int64_t steps[BS_MAX_SHARDS]; /* the number of each shard's last numbered write */
+    size_t queued, sent; /* scripts that wait for bs_lease_run, and those that it last sent */
 } bs_lease;
 
-/* Takes shard 0, or fails with BS_ERR_BUSY, naming the holder. Borrows the store, whose waiter
- * then keeps the lease and the helper keys alive. */
+/* Takes the lease of shard 0, or fails with BS_ERR_BUSY and names the holder. Borrows the store.
+ * From then on, each wait of the store's waiter renews the lease and the expiry of the helper
+ * keys. */
 bs_lease *bs_lease_take(bs_store *store, int64_t ttl_ms, bool for_recheck, bs_error *err);
 /* Takes the other shards, once their number is known. */
 bool bs_lease_widen(bs_lease *lease, uint32_t shards, bs_error *err);
 /* Deletes the shadows and the lease as far as Redis can be reached. Accepts NULL. */
 void bs_lease_release(bs_lease *lease);
 
-/* Queues a script that includes held.lua, with its first argument. `keys`, which may be NULL, are
- * those after the lease itself. Returns the handle on which to append the other arguments. */
+/* Queues a script that includes held.lua, which checks the lease. The lease's key and our token are
+ * passed first. `keys` lists the further keys, and may be NULL. Returns the handle on which to
+ * append the other arguments. */
 bs_redis *bs_lease_script(bs_lease *lease, uint32_t shard, const char *script,
                           const bs_key_role *keys);
-/* The same for a script that includes step.lua, with its first two arguments. */
+/* Queues a numbered write: a script that includes step.lua, and also gets the write's number. Redis
+ * refuses it if an earlier write was lost, and applies it once even if it is sent twice. */
 bs_redis *bs_lease_step(bs_lease *lease, uint32_t shard, const char *script,
                         const bs_key_role *keys);
-/* Sends those scripts, and fails if one of them refused. */
+/* Sends the queued scripts, and fails if one of them refused. */
 bool bs_lease_run(bs_lease *lease, bs_error *err);
 
-/* A follower keeps its lease until it is asked for it. It says that it would give the lease up, and
- * learns whether anyone wants it. */
+/* A follower holds its lease until another worker asks for it. This notes in the lease that it can
+ * be asked for, and sets `wanted` if someone has asked. */
 bool bs_lease_offer(bs_lease *lease, bool *wanted, bs_error *err);
-/* For a worker that found the filter busy. `coming` tells whether to wait for the lease. */
+/* Asks the holder of the lease to hand it over. Sets `coming` if it is worth waiting for, because
+ * the holder is a follower or is only rechecking. */
 bool bs_lease_ask(bs_store *store, bool *coming, bs_error *err);
 
+/* Who holds a filter's lease, and whether that worker is following or only rechecking. */
 typedef struct {
     char name[128]; /* such as "host:pid"; empty if nobody holds the filter */
     bool follows, rechecks;

@@ -45,7 +45,8 @@ bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_erro
     view->live = (bs_live){.state = BS_LIVE_MISSING};
     if (!bs_state_read(store, &view->state, err))
         return false;
-    /* With no record of a build, strays could only turn "missing" into "incomplete". */
+    /* If shard 0 is missing, a search for the other shards takes 1,023 commands. A batch skips it
+     * for a filter that was never built, where it could only turn "missing" into "incomplete". */
     if (store->in_batch && view->state.generation == 0)
         shards = 0;
     if (!store->storage->inspect(store, shards, &view->live, err))
@@ -55,7 +56,8 @@ bool bs_live_read(bs_store *store, uint32_t shards, bs_redis_view *view, bs_erro
     return true;
 }
 
-/* BF.ADD makes a lost filter anew in the server's default shape, which nobody chose. */
+/* Marks a filter that is not the one that we published. BF.ADD makes a lost filter anew in the
+ * server's default shape, which nobody chose, so the next rebuild must not adopt that shape. */
 static void mark_as_made_anew(const bs_store *store, const bs_state *state, bs_live *live)
 {
     bs_shape *shape = &live->shape;

@@ -1,4 +1,5 @@
-/* A connection of its own to the node of a filter's key, on which Redis reports each command. */
+/* A MONITOR connection to the node that holds a filter's key. Redis reports on it each command that
+ * it runs. */
 #ifndef BS_STORE_MONITOR_H
 #define BS_STORE_MONITOR_H
 
@@ -7,16 +8,18 @@
 
 typedef struct bs_monitor bs_monitor;
 
-/* The most memory that Redis spends on a monitor that has stopped reading. Fails if that has no
- * limit. */
+/* Finds the most memory that Redis would spend on a monitor that has stopped reading. Fails if the
+ * server sets no limit on that. */
 bool bs_monitor_read_limit(bs_store *store, uint64_t *bytes, bs_error *err);
 
-/* Monitors the key's node, if it has that limit. Sets up `watch`, which it borrows. */
+/* Starts to monitor the key's node, and fails if that node has no such limit. Initialises `watch`,
+ * and borrows it. */
 bs_monitor *bs_monitor_open(bs_store *store, bs_watch *watch, bs_error *err);
 /* Accepts NULL. */
 void bs_monitor_close(bs_monitor *self);
 
-/* Gives the watch the lines that have come, and waits for those up to this step of the lease. */
+/* Passes the lines that have come to the watch. First waits until the line of the lease's numbered
+ * write `step` has come; pass 0 for no wait. */
 bool bs_monitor_read(bs_monitor *self, int64_t step, bs_error *err);
 
 /* Whether any worker monitors a shard's node, or is about to. */

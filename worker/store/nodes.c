@@ -38,7 +38,8 @@ static bool has(const char *info, const char *name)
     return info_value(info, name).size > 0;
 }
 
-/* What else stays the same for as long as a process runs. Its id is 1 in any container. */
+/* For a server with no run_id: a digest of other values that do not change while its process runs.
+ * The process id is not enough, since it is 1 in any container. */
 static uint64_t identify_boot(const char *info)
 {
     static const char *const CONSTANTS[] = {"master_replid", "used_memory_startup", "tcp_port",
@@ -52,8 +53,8 @@ static uint64_t identify_boot(const char *info)
 
 static bs_node_info parse_info(const char *info)
 {
-    /* master_replid2 is the history that a promotion left behind, so it also shows a failover
-     * and back between two looks. */
+    /* master_replid2 is the history that a promotion left behind, so it also shows a failover and a
+     * failback that both happened between two of our reads. */
     static const char *const IDENTITY[] = {"run_id", "process_id", "master_replid2", NULL};
     const bool is_kvrocks = has(info, "kvrocks_version");
     uint64_t used = info_number(info, "used_memory");
@@ -68,7 +69,7 @@ static bs_node_info parse_info(const char *info)
         .maxmemory = info_number(info, "maxmemory"),
         .clustered = info_number(info, "cluster_enabled") != 0,
         .streams_no_writes = bs_bytes_equal(info_value(info, "repl_backlog_active"), bs_text("0"))
-                           && bs_bytes_equal(info_value(info, "aof_enabled"), bs_text("0")),
+                             && bs_bytes_equal(info_value(info, "aof_enabled"), bs_text("0")),
     };
 
     node.hides_restarts = node.boot == 0 && !has(info, "run_id");

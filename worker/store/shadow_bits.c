@@ -4,11 +4,13 @@
 
 enum { BITS_PER_SCRIPT = BS_REDIS_MOST_ITEMS / 4, LARGE_BYTES = 8 << 20, TRIAL_BYTES = 1 << 20 };
 
-/* Redis zeroes a new string while its clients wait, for about a millisecond a megabyte. The value
- * of a plain SET is instead the very buffer that Redis has read it into, between other commands.
- * That gains nothing if the command is then copied for a replica or an AOF, and Redis at once
- * allocates a second buffer of that size. A server on disk rewrites the whole string for each
- * chunk, so it gains from far smaller ones. */
+/* Whether to send a shard in one SET, and not in chunks. Before the first chunk, Redis zeroes the
+ * whole string while its clients wait, for about a millisecond a megabyte. The value of a plain SET
+ * needs no zeroing: it is the very buffer that Redis has read it into, between other commands.
+ *
+ * That gains nothing if the command is then copied for a replica or an AOF. It also needs room for
+ * two copies, since Redis at once allocates a second buffer of that size. A server that rewrites
+ * the whole string for each chunk always gains. */
 static bool suits_one_write(const bs_nodes *nodes, uint32_t shard, size_t bytes)
 {
     const bs_room room = bs_nodes_room(nodes, 2 * bytes);
@@ -17,9 +19,10 @@ static bool suits_one_write(const bs_nodes *nodes, uint32_t shard, size_t bytes)
     return node->rewrites_strings || (node->streams_no_writes && room.needed <= room.available);
 }
 
-/* No script can carry this, so it checks no lease, and may arrive after we have given up on it.
- * That does no harm, since its key is only ours, expires, and is not yet the shadow. Any ACL, proxy
- * or limit may refuse it, so its failure is none of the rebuild's. */
+/* Writes the value to a key of its own, from which a script will rename it to the shadow. No script
+ * could carry so large a value, so this write checks no lease, and may arrive after we have given
+ * up on it. That does no harm, since the key is only ours and expires. Any ACL, proxy or limit may
+ * refuse it, and the upload then goes in chunks. */
 static bool stage(bs_shadow *shadow, uint32_t shard, bs_bytes value)
 {
     bs_redis *redis = bs_store_command(shadow->lease->store, shard, BS_KEY_STAGED, "PSETEX");
@@ -57,7 +60,8 @@ bool bs_shadow_bits_create(bs_shadow *shadow, uint32_t shard, bs_bytes image, ui
 {
     (void)members;
     shadow->shards[shard].length = image.size;
-    if (image.size >= (shadow->pace.nodes->of_shard[shard].rewrites_strings ? TRIAL_BYTES : LARGE_BYTES)
+    if (image.size
+            >= (shadow->pace.nodes->of_shard[shard].rewrites_strings ? TRIAL_BYTES : LARGE_BYTES)
         && shadow->pace.rate == 0 && shadow->pace.monitor_wait_ms == 0
         && !try_one_write(shadow, shard, image, err))
         return false;
@@ -118,7 +122,8 @@ bool bs_shadow_set_bits(bs_shadow *shadow, const bs_hash *hashes, size_t count, 
     return bs_lease_run(shadow->lease, err);
 }
 
-bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t count, bool *done, bs_error *err)
+bool bs_shadow_clear_bits(bs_shadow *shadow, const uint64_t *indexes, size_t count, bool *done,
+                          bs_error *err)
 {
     const bs_layout *layout = &shadow->layout;
     bs_redis *redis = shadow->lease->store->redis;

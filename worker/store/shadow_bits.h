@@ -1,5 +1,5 @@
-/* Writing a shadow whose shards are strings. These are the `create`, `write`, `set_bits` and
- * `clear_bits` of any storage that has bits. */
+/* Writes a shadow whose shards are Redis strings. The first two functions are the `create` and
+ * `write` of any storage that has bits. */
 #ifndef BS_STORE_SHADOW_BITS_H
 #define BS_STORE_SHADOW_BITS_H
 

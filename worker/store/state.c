@@ -14,10 +14,16 @@ typedef struct {
 } field;
 
 #define PLACE_OF(member) .offset = offsetof(bs_state, member), .size = sizeof((bs_state){0}.member)
-#define FIELD_AT(name, member, kind) {name, kind, PLACE_OF(member)}
+#define FIELD_AT(name, member, kind)                                                               \
+    {                                                                                              \
+        name, kind, PLACE_OF(member)                                                               \
+    }
 #define FIELD(name, kind) FIELD_AT(#name, name, kind)
 #define RECHECK(name, kind) FIELD_AT(#name, recheck.name, kind)
-#define PUBLISHED(name, kind) {#name, kind, PLACE_OF(published.name), .is_published = true}
+#define PUBLISHED(name, kind)                                                                      \
+    {                                                                                              \
+#name, kind, PLACE_OF(published.name), .is_published = true                                \
+    }
 
 /* The names are stored: README.md lists them. */
 static const field FIELDS[] = {

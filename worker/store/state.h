@@ -1,4 +1,5 @@
-/* What is known of a filter's past rebuilds: one hash in Redis, beside the filter. */
+/* A filter's state: the hash in Redis that records its last rebuild, its last recheck and the
+ * failures since. README.md lists the stored fields. */
 #ifndef BS_STORE_STATE_H
 #define BS_STORE_STATE_H
 
@@ -7,35 +8,36 @@
 
 enum { BS_STATE_VERSION = 1, BS_WITNESSES = 32 };
 
-/* What a filter without a header cannot say of itself. The swap writes it, in the same step as the
- * filter, so bs_state_write leaves it alone. */
+/* Describes the filter that we last published, for the formats that have no header to do so. The
+ * swap writes these fields in the same step as the filter, so bs_state_write leaves them alone. */
 typedef struct {
     char format[16];
     int64_t bits;
     int64_t hashes;
-    int64_t items;    /* of a BF.* filter, by the server's count */
-    int64_t reserved; /* its capacity */
-    /* Of a string: some set bits' offsets, with spaces between. */
+    int64_t items;    /* a BF.* filter's count of members */
+    int64_t reserved; /* a BF.* filter's capacity */
+    /* For a string, the offsets of some bits that were set, with spaces between (witness.h). */
     char witnesses[11 * BS_WITNESSES];
 } bs_published;
 
 /* Evidence that the application spells its members in another way than the config does. */
 typedef struct {
-    char settings[96]; /* under which the live filter holds rows that are absent; or empty */
-    double score;      /* about how many more of the absent rows it holds than not */
+    char settings[96]; /* the setting under which the absent rows are found; or empty */
+    double score;      /* about how many more absent rows were found that way than were not */
 } bs_misspelling;
 
 /* Where the rechecks have got to. A rebuild counts as one, since it also reads every row. */
 typedef struct {
-    int64_t checked_ms; /* when the last one began that ended well */
+    int64_t checked_ms; /* when the last successful recheck began */
     int64_t read_ms;    /* the same, for the last one that had to read the table */
     int64_t owed;       /* 1 if rows are known to be absent, so that the next one is due at once */
-    int64_t cost_us;    /* for how long the last one kept the servers busy */
-    int64_t members;    /* in the live filter after it, by its fill or its counter */
+    int64_t cost_us;    /* how long the last one occupied the servers */
+    int64_t members;    /* the live filter's estimated count after it */
 
-    int64_t restored_total;
-    int64_t restored;  /* since the last success */
-    int64_t confirmed; /* likewise: new rows that the application added just as we spell them */
+    int64_t restored_total; /* the absent rows that rechecks have ever added */
+    int64_t restored;       /* those since the last successful rebuild */
+    /* New rows since that rebuild that the application added just as we spell them. */
+    int64_t confirmed;
     bs_misspelling misspelling;
 
     int64_t failed_ms; /* 0 unless the last one failed */
@@ -62,11 +64,13 @@ typedef struct {
     int64_t refused_rows; /* the rows that the refused scan had found */
 } bs_failures;
 
-/* All zero for a filter that no worker has seen. Times are milliseconds since the epoch. */
+/* This is all zero for a filter that no worker has seen. Times are milliseconds since the epoch. */
 struct bs_state {
-    int64_t generation; /* successes so far */
+    int64_t generation; /* the number of successful rebuilds */
 
-    /* The last success. A filter that has only been added to has `rows`, `settings` and `type`. */
+    /* These describe the live filter, as the last successful rebuild left it. If we have only added
+     * to a filter and never rebuilt it, just `rows`, `settings` and `type` are set. A follower
+     * updates `rows` and `followed_ms`. */
     int64_t started_ms;
     int64_t finished_ms;
     int64_t rows;
@@ -76,11 +80,11 @@ struct bs_state {
     int64_t settings;  /* a digest of the settings that decide the filter's contents */
     int64_t selection; /* a digest of those that decide its members and their bytes */
     bs_nodes_digest nodes;
-    char type[16]; /* the members' Java type, as the config spells it */
-    int64_t dropped, gained;
-    int64_t overcount;   /* `rows`, less the distinct members that it published */
-    int64_t bias;        /* by how many members its fill or its counter overstated them */
-    int64_t repeats;     /* it and those just before it that no schedule or person asked for */
+    char type[16];           /* the members' Java type, as the config spells it */
+    int64_t dropped, gained; /* members that the swap removed, and that it added */
+    int64_t overcount;       /* `rows`, less the distinct members that it published */
+    int64_t bias;        /* by how much a count from its bits or counter overstated those members */
+    int64_t repeats;     /* how many rebuilds in quick succession no schedule or person asked for */
     int64_t followed_ms; /* when a follower last made progress, or 0 */
 
     int64_t unsettled; /* 1 from just before a swap until all that it missed has been put back */
@@ -91,15 +95,15 @@ struct bs_state {
     bs_published published;
 };
 
-/* What a daemon keeps of a state in its own memory. A flush takes a filter's shape with it, and the
- * config need not give that. */
+/* The part of a state that a daemon also holds in its own memory. A flush of Redis loses a filter's
+ * shape together with the filter, and the config may not give that shape. */
 struct bs_last_shape {
     bs_published published;
     int64_t capacity;
     double error_rate;
 };
 
-/* Leaves `shape` alone unless the state has one. */
+/* Copies the shape from the state, if that has one. */
 void bs_last_shape_update(bs_last_shape *shape, const bs_state *state);
 
 /* Fails for a state that a later version of bloomswap wrote. */
@@ -109,16 +113,17 @@ bool bs_state_write(bs_lease *lease, const bs_state *state, bs_error *err);
 bool bs_state_mark(bs_lease *lease, bs_error *err);
 bool bs_state_write_published(bs_lease *lease, const bs_published *published, bs_error *err);
 
-/* Three fields are lists of any length, so only those who need them read them. */
+/* Three fields of the hash are lists of any length. They are not in bs_state, so that only the code
+ * that needs one reads it. */
 #define BS_STATE_IDLE "idle"     /* the transactions that are no longer waited for */
-#define BS_STATE_TABLES "tables" /* the rows that each had at the last success */
+#define BS_STATE_TABLES "tables" /* each table's rows at the last successful rebuild */
 #define BS_STATE_MARKS "marks"   /* `read_ms`, and the source's mark from before that read */
 
-/* The first appends it. */
+/* Appends the value of one of those fields to `list`. */
 bool bs_state_read_list(bs_store *store, const char *name, bs_buffer *list, bs_error *err);
 bool bs_state_write_list(bs_lease *lease, const char *name, const char *list, bs_error *err);
 
-/* Appends its fields and values to the last command. */
+/* Appends the names and values of these fields to the last queued command, which is a swap. */
 void bs_state_queue_published(bs_store *store, const bs_published *published);
 
 #endif

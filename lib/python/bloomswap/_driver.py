@@ -28,7 +28,7 @@ class Driver(ABC):
     @staticmethod
     @abstractmethod
     def scope() -> object:
-        """Connections can be used only while this stays equal."""
+        """Identifies the process and any event loop. A connection works only in its own scope."""
 
     @staticmethod
     @abstractmethod
@@ -37,7 +37,10 @@ class Driver(ABC):
 
     @abstractmethod
     async def in_turn(self, work: Callable[[], Work[T]]) -> T | None:
-        """Does the work within the pool's limit. Returns None if no turn came in time."""
+        """Does the work once the pool's limit on connections allows it.
+
+        Returns None if the pool's timeout passes first.
+        """
 
     @abstractmethod
     async def side_by_side(self, trips: Iterable[Work[None]]) -> None:
@@ -55,7 +58,7 @@ class Driver(ABC):
 
     @abstractmethod
     def close(self, connection: Any) -> None:
-        """Never waits."""
+        """Closes the connection, and never waits for its server."""
 
     @abstractmethod
     def close_at_end(self, owner: object, idle: list[Any]) -> None:
@@ -70,7 +73,7 @@ class Driver(ABC):
 
     @abstractmethod
     async def result(self, returned: Any) -> Any:
-        """The value of a call to such a method."""
+        """Unwraps what a method of redis-py has returned, by awaiting it if need be."""
 
 
 def finish(work: Work[T]) -> T:

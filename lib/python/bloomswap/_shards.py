@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bloomswap._connection import Problem, Send
 from bloomswap._format import HEADER_BYTES, MAX_SHARDS, Header, shard_key, shard_of
 
-# Where to look for the number of shards, in turn.
+# Any header gives the number of shards. These are the shards to ask for theirs, in turn.
 _NEAR = (range(1), range(1, 8))
 _EVERYWHERE = (*_NEAR, range(8, MAX_SHARDS))
 _SECONDS_BETWEEN_SEARCHES = 1.0
@@ -87,7 +87,7 @@ class Shards:
         return found
 
     async def _recount(self, send: Send, places: Iterable[range]) -> _Layout | Problem:
-        """Reads the number of shards. If that fails, the cached one stays."""
+        """Reads the number of shards. If that fails, the cached number is left as it is."""
         problems: list[Problem] = []
         for shards in places:
             for found in (await self._read(send, shards)).values():
@@ -123,5 +123,5 @@ class Shards:
 
 
 def _is_suspect(found: Header | Problem, layout: _Layout) -> bool:
-    """Whether this is what a filter that was rebuilt with another count would show."""
+    """Whether this header suggests that the filter was rebuilt with another number of shards."""
     return found.missing if isinstance(found, Problem) else found.shards != layout.count

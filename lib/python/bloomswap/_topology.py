@@ -56,7 +56,7 @@ class Sentinels:
 
     async def _is_primary(self, call: Call, server: Server) -> bool:
         """A primary that was replaced while it ran calls itself one for some seconds more. While
-        no Sentinel answers, a primary that does is kept."""
+        no Sentinel answers, we go on using a primary that does."""
         if time.monotonic() >= self._next_check:
             await self._find(call, patient=False)
         return self._primary is server

@@ -1,4 +1,5 @@
-/* The hash functions of the foreign formats. The first word of 128 bits is `low`. */
+/* The hash functions of the formats that other libraries define. Of a 128-bit result, the first
+ * word is `low`. */
 #ifndef BS_FORMAT_HASH_HASH_H
 #define BS_FORMAT_HASH_HASH_H
 
@@ -11,7 +12,8 @@ bs_hasher bs_highway, bs_highway_portable;
 
 /* Guava's MurmurHash3 x64-128, with seed 0. */
 bs_hasher bs_murmur3;
-/* The same in two steps, for a key that one more byte follows. The first step serves any byte. */
+/* These compute the same hash in two steps, for a key with one more byte after it. The first step
+ * can be reused for any such byte. */
 bs_hasher bs_murmur3_begin;
 bs_hash bs_murmur3_end(const bs_hash *begun, uint8_t last);
 

@@ -19,8 +19,8 @@ typedef struct {
     bs_java_writer *write; /* NULL: the member is hashed as it is, unparsed */
 } bs_encoder;
 
-/* toString() in UTF-8. A String is not checked, so that a bytea column can stand for text in
- * another charset. */
+/* Returns the encoder that writes a value's toString() in UTF-8. It does not check that a String is
+ * valid UTF-8, so a bytea column can stand for text in another charset. */
 bs_encoder bs_encoder_text(bs_type type);
 
 bool bs_encoder_append(bs_encoder encoder, bs_bytes member, bs_buffer *out, bs_error *err);
@@ -35,8 +35,8 @@ static inline uint8_t *bs_put(uint8_t *out, bs_bytes bytes)
     return out + bytes.size;
 }
 
-/* Likewise, but each half of a surrogate pair becomes a character of its own. The text must come
- * from bs_java_parse. */
+/* Copies text as CESU-8, in which each half of a surrogate pair is a character of its own, and
+ * returns the end of the copy. The text must come from bs_java_parse. */
 uint8_t *bs_put_cesu8(uint8_t *out, bs_bytes text);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum { BS_UUID_TEXT = 36 };
 
-/* Not to be copied: `text` may point into it. */
+/* Do not copy this struct, since `text` may point into it. */
 typedef struct {
     bs_type type;
     bs_bytes text;    /* toString(), in UTF-8 */

@@ -9,7 +9,8 @@ static json_t *last_error(const bs_state *state)
     if (state->failures.count == 0)
         return json_null();
     return json_pack("{s:o, s:o, s:o}", "time", bs_text_json_time(state->failures.at_ms), "error",
-                     bs_text_json(state->failures.error), "remedy", bs_text_json(state->failures.remedy));
+                     bs_text_json(state->failures.error), "remedy",
+                     bs_text_json(state->failures.remedy));
 }
 
 static void set_facts(json_t *object, const bs_status *status)

@@ -83,7 +83,8 @@ static bool inspect(bs_store *store, uint32_t guess, bs_live *live, bs_error *er
     uint32_t found = 0;
     uint32_t whole = 0;
 
-    /* If shard 0 was evicted, running clients still use the others, so their number must stay. */
+    /* If shard 0 was evicted, running clients still use the other shards, so we must find their
+     * number and not change it. */
     if (!find_shard_count(store, 0, 1, &found, err)
         || (found == 0 && guess > 0 && !find_shard_count(store, 1, BS_MAX_SHARDS, &found, err)))
         return false;

@@ -11,7 +11,8 @@
 enum { REPLY_TYPE, REPLY_START, REPLY_LENGTH };
 enum { BITS_PER_SCRIPT = 1024 };
 
-/* Every other id makes a bitmap of one letter, over and over. */
+/* Whether a string starts with text. One letter over and over does not count, since a bitmap of
+ * every other id reads like that. */
 static bool is_text(bs_bytes start)
 {
     bool varies = start.size < BS_NATIVE_HEADER_BYTES;

@@ -1,4 +1,5 @@
-/* The row of a bare string, for the storages that are one with something beside it. */
+/* The functions of the storage "string", which storage.h describes. They are public because
+ * Redisson's storage is the same string with a config hash beside it. */
 #ifndef BS_STORE_KINDS_STRING_H
 #define BS_STORE_KINDS_STRING_H
 
