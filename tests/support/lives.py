@@ -95,7 +95,8 @@ class Life:
 
     def purge_that_is_refused(self) -> None:
         self._db.execute(
-            "UPDATE users SET id = -id WHERE id > 0 AND hashint8(id + %s) %% 10 NOT BETWEEN -1 AND 1",
+            "UPDATE users SET id = -id WHERE id > 0 "
+            "AND hashint8(id + %s) %% 10 NOT BETWEEN -1 AND 1",
             [self._last],
         )
         self.nightly_rebuild()

@@ -133,9 +133,9 @@ static bool list_database(bs_catalog *self, const bs_database *database, bs_erro
 bool bs_catalog_open(bs_catalog *catalog, bs_error *err)
 {
     const bs_source_spec *given = catalog->spec;
-    size_t database_count = 0;
+    size_t database_count = 1;
 
-    for (const bs_source_spec *each = given; each; each = each->next)
+    for (const bs_source_spec *each = given->next; each; each = each->next)
         database_count++;
     catalog->databases = bs_alloc(database_count, sizeof *catalog->databases, err);
     if (!catalog->databases)

@@ -16,7 +16,7 @@ bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_
     for (size_t i = 0; i < members->count && count < BS_COUNT(fit); i++)
         if (layout->format->hash(&layout->encoding, &items[i], 1, &hash, err))
             fit[count++] = items[i];
-    return bs_count_found(self->filter->session, layout, fit, count, found, err);
+    return bs_live_look_up(self->filter->session, layout, fit, count, found, NULL, err);
 }
 
 bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *members,

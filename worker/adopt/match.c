@@ -142,7 +142,11 @@ bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches 
 
     bool ok = find_columns(filter, catalog, &alone, err);
     for (bs_match *match = alone.items; ok && match < alone.items + alone.count; match++) {
-        if (is_accounted_for(matches, match->parts->column))
+        const bool has_sure_match =
+            matches->count > 0 && bs_evidence_confidence(&matches->items->evidence) == BS_SURE;
+
+        if (is_accounted_for(matches, match->parts->column)
+            || (has_sure_match && match->evidence.ids_end_elsewhere))
             continue;
         ok = bs_match_add_columns(match, filter, catalog, err);
         insert_by_rank(matches, *match);

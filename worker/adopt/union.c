@@ -92,8 +92,11 @@ static bool accounts_for_more(const candidate *self, double values, double share
     if (self->overlap_is_unknown)
         return self->shard
                || (bs_evidence_unexplained(all) > 0 && all->values + values < 1.05 * all->members);
-    /* Of two columns that overlap, the larger is the one to start from. */
-    return share >= DISJOINT || (share * values > all->deleted && values <= all->values);
+    /* A copy still has the rows that its table has lost, and a sample can overstate those. Of two
+     * columns that overlap, the larger is the one to start from. */
+    return share >= DISJOINT
+           || (share * values > 2 * all->deleted && values <= all->values
+               && !all->ids_end_elsewhere);
 }
 
 static void join(const candidate *self, double values, size_t found)

@@ -100,7 +100,7 @@ static bool look_up(void *owner, const bs_layout *layout, const bs_bytes *member
     bs_hash hashes[BS_SEARCH_ROWS];
 
     if (!self->copy)
-        return bs_count_found(self->session, layout, members, count, found, err);
+        return bs_live_look_up(self->session, layout, members, count, found, NULL, err);
     if (!layout->format->hash(&layout->encoding, members, count, hashes, err))
         return false;
     *found = count_in_copy(self, layout, hashes, count);

@@ -48,11 +48,9 @@ bool bs_capture_begin(bs_capture *capture, bs_lease *lease, bool overwrite, bs_e
     const bs_row_capture *rows = capture->spec->kind->rows;
 
     capture->lease = lease;
-    if ((adds && !adds->begin(capture, lease, overwrite, err))
-        || (rows && rows->begin && !rows->begin(capture, err))
-        || (capture->source && !bs_source_take_mark(capture->source, &capture->began, err)))
-        return false;
-    return true;
+    return (!adds || adds->begin(capture, lease, overwrite, err))
+           && (!rows || !rows->begin || rows->begin(capture, err))
+           && (!capture->source || bs_source_take_mark(capture->source, &capture->began, err));
 }
 
 void bs_capture_attach(bs_capture *capture, bs_capture_sink sink, const char *snapshot)
@@ -110,7 +108,7 @@ bool bs_capture_try_fence(bs_capture *capture, bs_fenced_work *work, void *owner
     return try_behind(capture, fence_of(capture), work, owner, done, err);
 }
 
-void bs_capture_blame(bs_capture *capture, const char *format, ...)
+void bs_capture_set_blocker(bs_capture *capture, const char *format, ...)
 {
     va_list args;
 
@@ -141,7 +139,7 @@ static bool give_up(bs_capture *capture, int64_t waited_ms, bs_error *err)
                       capture->blocker);
 }
 
-static bool use_the_wait(const bs_capture *capture, bs_error *err)
+static bool run_while_waiting(const bs_capture *capture, bs_error *err)
 {
     return !capture->while_waiting || capture->while_waiting(capture->waiting_owner, err);
 }
@@ -166,7 +164,7 @@ bool bs_capture_fence(bs_capture *capture, bool lost, bs_fenced_work *work, void
             return give_up(capture, waited_ms, err);
         bs_context_log(capture->waiter->context, BS_DEBUG, "no swap yet: %s", capture->blocker);
         if (!bs_wait_sleep(capture->waiter, bs_backoff_ms(tries, FIRST_BACKOFF_MS, longest_ms), err)
-            || !use_the_wait(capture, err))
+            || !run_while_waiting(capture, err))
             return false;
     }
     return false;
@@ -183,12 +181,13 @@ bool bs_capture_wait(bs_capture *capture, bs_error *err)
 {
     if (capture->sink.owner && !bs_capture_drain(capture, err))
         return false;
-    /* From the first try at the swap on, a wait may be one that keeps a monitor open. */
+    /* From the first try at the swap on, a monitor may be open during the wait, and other work
+     * would prolong that. */
     return bs_wait_sleep(capture->waiter, POLL_MS, err)
-           && (capture->shadow || use_the_wait(capture, err));
+           && (capture->shadow || run_while_waiting(capture, err));
 }
 
-static bool keep_up(void *capture, bs_error *err)
+static bool wait_one_step(void *capture, bs_error *err)
 {
     return bs_capture_wait(capture, err);
 }
@@ -198,7 +197,7 @@ static bs_writers watch_transactions(bs_capture *capture, int64_t timeout_ms)
     return (bs_writers){.pg = capture->pg,
                         .source = capture->source,
                         .timeout_ms = bs_sooner(capture->spec->max_wait_ms, timeout_ms),
-                        .meanwhile = keep_up,
+                        .meanwhile = wait_one_step,
                         .owner = capture};
 }
 
@@ -212,7 +211,8 @@ bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_erro
     return !writers.open[0] || bs_writers_blame(writers.open, writers.timeout_ms, err);
 }
 
-/* An ORM has often read, and added, but not yet written. */
+/* Waits for the transactions that have not written yet. An ORM often reads, adds the member to the
+ * filter, and only then writes its row. */
 static bool await_readers(bs_capture *capture, bs_error *err)
 {
     bs_writers readers = watch_transactions(capture, READERS_MS);
@@ -235,7 +235,8 @@ static bool wait_until(bs_capture *capture, int64_t end_ms, bs_error *err)
     return true;
 }
 
-/* An add has its transaction begun within `grace`, and its COMMIT when that ends. */
+/* Waits for the rows of all adds made before `grace` began. The transaction of such a row has begun
+ * by the end of `grace`, so it is enough to wait for those that are open then. */
 static bool await_rows(bs_capture *capture, int64_t grace_ends_ms, bs_error *err)
 {
     return wait_until(capture, grace_ends_ms, err) && await_readers(capture, err)
@@ -252,7 +253,7 @@ bool bs_capture_prepare_scan(bs_capture *capture, bs_error *err)
     const int64_t from_ms = capture->scan_from_ms;
 
     capture->scan_from_ms = 0;
-    capture->pg = bs_source_primary(capture->source); /* another, if the rebuild has parked */
+    capture->pg = bs_source_primary(capture->source); /* a parked rebuild has reconnected */
     return from_ms == 0 || await_rows(capture, from_ms, err);
 }
 
@@ -297,7 +298,8 @@ bool bs_capture_reread(bs_capture *capture, bs_error *err)
     return ok;
 }
 
-/* A change stream's reader counts each member, and must not get one twice. */
+/* Emits the members of the rows that have been committed. A follower counts each member and must
+ * not get one twice, so for a change stream the source is not read again. */
 static bool read_rows(bs_capture *capture, bs_error *err)
 {
     const bs_row_capture *rows = capture->spec->kind->rows;
@@ -323,7 +325,7 @@ bool bs_capture_read_rows_promptly(bs_capture *capture, int64_t *left_ms, bs_err
         return false;
     *left_ms = writers.open[0] ? -1 : bs_later(end_ms - bs_clock_ms(), 0);
     if (writers.open[0])
-        bs_capture_blame(capture, "%s stays open", writers.open);
+        bs_capture_set_blocker(capture, "%s stays open", writers.open);
     return writers.open[0] || read_rows(capture, err);
 }
 
@@ -335,7 +337,7 @@ bool bs_capture_settle(bs_capture *capture, bs_error *err)
 
     /* A subscriber gets its rows later still. */
     const bool ok = await_rows(capture, bs_clock_ms() + capture->spec->grace_ms, err)
-                    && bs_source_await_publishers(capture->source, keep_up, capture, err);
+                    && bs_source_await_publishers(capture->source, wait_one_step, capture, err);
     capture->settling = false;
     return ok && read_rows(capture, err);
 }

@@ -103,10 +103,10 @@ static struct MHD_Daemon *start_server(const char *address, bs_metrics_port *por
         /* With no host, one IPv6 socket serves both families, if the machine has IPv6. */
         const struct addrinfo *best = found;
 
-        while (best && best->ai_family != (*host ? AF_INET : AF_INET6))
+        while (best->ai_next && best->ai_family != (*host ? AF_INET : AF_INET6))
             best = best->ai_next;
-        daemon = best ? listen_at(best, port) : NULL;
-        if (!daemon && (!best || errno != EADDRINUSE))
+        daemon = listen_at(best, port);
+        if (!daemon && errno != EADDRINUSE)
             daemon = listen_at(found, port);
         freeaddrinfo(found);
     }

@@ -1,6 +1,7 @@
 #include "follow/follow.h"
 
 #include "rebuild/publish.h"
+#include "store/shadow_bits.h"
 #include "store/witness.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
     BITS_PER_FENCE = 2048,
     /* Between two fences, writers get this many times the time that the first held them. */
     REST_PER_FENCE = 3,
-    LOOK_AROUND_MS = 250,
+    POLL_MS = 250,
     HEAL_MS = 20,
     HANDOVER_MS = 1000,
 };
@@ -16,15 +17,15 @@ enum {
 typedef struct {
     bs_session *session;
     bs_capture *capture;
-    const bs_row_capture *rows; /* the side of it that has the change stream */
+    const bs_row_capture *rows; /* the side of the capture that has the change stream */
     bs_target *target;
     uint64_t witnesses[BS_WITNESSES];
     size_t witness_count;
     int64_t cleared_ms; /* when bits were last cleared */
     const char *ending; /* static text: why following is to end in good order; or NULL */
-    bool wanted;        /* by another worker */
+    bool wanted;        /* another worker has asked for the lease */
     bool progressed;    /* in the last interval, it cleared bits or had none to clear */
-    bool stalled;       /* and has said so */
+    bool stalled;       /* a warning has said that deleted members linger */
 } follower;
 
 /* Behind the fence every committed row is counted and no other is on its way, so a bit whose
@@ -45,8 +46,9 @@ static bool clear_bits(void *owner, bool *done, bs_error *err)
     return true;
 }
 
-/* Without its witnesses, our own filter would pass for one that was evicted and made anew. */
-static bool keep_witnesses(follower *self, bs_error *err)
+/* Witnesses are set bits by which a worker recognises our filter (store/witness.h). If we cleared
+ * them without naming others, the filter would pass for one that was evicted and made anew. */
+static bool renew_witnesses(follower *self, bs_error *err)
 {
     bs_published published = self->target->shadow->published;
 
@@ -59,6 +61,8 @@ static bool keep_witnesses(follower *self, bs_error *err)
     return bs_state_write_published(self->session->lease, &published, err);
 }
 
+/* Clears the bits that no member needs, one fence at a time, until none is left or `end_ms` has
+ * come. */
 static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_session *session = self->session;
@@ -71,7 +75,7 @@ static bool clear_until(follower *self, int64_t end_ms, bs_error *err)
         bs_session_set_unsettled(session, true);
         if (!bs_session_mark(session, true, err)
             || !bs_capture_try_fence(self->capture, clear_bits, self->target, &done, err)
-            || !keep_witnesses(self, err))
+            || !renew_witnesses(self, err))
             return false;
         self->cleared_ms = bs_clock_ms();
         self->progressed |= done;
@@ -127,7 +131,7 @@ static bool check_condition(follower *self, bs_error *err)
     now.state = session->view.state;
     if (!bs_assess_followed(session, &now, &found, err))
         return false;
-    if (condition->is_short) {
+    if (condition->may_lack_members) {
         *err = condition->error;
         return false;
     }
@@ -136,7 +140,8 @@ static bool check_condition(follower *self, bs_error *err)
     return warn_once_of_stall(self, condition, err);
 }
 
-static bool look_around(follower *self, bs_error *err)
+/* Sets `ending` if following should stop for a reason that lies outside the filter. */
+static bool check_for_ending(follower *self, bs_error *err)
 {
     const bs_session *session = self->session;
     const bs_schedule *schedule = session->spec->schedule;
@@ -152,16 +157,18 @@ static bool look_around(follower *self, bs_error *err)
     return true;
 }
 
-/* An add that a clear has undone has its INSERT within `grace`, so for that long we drain often. */
+/* Sleeps until the next interval. Clearing a bit can undo an add whose row is still to come. That
+ * row arrives within `grace`, so for that long after a clear we drain often, to set the bit again
+ * soon. */
 static bool rest_until(follower *self, int64_t end_ms, bs_error *err)
 {
     bs_session *session = self->session;
 
-    while (look_around(self, err) && self->rows->stream->renew(self->capture, err)) {
+    while (check_for_ending(self, err) && self->rows->stream->renew(self->capture, err)) {
         const int64_t now_ms = bs_clock_ms();
         const bool healing =
             session->unsettled && now_ms - self->cleared_ms < session->spec->capture.grace_ms;
-        const int64_t nap_ms = healing ? HEAL_MS : LOOK_AROUND_MS;
+        const int64_t nap_ms = healing ? HEAL_MS : POLL_MS;
 
         if (self->ending || now_ms >= end_ms)
             return true;
@@ -185,12 +192,13 @@ static bool follow_one_interval(follower *self, bs_error *err)
 
     return check_condition(self, err) && self->rows->drain_to_now(self->capture, err)
            && bs_counting_filter_apply_removals(self->target->counts, err)
-           && keep_witnesses(self, err) && clear_until(self, end_ms, err)
+           && renew_witnesses(self, err) && clear_until(self, end_ms, err)
            && self->rows->stream->prune(self->capture, err) && record(self, err)
            && rest_until(self, end_ms, err);
 }
 
-/* Spares the next recheck all the rows that have changed since the rebuild. */
+/* Stores a mark of the source as it is now. Without it, the next recheck would read every row that
+ * has changed since the rebuild. */
 static bool leave_mark(follower *self, bs_error *err)
 {
     bs_session *session = self->session;
@@ -206,7 +214,7 @@ static bool leave_mark(follower *self, bs_error *err)
 
 static bool follow(follower *self, bs_error *err)
 {
-    if (!look_around(self, err))
+    if (!check_for_ending(self, err))
         return false;
     while (!self->ending)
         if (!follow_one_interval(self, err))

@@ -42,7 +42,7 @@ static bool open_session(rehearsal *self, const bs_session *real, bs_error *err)
     if (!self->session)
         return false;
     self->session->store->expiry_ms = spec->lease_ms;
-    return bs_session_take_lease(self->session, false, err)
+    return bs_session_take_lease(self->session, BS_LEASE_TO_REBUILD, err)
            && bs_session_read_view(self->session, 1, err);
 }
 
@@ -91,7 +91,7 @@ static bool read_back(rehearsal *self, bs_error *err)
 
     if (!bs_session_read_view(session, 1, err)
         || !bs_live_stats_read(session, &self->plan.layout, false, &stats, err)
-        || !bs_count_found(session, &self->plan.layout, MEMBER, MEMBERS, &found, err))
+        || !bs_live_look_up(session, &self->plan.layout, MEMBER, MEMBERS, &found, NULL, err))
         return false;
     return (found == MEMBERS && session->view.live.state == BS_LIVE_WHOLE)
            || bs_fail(err, BS_ERR_FAILED, "use another format, or another server",

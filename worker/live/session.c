@@ -75,14 +75,15 @@ bool bs_session_enter(bs_session *session, const char *phase, bs_error *err)
     return bs_wait_tick(&session->waiter, NULL, err);
 }
 
-bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
+bool bs_session_take_lease(bs_session *session, bs_lease_purpose purpose, bs_error *err)
 {
     session->cleanup_ms = CLEANUP_MS;
     for (bool waiting = false;; waiting = true) {
         bool coming;
 
-        session->lease = bs_lease_take(session->store, session->spec->lease_ms, false, err);
-        if (session->lease || err->kind != BS_ERR_BUSY || !insist)
+        session->lease = bs_lease_take(session->store, session->spec->lease_ms,
+                                       purpose == BS_LEASE_TO_RECHECK, err);
+        if (session->lease || err->kind != BS_ERR_BUSY || purpose != BS_LEASE_ON_DEMAND)
             return session->lease != NULL;
         if (!bs_lease_ask(session->store, &coming, err))
             return false;
@@ -94,19 +95,13 @@ bool bs_session_take_lease(bs_session *session, bool insist, bs_error *err)
     }
 }
 
-bool bs_session_take_lease_to_recheck(bs_session *session, bs_error *err)
-{
-    session->cleanup_ms = CLEANUP_MS;
-    session->lease = bs_lease_take(session->store, session->spec->lease_ms, true, err);
-    return session->lease != NULL;
-}
-
 bool bs_session_read_view(bs_session *session, uint32_t shards, bs_error *err)
 {
     return bs_redis_view_read(session->store, shards, &session->view, err);
 }
 
-/* Only a success clears the mark of an earlier worker. */
+/* The view may hold an earlier worker's unsettled mark. That is written back, since only a
+ * successful rebuild may clear it. */
 bool bs_session_save(bs_session *session, bs_error *err)
 {
     bs_state state = session->view.state;
@@ -141,7 +136,8 @@ bool bs_session_record_success(bs_session *session, bs_state built, bs_error *er
     built.finished_ms = bs_clock_wall_ms();
     built.settings = bs_settings_digest(session->spec);
     built.selection = bs_selection_digest(session->spec);
-    /* As they were at the start: a failover since then makes the filter due again. */
+    /* We record the nodes as they were when the rebuild began, so that a failover since then makes
+     * the filter due again. */
     built.nodes = bs_nodes_digest_of(&session->view.nodes);
     session->view.state = built;
     session->marked = false;
@@ -162,7 +158,7 @@ bool bs_session_record_following(bs_session *session, uint64_t rows, bool progre
 }
 
 void bs_session_record_failure(bs_session *session, const bs_error *failure, const char *guard,
-                               uint64_t rows, bool was_short)
+                               uint64_t rows, bool lacked_members)
 {
     bs_state state;
     bs_error ignored;
@@ -175,17 +171,17 @@ void bs_session_record_failure(bs_session *session, const bs_error *failure, con
         || !bs_state_read(session->store, &state, &ignored))
         return;
     state.unsettled |= session->unsettled;
-    state.failures++;
-    state.failed_short = was_short || session->unsettled;
-    state.refused = guard != NULL;
-    state.failed_version_ms = state.failed_ms = bs_clock_wall_ms();
-    state.failed_version = BS_VERSION_NUMBER;
-    state.failed_settings = bs_settings_digest(session->spec);
-    memcpy(state.error, failure->cause, sizeof state.error);
-    memcpy(state.remedy, failure->remedy, sizeof state.remedy);
+    state.failures.count++;
+    state.failures.lacked_members = lacked_members || session->unsettled;
+    state.failures.refused = guard != NULL;
+    state.failures.version_at_ms = state.failures.at_ms = bs_clock_wall_ms();
+    state.failures.version = BS_VERSION_NUMBER;
+    state.failures.settings = bs_settings_digest(session->spec);
+    memcpy(state.failures.error, failure->cause, sizeof state.failures.error);
+    memcpy(state.failures.remedy, failure->remedy, sizeof state.failures.remedy);
     if (guard) {
-        (void)snprintf(state.guard, sizeof state.guard, "%s", guard);
-        state.refused_rows = (int64_t)rows;
+        (void)snprintf(state.failures.guard, sizeof state.failures.guard, "%s", guard);
+        state.failures.refused_rows = (int64_t)rows;
     }
     (void)bs_state_write(session->lease, &state, &ignored);
 }

@@ -18,7 +18,8 @@ static uint64_t digest(const char *dsn)
     return XXH3_64bits(dsn, strlen(dsn));
 }
 
-/* Gives the last of the others if none has this dsn, so that they never add up. */
+/* Takes a connection with this dsn off the list. If there is none, it takes the oldest other one,
+ * for the caller to close, so that unused connections never pile up. */
 static bs_pg *remove_left(uint64_t dsn_digest)
 {
     pthread_mutex_lock(&lock);
@@ -49,7 +50,7 @@ bs_pg *bs_pg_take_over(const char *dsn, bs_waiter *waiter, bs_error *err)
     return bs_pg_connect(dsn, waiter, err);
 }
 
-void bs_pg_leave(bs_pg *pg)
+void bs_pg_hand_over(bs_pg *pg)
 {
     if (!pg || !bs_pg_is_idle(pg) || bs_clock_ms() - pg->opened_ms > LONGEST_LIFE_MS) {
         bs_pg_close(pg);

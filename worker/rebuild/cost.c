@@ -6,8 +6,8 @@ enum {
     FOLLOWER_BYTES = 4 << 20,
     FOLLOWER_CONNECTIONS = 2,
     COUNTER_BITS = 4,
-    /* Of a bitmap, only the ranges of ids in use take memory. Few sets use less than one id in 64.
-     */
+    /* A bitmap takes memory only for the ranges of ids that are in use. Few sets use less than one
+     * id in 64, which comes to 8 bytes for each. */
     BYTES_PER_ID = 8,
 };
 
@@ -45,10 +45,10 @@ bool bs_admit_plan(bs_admission *self, const bs_plan *plan, bs_error *err)
                        bs_label_bytes(bytes).text, bs_label_bytes(most).text);
     if (self->to_follow) {
         /* The image is freed after its upload, but must fit beside the counters until then. */
-        const uint64_t kept = counters + (bytes + counters <= most ? FOLLOWER_BYTES : bytes);
+        const uint64_t share = counters + (bytes + counters <= most ? FOLLOWER_BYTES : bytes);
 
         self->to_follow =
-            bs_claim_for_follower(self->claim, (bs_cost){{kept, FOLLOWER_CONNECTIONS}});
+            bs_claim_for_follower(self->claim, (bs_cost){{share, FOLLOWER_CONNECTIONS}});
         if (!self->to_follow && self->claim->needs_follower)
             return bs_admission_turn_away(self, err);
     }

@@ -55,13 +55,14 @@ static bs_shape shape_to_replace(const bs_live *live)
     return shape;
 }
 
-/* A native client reads at its old offsets once before it sees a resize, and Kvrocks can crash on a
- * BITFIELD_RO past the end of a string. */
-static void keep_length(const bs_session *session, bs_shape *shape)
+/* After a resize, a native client reads once at its old offsets before it notices the new header.
+ * Some servers can crash on a read past the end of a string, so on those the filter never
+ * shrinks. */
+static void forbid_shorter_string(const bs_session *session, bs_shape *shape)
 {
     const bs_redis_view *view = &session->view;
 
-    if (view->nodes.of_shard[0].on_disk && session->store->storage->has_header
+    if (view->nodes.of_shard[0].unsafe_past_end && session->store->storage->has_header
         && shape->bits < view->live.shape.bits)
         shape->bits = view->live.shape.bits;
 }
@@ -80,16 +81,19 @@ static bool choose_shape(bs_plan *plan, bs_session *session, bs_source *source, 
         return false;
     if (!bs_sizing_plan(spec, &live, plan->rows, &plan->layout, err)
         || (as_before
-            && !bs_sizing_keep(spec, &live, (uint64_t)view->state.capacity, &plan->layout, err)))
+            && !bs_sizing_reuse_capacity(spec, &live, (uint64_t)view->state.capacity, &plan->layout,
+                                         err)))
         return false;
-    keep_length(session, &plan->layout.shape);
+    forbid_shorter_string(session, &plan->layout.shape);
 
-    /* The first build decides the number of shards, and only then can their keys be looked at. */
+    /* The first build decides the number of shards, so only now can the view cover all of their
+     * keys. */
     const uint32_t shards = plan->layout.shape.shards;
     return shards == view->nodes.shards || bs_session_read_view(session, shards, err);
 }
 
-/* With no record of a string, only its length tells whether it is this filter. */
+/* Sets `fits` unless the live key is a string that the state knows nothing of, and whose length the
+ * planned filter could not have. */
 static bool identify_string(bs_plan *plan, bs_session *session, bool *fits, bs_error *err)
 {
     bs_live *live = &session->view.live;
@@ -107,6 +111,7 @@ static bool identify_string(bs_plan *plan, bs_session *session, bool *fits, bs_e
     return true;
 }
 
+/* Asks the guards that protect whatever lies at the live key now. */
 static bool judge_takeover(bs_plan *plan, bs_session *session, bs_error *err)
 {
     const bs_live *live = &session->view.live;
@@ -123,15 +128,6 @@ static bool judge_takeover(bs_plan *plan, bs_session *session, bs_error *err)
     return true;
 }
 
-bs_layout bs_plan_shapeless_layout(const bs_spec *spec, bs_source *source)
-{
-    bs_layout layout = {.format = spec->format, .encoding = spec->encoding};
-
-    if (spec->encoding.type == BS_TYPE_UNSET)
-        layout.encoding.type = bs_source_selection(source)->type.java;
-    return layout;
-}
-
 /* Only a scan finds the length of an exact filter. */
 static bool check_size(const bs_plan *plan, bs_store *store, bs_error *err)
 {
@@ -145,9 +141,11 @@ bool bs_plan_make(bs_plan *plan, bs_session *session, bs_source *source, bs_guar
     const bs_spec *spec = session->spec;
 
     *plan = (bs_plan){
-        .layout = bs_plan_shapeless_layout(spec, source),
+        .layout = {.format = spec->format, .encoding = spec->encoding},
         .contents = {.spec = spec, .view = &session->view, .lifted = spec->allow | allow},
     };
+    if (spec->encoding.type == BS_TYPE_UNSET)
+        plan->layout.encoding.type = bs_source_selection(source)->type.java;
     plan->contents.type = plan->layout.encoding.type;
     plan->contents.reads_clock = bs_source_summarize(source).reads_clock;
     if (bs_state_is_of(&session->view.state, spec)) {
@@ -175,7 +173,7 @@ bool bs_plan_resize(bs_plan *plan, const bs_session *session, uint64_t rows, boo
                    " were expected; scanning again to resize",
                    rows, plan->rows);
     plan->layout = ideal;
-    keep_length(session, &plan->layout.shape);
+    forbid_shorter_string(session, &plan->layout.shape);
     plan->rows = rows;
     return true;
 }
@@ -286,7 +284,7 @@ void bs_plan_check_encoding(bs_plan *plan, const bs_session *session)
 
     if (!bs_contents_check_encoding(&plan->contents, &why))
         refuse(plan, session, BS_GUARD_ENCODING, &why);
-    else if (!bs_is_a_match(present, rows, found->chance) && !found->blind)
+    else if (!bs_is_a_match(present, rows, found->chance) && !found->too_full)
         bs_context_log(&session->context, BS_WARNING,
                        "the live filter holds only %zu of the source's first %zu rows; "
                        "`bloomswap run --dry-run` shows whether it is merely incomplete",

@@ -9,11 +9,13 @@
 #include "rebuild/scan.h"
 #include "runtime/label.h"
 
-/* Past this size, the scan could keep other parked rebuilds waiting. */
+/* Only a filter up to this size parks. The scan of a larger one could take so long that other
+ * parked rebuilds miss their time. */
 enum { MOST_PARKED_BYTES = 256 << 10 };
 /* Under `follow`, a rebuild that waits rests this many times as long as its last recheck took. */
 enum { FOLLOWING_REST = 4 };
 
+/* A rebuild asks under the lease, since another worker may just have done the job. */
 static bool ask_if_due(bs_rebuild *self, bs_error *err)
 {
     bs_condition *condition = &self->condition;
@@ -30,13 +32,15 @@ static bool ask_if_due(bs_rebuild *self, bs_error *err)
     }
     if (self->options.claim)
         self->options.claim->needs_follower = condition->only_to_follow;
+    self->finished = condition->work != BS_WORK_REBUILD;
     return true;
 }
 
 static bool take_lease(bs_rebuild *self, bs_error *err)
 {
     return bs_session_enter(self->session, "lease", err)
-           && bs_session_take_lease(self->session, self->options.forced, err);
+           && bs_session_take_lease(
+               self->session, self->options.forced ? BS_LEASE_ON_DEMAND : BS_LEASE_TO_REBUILD, err);
 }
 
 static bool open_source(bs_rebuild *self, bs_error *err)
@@ -58,7 +62,14 @@ static bool make_plan(bs_rebuild *self, bs_error *err)
            && bs_plan_make(&self->plan, self->session, self->source, self->options.allow, err);
 }
 
-/* Before the scan, only the counts can tell. */
+static bool accept_plan(bs_rebuild *self, bs_error *err)
+{
+    return bs_plan_is_accepted(&self->plan, err)
+           && bs_admit_plan(&self->admission, &self->plan, err);
+}
+
+/* Guesses from the counts alone whether the live filter has lost most of its members. The scan,
+ * which would tell for sure, is still to come. */
 static bool seems_lost(bs_rebuild *self)
 {
     bs_plan *plan = &self->plan;
@@ -73,8 +84,9 @@ static bool seems_lost(bs_rebuild *self)
            && plan->live.members < (double)rows / 2;
 }
 
-/* A lost filter cannot wait for someone to mend its trigger, and a dry run needs none. `reread`
- * needs only SELECT. */
+/* If the capture is broken, as when its trigger is missing, the rebuild normally fails. But a lost
+ * filter cannot wait for someone to mend that, and a dry run captures nothing. Those two fall back
+ * on `reread`, which needs only SELECT. */
 static bool open_capture(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
@@ -96,8 +108,9 @@ static bool open_capture(bs_rebuild *self, bs_error *err)
     return self->capture != NULL;
 }
 
-/* A rebuild can wait minutes for an open transaction, and has the lease all that time. So it makes
- * the rechecks itself, and they stand in for a follower too. Their failure is not the rebuild's. */
+/* A rebuild can wait minutes for an open transaction, and holds the lease all that time, so no
+ * other worker can recheck or follow the filter. The rebuild therefore makes the rechecks itself.
+ * If one fails, the rebuild goes on. */
 static bool recheck_while_waiting(void *owner, bs_error *err)
 {
     bs_rebuild *self = owner;
@@ -134,12 +147,14 @@ static bool begin_capture(bs_rebuild *self, bs_error *err)
                             bs_plan_is_lifted(&self->plan, BS_GUARD_OVERWRITE), err);
 }
 
-/* Nothing renews the lease meanwhile, so all of the rest must fit well within it. */
-static bool park(bs_rebuild *self)
+/* Nothing renews the lease of a parked rebuild, so it parks only if the wait for `grace` and for a
+ * free thread fits well within the lease. */
+static bool park_if_small(bs_rebuild *self, bs_error *err)
 {
     bs_session *session = self->session;
     const bs_spec *spec = session->spec;
 
+    (void)err;
     self->resume_from_ms = self->capture->scan_from_ms;
     self->resume_by_ms = self->resume_from_ms + spec->lease_ms / 4;
     self->parked = self->options.may_park && self->resume_from_ms > bs_clock_ms()
@@ -149,11 +164,13 @@ static bool park(bs_rebuild *self)
         bs_source_suspend(self->source);
         bs_session_suspend(session);
     }
-    return self->parked;
+    return true;
 }
 
 static bool unpark(bs_rebuild *self, bs_error *err)
 {
+    if (!self->parked)
+        return true;
     self->parked = false;
     bs_session_resume(self->session);
     return bs_wait_tick(&self->session->waiter, NULL, err) && bs_source_resume(self->source, err);
@@ -167,6 +184,7 @@ static bool scan(bs_rebuild *self, bs_error *err)
                                 &self->target, err);
 }
 
+/* Compares each table's rows with those that it had at the last successful rebuild. */
 static bool find_losses(bs_rebuild *self, bs_error *err)
 {
     bs_contents *contents = &self->plan.contents;
@@ -184,7 +202,7 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
     bs_plan *plan = &self->plan;
 
     plan->contents.rows = self->target->rows;
-    plan->contents.attended = self->options.forced;
+    plan->contents.on_demand = self->options.forced;
     self->compared = bs_session_enter(self->session, "guards", err)
                      && bs_compare(self->target, &plan->live, &plan->contents.found, err);
     if (!self->compared || !bs_plan_note_restart(plan, self->session, err)
@@ -192,7 +210,7 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
         return false;
 
     /* Lifting the guard also spares a slow source the second read. */
-    const bool needs_rows = bs_contents_is_in_doubt(&plan->contents)
+    const bool needs_rows = bs_contents_needs_spelling_check(&plan->contents)
                             && !bs_plan_is_lifted(plan, BS_GUARD_ENCODING)
                             && bs_live_takes_adds(&plan->live.live, plan->layout.format);
     return (!needs_rows
@@ -201,7 +219,9 @@ static bool ask_guards(bs_rebuild *self, bs_error *err)
            && bs_plan_judge_scan(plan, self->session, self->target->bytes, err);
 }
 
-/* Nobody has asked for a filter with no schedule and no record to lose any member. */
+/* True if the application made the live filter, it holds most of the rows, and neither a person nor
+ * a schedule has asked for a rebuild. A swap would drop members that nobody asked us to drop, so
+ * the absent rows are only added. */
 static bool may_only_add(const bs_rebuild *self)
 {
     const bs_spec *spec = self->session->spec;
@@ -214,8 +234,9 @@ static bool may_only_add(const bs_rebuild *self)
            && found->gained <= found->members / 2;
 }
 
-/* There is to be no swap. Makes a recheck due at once, to add the rows that the live filter lacks,
- * unless that may be the filter of other rows. */
+/* When there is to be no swap, this makes a recheck due at once, to add the rows that the live
+ * filter lacks. It does not if a guard has refused and the live filter may belong to another
+ * source. */
 static bool leave_to_recheck(bs_rebuild *self, bs_error *err)
 {
     const bs_plan *plan = &self->plan;
@@ -235,6 +256,13 @@ static bool leave_to_recheck(bs_rebuild *self, bs_error *err)
         (void)snprintf(state->type, sizeof state->type, "%s", bs_type_names[plan->contents.type]);
     }
     return bs_session_save(session, err);
+}
+
+static bool decide_on_swap(bs_rebuild *self, bs_error *err)
+{
+    self->finished = self->plan.refused > 0 || may_only_add(self);
+    return !self->finished
+           || (leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err));
 }
 
 /* What was captured during the scan costs far less to add before the upload than after it. */
@@ -292,13 +320,15 @@ static bool record(const bs_rebuild *self, bs_error *err)
         .recheck = {.cost_us = last->cost_us, .restored_total = last->restored_total},
     };
 
-    /* Evidence that is not yet a proof is kept, since a misspelling may touch one row a day. */
+    /* Evidence of a misspelling that is not yet a proof carries over, since a misspelling may touch
+     * only one row a day. */
     if (!bs_plan_is_lifted(&self->plan, BS_GUARD_ENCODING))
         built.recheck.misspelling = self->plan.contents.misspelling;
     if (!bs_recheck_start_from(self->session, layout, &self->capture->began, &built.recheck, err)
         || !record_counts(self, err))
         return false;
-    /* A rebuild that only starts another follower is no progress. */
+    /* A rebuild that only restarts a failing follower must not hide how long following has been
+     * stalled. */
     if (built.repeats > 1)
         built.followed_ms = bs_followed_ms(&self->session->view.state);
     if (self->session->store->storage->recognise)
@@ -307,7 +337,8 @@ static bool record(const bs_rebuild *self, bs_error *err)
     return bs_session_record_success(self->session, built, err);
 }
 
-/* Such a server has a formula of its own. The rebuild has succeeded whether or not it answers. */
+/* A server that builds the filter itself sizes it by its own formula, so we measure the error rate.
+ * The rebuild has succeeded even if this fails. */
 static void measure_error_rate(bs_rebuild *self)
 {
     bs_error ignored;
@@ -318,13 +349,14 @@ static void measure_error_rate(bs_rebuild *self)
         self->error_rate = found;
 }
 
-/* Cron mails a warning, and nobody may know yet that members were absent. */
+/* Logs a warning, which cron mails, if the live filter lacked members. Nobody may know of that
+ * yet. */
 static void warn_of_absent_rows(const bs_rebuild *self)
 {
     const bs_context *context = &self->session->context;
     const bs_contents *contents = &self->plan.contents;
     const bs_redis_view *before = contents->view;
-    const bool repaired = self->condition.is_short || bs_contents_is_lost(contents)
+    const bool repaired = self->condition.may_lack_members || bs_contents_is_lost(contents)
                           || before->live.state != BS_LIVE_WHOLE;
 
     if (repaired && self->options.forced)
@@ -343,33 +375,32 @@ static void warn_of_absent_rows(const bs_rebuild *self)
                        bs_label_estimate(contents->found.gained).text);
 }
 
-static bool build(bs_rebuild *self, bs_error *err)
+static bool finish(bs_rebuild *self, bs_error *err)
 {
-    if (!scan(self, err) || !ask_guards(self, err))
-        return false;
-    if (self->plan.refused > 0 || may_only_add(self))
-        return leave_to_recheck(self, err) && bs_plan_is_accepted(&self->plan, err);
-    if (!upload(self, err) || !publish(self, err))
-        return false;
     warn_of_absent_rows(self);
-    self->published = record(self, err);
+    self->finished = self->published = record(self, err);
     if (self->published)
         measure_error_rate(self);
     return self->published;
 }
 
+/* A rebuild, from top to bottom. A step ends it by failing, or by setting `finished`. */
+static bool (*const STEPS[])(bs_rebuild *self, bs_error *err) = {
+    take_lease,     ask_if_due, /* finishes if no rebuild is due */
+    make_plan,      accept_plan, begin_capture,
+    park_if_small, /* if it parks, the next call goes on from here */
+    unpark,         scan,        ask_guards,
+    decide_on_swap, /* finishes if there is to be no swap */
+    upload,         publish,     finish,
+};
+
 bool bs_rebuild_run(bs_rebuild *self, bs_error *err)
 {
-    if (self->parked)
-        return unpark(self, err) && build(self, err);
-    /* Asked under the lease, since another worker may just have done the job. */
-    if (!take_lease(self, err) || !ask_if_due(self, err))
-        return false;
-    if (self->condition.work != BS_WORK_REBUILD)
-        return true;
-    return make_plan(self, err) && bs_plan_is_accepted(&self->plan, err)
-           && bs_admit_plan(&self->admission, &self->plan, err) && begin_capture(self, err)
-           && (park(self) || build(self, err));
+    do {
+        if (!STEPS[self->next_step++](self, err))
+            return false;
+    } while (!self->finished && !self->parked);
+    return true;
 }
 
 bool bs_rebuild_dry_run(bs_rebuild *self, bs_error *err)

@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#include "base/decimal.h"
 #include "native/layout.h"
 
 enum { MOST_MEMBERS = 65536, MOST_BYTES = 2 << 20, MOST_HALVINGS = 32 };
@@ -18,7 +17,7 @@ static bool toss_coin(void *sample)
 }
 
 /* The gaps are random, since rows often come in a pattern. */
-static bool keep(bs_sample *sample, bs_bytes member, bs_error *err)
+static bool take_member(bs_sample *sample, bs_bytes member, bs_error *err)
 {
     bs_member_list *kept = &sample->kept;
 
@@ -35,19 +34,7 @@ static bool keep(bs_sample *sample, bs_bytes member, bs_error *err)
 bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, bs_error *err)
 {
     while (sample->skip < count)
-        if (!keep(sample, members[sample->skip], err))
-            return false;
-    sample->skip -= count;
-    return true;
-}
-
-bool bs_sample_offer_integers(bs_sample *sample, const int64_t *members, size_t count,
-                              bs_error *err)
-{
-    uint8_t room[BS_DECIMAL_ROOM];
-
-    while (sample->skip < count)
-        if (!keep(sample, bs_decimal_write(members[sample->skip], room), err))
+        if (!take_member(sample, members[sample->skip], err))
             return false;
     sample->skip -= count;
     return true;

@@ -6,13 +6,11 @@ awaits them. The blocking client needs no event loop for them, since its driver 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
-
-if TYPE_CHECKING:
-    from bloomswap._server import Call, Command, Server
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 T = TypeVar("T")
 Work: TypeAlias = Coroutine[Any, Any, T]
+Command: TypeAlias = list[str | bytes | int]
 
 
 class Driver(ABC):
@@ -30,7 +28,7 @@ class Driver(ABC):
     @staticmethod
     @abstractmethod
     def scope() -> object:
-        """Connections can be used only while this stays equal."""
+        """Identifies the process and any event loop. A connection works only in its own scope."""
 
     @staticmethod
     @abstractmethod
@@ -39,7 +37,10 @@ class Driver(ABC):
 
     @abstractmethod
     async def in_turn(self, work: Callable[[], Work[T]]) -> T | None:
-        """Does the work within the pool's limit. Returns None if no turn came in time."""
+        """Does the work once the pool's limit on connections allows it.
+
+        Returns None if the pool's timeout passes first.
+        """
 
     @abstractmethod
     async def side_by_side(self, trips: Iterable[Work[None]]) -> None:
@@ -47,17 +48,21 @@ class Driver(ABC):
 
     @abstractmethod
     async def exchange(
-        self, call: "Call", connection: Any, commands: Sequence["Command"]
+        self, connection: Any, commands: Sequence[Command], count_timeouts: Callable[[], int]
     ) -> list[Any]:
-        """Connects if need be, and returns a value or a ResponseError for each command."""
+        """Connects if need be, and returns a value or a ResponseError for each command.
+
+        `count_timeouts` tells how many servers have timed out so far in the same lookup or add.
+        A driver that reads from one server after another uses it to wait out only one timeout.
+        """
 
     @abstractmethod
     def close(self, connection: Any) -> None:
-        """Never waits."""
+        """Closes the connection, and never waits for its server."""
 
     @abstractmethod
-    def close_at_end(self, server: "Server") -> None:
-        """Sees to it that the server's idle connections do not outlast it."""
+    def close_at_end(self, owner: object, idle: list[Any]) -> None:
+        """Arranges for the connections in `idle` to be closed once `owner` is gone."""
 
     @abstractmethod
     async def sleep(self, seconds: float) -> None: ...
@@ -68,7 +73,7 @@ class Driver(ABC):
 
     @abstractmethod
     async def result(self, returned: Any) -> Any:
-        """The value of a call to such a method."""
+        """Unwraps what a method of redis-py has returned, by awaiting it if need be."""
 
 
 def finish(work: Work[T]) -> T:

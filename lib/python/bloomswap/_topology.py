@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from redis import exceptions
 
-from bloomswap._driver import Driver
-from bloomswap._server import Call, Command, Loss, Server, describe
+from bloomswap._driver import Command, Driver
+from bloomswap._server import Call, Loss, Server, describe
 
 _SECONDS_BETWEEN_CHECKS = 1.0
 _SECONDS_WITHOUT_SENTINELS = 30.0
@@ -56,7 +56,7 @@ class Sentinels:
 
     async def _is_primary(self, call: Call, server: Server) -> bool:
         """A primary that was replaced while it ran calls itself one for some seconds more. While
-        no Sentinel answers, a primary that does is kept."""
+        no Sentinel answers, we go on using a primary that does."""
         if time.monotonic() >= self._next_check:
             await self._find(call, patient=False)
         return self._primary is server

@@ -25,7 +25,8 @@ def keeps_every_bit(worker, redis, result, env=None):
             {"table": "invitations", "member": "address"},
         ),
         (
-            "ALTER TABLE accounts ADD alias text; UPDATE accounts SET alias = 'a' || id WHERE id < 81",
+            "ALTER TABLE accounts ADD alias text;"
+            "UPDATE accounts SET alias = 'a' || id WHERE id < 81",
             {"table": "accounts", "member": "alias"},
         ),
         (

@@ -46,7 +46,8 @@ def test_only_the_changed_rows_are_read(users, worker, client, capture):
         f"INSERT INTO users {NEW_ROWS}",
         "COPY users FROM PROGRAM 'seq 101 200 | sed \"s/.*/&,user&/\"' (FORMAT csv)",
         "UPDATE users SET id = -id WHERE id < 0",
-        f"CREATE TABLE more (id, name) AS {NEW_ROWS} LIMIT 0; ALTER TABLE more ALTER id TYPE bigint;"
+        f"CREATE TABLE more (id, name) AS {NEW_ROWS} LIMIT 0;"
+        "ALTER TABLE more ALTER id TYPE bigint;"
         f"INSERT INTO more {NEW_ROWS}; ALTER TABLE more INHERIT users",
         f"CREATE TABLE new AS TABLE users; INSERT INTO new {NEW_ROWS};"
         "DROP TABLE users; ALTER TABLE new RENAME TO users",

@@ -98,8 +98,8 @@ def test_install_upgrades_the_trigger_in_place_without_stopping_a_writer(run, db
 
     assert db.column(TRIGGERS) == triggers
     stranger = db.server.create_role()
-    may = "SELECT has_table_privilege(%s, 'bloomswap_bitmap.bloomswap_bitmap_log', 'SELECT, INSERT, DELETE')"
-    assert not db.value(may, [stranger])
+    may = "SELECT has_table_privilege(%s, %s, 'SELECT, INSERT, DELETE')"
+    assert not db.value(may, [stranger, "bloomswap_bitmap.bloomswap_bitmap_log"])
     for member, name in enumerate(["redisson", "bitmap"], 200):
         rebuild = run("--json", "run", "--rebuild", name, stop_at=["upload"]).wait_stopped("upload")
         db.execute("INSERT INTO users VALUES (%s, %s, true)", [member, f"User{member}"])

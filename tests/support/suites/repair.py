@@ -120,6 +120,7 @@ class Repair:
         assert subject.answers(1, 1_060) == {"maybe"}
         assert worker.status(1)["health"] == "failed"
 
+    @pytest.mark.needs_redis
     @pytest.mark.parametrize(
         ("seed", "events"), [(1, 12), pytest.param(2, 60, marks=pytest.mark.slow)]
     )

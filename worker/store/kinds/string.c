@@ -11,7 +11,8 @@
 enum { REPLY_TYPE, REPLY_START, REPLY_LENGTH };
 enum { BITS_PER_SCRIPT = 1024 };
 
-/* Every other id makes a bitmap of one letter, over and over. */
+/* Whether a string starts with text. One letter over and over does not count, since a bitmap of
+ * every other id reads like that. */
 static bool is_text(bs_bytes start)
 {
     bool varies = start.size < BS_NATIVE_HEADER_BYTES;
@@ -171,7 +172,5 @@ const bs_storage bs_storage_string = {
     .add = bs_string_add,
     .create = bs_string_create,
     .write = bs_shadow_bits_write,
-    .set_bits = bs_shadow_bits_set,
-    .clear_bits = bs_shadow_bits_clear,
     .swap = bs_shadow_queue_bare_swap,
 };
