@@ -13,6 +13,9 @@ def shared_redis_server():
 
 
 class TestKvrocks(EveryModule):
+    # It restores Redis from a DUMP, which Kvrocks cannot make of a filter.
+    test_whole_life_under_cron_leaves_no_row_absent = None
+
     def test_wrong_estimate_starts_the_filter_again(self, subject, worker, redis):
         subject.publish(100)
         subject.insert(101, 5_000)

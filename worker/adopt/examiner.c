@@ -2,7 +2,7 @@
 
 #include "base/decimal.h"
 
-enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, RETRIES = 5, FEW_ABSENT = 20 };
+enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, RETRIES = 5, LATE_PER_THOUSAND = 5 };
 
 bool bs_examiner_look_up(const bs_examiner *self, bs_member_list *members, size_t *found,
                          bs_error *err)
@@ -23,7 +23,9 @@ bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *m
                                       size_t *found, bs_error *err)
 {
     for (int retries = 0; bs_examiner_look_up(self, members, found, err); retries++) {
-        if (*found == members->count || *found + FEW_ABSENT < members->count || retries == RETRIES)
+        if (*found == members->count
+            || members->count - *found > LATE_PER_THOUSAND * *found / 1000 + (*found > 0)
+            || retries == RETRIES)
             return true;
         if (!bs_wait_sleep(self->part.column->database->waiter, ADD_DELAY_MS, err))
             break;

@@ -127,10 +127,6 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
         return false;
     if (!passed)
         return true;
-    if (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(own, err))
-        return false;
-    if (own->evidence.ids_end_elsewhere && !self->shard)
-        return true;
     if (!bs_examiner_choose_spelling(own, err) || !sample_new_members(self, err)
         || !bs_examiner_look_up_with_retries(own, &self->members, &found, err))
         return false;
@@ -140,7 +136,12 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
         return false;
 
     const double share = (double)self->members.count / (double)self->sampled;
-    if (accounts_for_more(self, values, share))
+    if (!accounts_for_more(self, values, share))
+        return true;
+    /* This comes last, since it may wait for the application's adds. */
+    if (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(own, err))
+        return false;
+    if (!own->evidence.ids_end_elsewhere || self->shard)
         join(self, share * values, found);
     return true;
 }
