@@ -25,7 +25,9 @@ static bool begin(const bs_database *self, bs_error *err)
     bs_pg *pg = bs_source_primary(self->source);
 
     return bs_selection_begin_unlocked(bs_source_selection(self->source), pg, false, READ_MS, err)
-           && bs_pg_run(pg, "SET LOCAL statement_timeout = {ms}; SET LOCAL lock_timeout = 100",
+           && bs_pg_run(pg,
+                        "SET LOCAL statement_timeout = {ms}; SET LOCAL lock_timeout = 100; "
+                        "SET LOCAL jit = off",
                         BS_VALUES("ms", bs_number(READ_MS).text), err);
 }
 

@@ -23,9 +23,12 @@ bool bs_examiner_look_up_with_retries(const bs_examiner *self, bs_member_list *m
                                       size_t *found, bs_error *err)
 {
     for (int retries = 0; bs_examiner_look_up(self, members, found, err); retries++) {
-        if (*found == members->count
-            || members->count - *found > LATE_PER_THOUSAND * *found / 1000 + (*found > 0)
-            || retries == RETRIES)
+        const size_t absent = members->count - *found;
+        /* Waiting is no use to a column that is ruled out, or that lacks more than a few rows. */
+        const bool may_be_late = !self->evidence.ids_end_elsewhere && *found > 0
+                                 && absent <= 1 + LATE_PER_THOUSAND * *found / 1000;
+
+        if (absent == 0 || !may_be_late || retries == RETRIES)
             return true;
         if (!bs_wait_sleep(self->part.column->database->waiter, ADD_DELAY_MS, err))
             break;

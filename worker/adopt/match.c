@@ -56,12 +56,11 @@ static bool examine(bs_examiner *self, const bs_source_spec *given, bool *passed
         .table_given = given->table,
         .member_given = given->member,
     };
-    if (!bs_examiner_choose_spelling(self, err) || !try_large_sample(self, err))
+    if ((column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(self, err))
+        || !bs_examiner_choose_spelling(self, err) || !try_large_sample(self, err))
         return false;
     *passed = bs_sample_is_held(evidence->found, evidence->sampled, evidence->chance);
-    return !*passed
-           || ((column->type.kind != BS_VALUE_INTEGER || bs_examiner_compare_largest_ids(self, err))
-               && bs_column_count(column, self->part.spelling, &evidence->values, err));
+    return !*passed || bs_column_count(column, self->part.spelling, &evidence->values, err);
 }
 
 /* A column with far fewer rows than the filter has members can still join another one later. But
@@ -142,13 +141,14 @@ bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches 
 
     bool ok = find_columns(filter, catalog, &alone, err);
     for (bs_match *match = alone.items; ok && match < alone.items + alone.count; match++) {
+        const bool has_best = matches->count > 0 && !matches->items->evidence.ids_end_elsewhere;
         const bool has_sure_match =
-            matches->count > 0 && bs_evidence_confidence(&matches->items->evidence) == BS_SURE;
+            has_best && bs_evidence_confidence(&matches->items->evidence) == BS_SURE;
 
         if (is_accounted_for(matches, match->parts->column)
             || (has_sure_match && match->evidence.ids_end_elsewhere))
             continue;
-        ok = bs_match_add_columns(match, filter, catalog, err);
+        ok = bs_match_add_columns(match, has_best ? matches->items : NULL, filter, catalog, err);
         insert_by_rank(matches, *match);
         match->parts = NULL;
     }

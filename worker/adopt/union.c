@@ -128,7 +128,7 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
     if (!passed)
         return true;
     if (!bs_examiner_choose_spelling(own, err) || !sample_new_members(self, err)
-        || !bs_examiner_look_up_with_retries(own, &self->members, &found, err))
+        || !bs_examiner_look_up(own, &self->members, &found, err))
         return false;
     if (!is_held(self, found, self->members.count))
         return true;
@@ -138,8 +138,9 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
     const double share = (double)self->members.count / (double)self->sampled;
     if (!accounts_for_more(self, values, share))
         return true;
-    /* This comes last, since it may wait for the application's adds. */
-    if (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(own, err))
+    /* These come last, since they may wait for the application's adds. */
+    if (!bs_examiner_look_up_with_retries(own, &self->members, &found, err)
+        || (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(own, err)))
         return false;
     if (!own->evidence.ids_end_elsewhere || self->shard)
         join(self, share * values, found);
@@ -162,8 +163,8 @@ static const bs_part *find_shard(const bs_match *match, const bs_column *column)
     return NULL;
 }
 
-bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog,
-                          bs_error *err)
+bool bs_match_add_columns(bs_match *match, const bs_match *best, bs_unknown_filter *filter,
+                          bs_catalog *catalog, bs_error *err)
 {
     bool ok = true;
 
@@ -175,7 +176,11 @@ bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog
 
         /* A match whose ids end elsewhere than the filter's is wrong, unless another shard has the
          * largest ids. So only its shards are considered. */
-        if (bs_match_has(match, column) || (match->evidence.ids_end_elsewhere && !self.shard))
+        const bool may_join =
+            self.shard
+            || (!match->evidence.ids_end_elsewhere && (!best || bs_match_has(best, column)));
+
+        if (!may_join || bs_match_has(match, column))
             continue;
         ok = bs_wait_tick(catalog->waiter, NULL, err) && consider(&self, column, err);
         bs_member_list_free(&self.members);

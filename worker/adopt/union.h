@@ -22,8 +22,9 @@ typedef struct {
 bool bs_match_has(const bs_match *match, const bs_column *column);
 
 /* Adds to the match every column of the catalog that should join it. `match->parts` must have room
- * for all the columns. */
-bool bs_match_add_columns(bs_match *match, bs_unknown_filter *filter, bs_catalog *catalog,
-                          bs_error *err);
+ * for all the columns. `best` is an earlier match, or NULL. All that the application adds from has
+ * joined that one, so only its parts and this match's own shards are tried. */
+bool bs_match_add_columns(bs_match *match, const bs_match *best, bs_unknown_filter *filter,
+                          bs_catalog *catalog, bs_error *err);
 
 #endif
