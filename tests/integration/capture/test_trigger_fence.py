@@ -67,19 +67,16 @@ def test_frozen_fence_falls_and_the_woken_worker_tries_it_again(ids, db, worker,
     assert ids.missing() == []
 
 
-@pytest.mark.slow
-def test_swap_that_always_outlasts_the_fence_names_max_pause(ids, worker):
+def test_fence_that_falls_just_after_the_swap_costs_no_second_rebuild(ids, worker):
     ids.configure(max_pause="1s")
-    rebuild = worker.start_rebuild("ids", stop_at=["swapped"])
-    for _ in range(4):  # the rebuild, and its repairs
-        rebuild.wait_stopped("swapped")
-        ids.wait_for_capture_to_end()
-        rebuild.resume()
+    rebuild = worker.frozen_at("swapped", "ids")
+    ids.insert(100)  # returns once PostgreSQL has ended the fence
 
-    report = rebuild.wait().expect(1).report
+    report = rebuild.finish().expect(0).report
 
-    assert "outlasted the fence" in report["error"]
-    assert "raise `max_pause`" in report["remedy"]
+    assert report["reason"] == "on demand"
+    assert ids.swapped
+    assert ids.missing() == []
 
 
 def test_the_woken_worker_loses_a_member_without_the_deadline(ids, worker):

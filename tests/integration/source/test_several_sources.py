@@ -271,8 +271,11 @@ RACES = {
 
 
 @pytest.mark.needs_redis
-@pytest.mark.parametrize("rebuilds", [5, pytest.param(100, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("race", RACES)
+@pytest.mark.parametrize(
+    ("race", "rebuilds"),
+    # tests/interop has the long run under the monitor, with the real Redisson.
+    [("journal", 5), ("monitor", 5), pytest.param("journal", 100, marks=pytest.mark.slow)],
+)
 def test_no_false_negative_under_writers_on_both_servers(links, worker, race, rebuilds):
     links.publish(grace=f"{GRACE_MS}ms", **RACES[race])
     application = NativeApplication if race == "journal" else BitmapApplication
