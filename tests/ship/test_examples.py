@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from support.certificates import Authority
+from support.keys import set_state
 from support.manual import fenced
 from support.sample import SETTINGS
 from support.server import reserve_port
@@ -50,16 +51,28 @@ def test_an_example_config_loads_with_the_two_variables(name, tmp_path):
     assert result.stderr == ""
 
 
-def test_the_crontab_line_rebuilds_in_silence(users, worker):
+def test_the_crontab_line_rebuilds_in_silence(users, worker, redis):
     users.configure(schedule="@daily")
     users.insert(1, 10)
     line = (CONFIG / "crontab").read_text().splitlines()[-1].removeprefix("* * * * * ")
     command = line.replace(SYSTEM_CONFIG, str(worker.config))
+    cron = ["env", "-i", f"PATH={BUILD}", "/bin/sh", "-c", command]
+    # To cron, the very first build looks the same as the repair of a flush.
+    assert "unless it is new, Redis had lost it" in attempt(cron).expect(0).stderr
+    users.delete(10, 10)
+    set_state(redis, started_ms=1, finished_ms=1)
 
-    result = attempt(["env", "-i", f"PATH={BUILD}", "/bin/sh", "-c", command]).expect(0)
+    result = attempt(cron).expect(0)
 
     assert result.stdout + result.stderr == ""
-    assert worker.contains("users", ["user1", "user11"]) == ["maybe", "absent"]
+    assert worker.contains("users", ["user1", "user10"]) == ["maybe", "absent"]
+
+
+def test_the_program_and_the_manifests_have_the_releases_version():
+    version = (CONFIG.parent / "VERSION").read_text().strip()
+
+    assert version in attempt([BUILD / "bloomswap", "--version"]).expect(0).stdout
+    assert version in (CONFIG / "kubernetes/base/kustomization.yaml").read_text()
 
 
 def test_systemd_accepts_the_units_and_rates_them_safe(tmp_path):
