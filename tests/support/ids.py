@@ -12,6 +12,12 @@ from support.worker import Worker
 
 COLUMNS = "id bigint, live boolean DEFAULT true, at timestamptz DEFAULT now()"
 BY_COLUMN = {"column": "at", "overlap": "5m"}
+CAPTURES = {
+    "journal": {"capture": "journal", "format": "native", "error_rate": 1e-9},
+    "trigger": {"capture": "trigger"},
+    "column": {"capture": BY_COLUMN},
+    "reread": {"capture": "reread"},
+}
 HOME = "bloomswap_ids"
 LOG = f"{HOME}.bloomswap_ids_log"
 FUNCTION = f"{HOME}.bloomswap_ids"

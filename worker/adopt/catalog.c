@@ -15,7 +15,8 @@ static bool copy(char **field, const char *text, bs_error *err)
     return *field != NULL;
 }
 
-static bool add_column(bs_catalog *self, const bs_database *database, size_t row, bs_error *err)
+static bool add_column(bs_catalog *self, const bs_searched_database *database, size_t row,
+                       bs_error *err)
 {
     const bs_pg *pg = bs_source_primary(database->source);
     bs_column *column = &self->columns[self->count++];
@@ -39,7 +40,8 @@ static bool add_column(bs_catalog *self, const bs_database *database, size_t row
 
 /* Adds the columns of one table, which are the rows of the result from `*row` on, and moves `*row`
  * past them. */
-static bool add_table(bs_catalog *self, const bs_database *database, size_t *row, bs_error *err)
+static bool add_table(bs_catalog *self, const bs_searched_database *database, size_t *row,
+                      bs_error *err)
 {
     const bs_pg *pg = bs_source_primary(database->source);
     const char *table = bs_pg_text(pg, *row, TABLE);
@@ -58,8 +60,8 @@ static bool add_table(bs_catalog *self, const bs_database *database, size_t *row
     return true;
 }
 
-static bool list_columns(bs_catalog *self, const bs_database *database, const bs_selection *named,
-                         bs_error *err)
+static bool list_columns(bs_catalog *self, const bs_searched_database *database,
+                         const bs_selection *named, bs_error *err)
 {
     const char *member = self->spec->member;
     bs_pg *pg = bs_source_primary(database->source);
@@ -84,8 +86,8 @@ static bool list_columns(bs_catalog *self, const bs_database *database, const bs
 }
 
 /* Opens the table as a rebuild would, and tries the member if there is one. */
-static bool list_named_columns(bs_catalog *self, const bs_database *database, const char *table,
-                               bs_error *err)
+static bool list_named_columns(bs_catalog *self, const bs_searched_database *database,
+                               const char *table, bs_error *err)
 {
     const char *member = self->spec->member;
     const bs_source_spec spec = {.postgres = database->spec.postgres,
@@ -111,7 +113,7 @@ static bool guess_tables(const bs_catalog *self, bs_pg *pg, bs_buffer *names, bs
     return bs_buffer_ok(names, err);
 }
 
-static bool list_database(bs_catalog *self, const bs_database *database, bs_error *err)
+static bool list_database(bs_catalog *self, const bs_searched_database *database, bs_error *err)
 {
     const bs_source_spec *given = self->spec;
     const size_t before = self->count;
@@ -141,11 +143,12 @@ bool bs_catalog_open(bs_catalog *catalog, bs_error *err)
     if (!catalog->databases)
         return false;
     for (const bs_source_spec *each = given; each; each = each->next) {
-        bs_database *database = &catalog->databases[catalog->database_count];
+        bs_searched_database *database = &catalog->databases[catalog->database_count];
 
-        *database = (bs_database){.spec = {each->postgres, .query = "SELECT 1", .captured = true},
-                                  .waiter = catalog->waiter,
-                                  .number = catalog->database_count++};
+        *database =
+            (bs_searched_database){.spec = {each->postgres, .query = "SELECT 1", .captured = true},
+                                   .waiter = catalog->waiter,
+                                   .number = catalog->database_count++};
         database->source =
             bs_source_open(&database->spec, BS_SOURCE_NO_REPLICA, database->waiter, err);
         if (!database->source || !list_database(catalog, database, err))

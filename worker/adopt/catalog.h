@@ -9,7 +9,7 @@ typedef struct {
      * for each database. If the first item has a `table` or a `member`, only those are searched. */
     const bs_source_spec *spec;
     bs_waiter *waiter;
-    bs_database *databases;
+    bs_searched_database *databases;
     size_t database_count;
     bs_column *columns; /* grouped by database and by table, the largest table first */
     size_t count;

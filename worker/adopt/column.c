@@ -20,7 +20,7 @@ enum {
 
 /* Begins a transaction with a short lock_timeout, so that a read does not queue behind a
  * migration. */
-static bool begin(const bs_database *self, bs_error *err)
+static bool begin(const bs_searched_database *self, bs_error *err)
 {
     bs_pg *pg = bs_source_primary(self->source);
 
@@ -62,7 +62,7 @@ static bool collect(bs_pg *pg, const result_lists *read, bs_error *err)
  * sets `read->failed`. This fails if the connection does. */
 static bool read_rows(result_lists *read, const char *template, bs_values values, bs_error *err)
 {
-    const bs_database *self = read->column->database;
+    const bs_searched_database *self = read->column->database;
     bs_pg *pg = bs_source_primary(self->source);
     const int64_t began_ms = bs_clock_ms();
 

@@ -19,10 +19,10 @@ typedef struct {
     bs_source *source;   /* for its connection and its settings */
     bs_waiter *waiter;
     size_t number; /* from 0, in the order in which the user gave them */
-} bs_database;
+} bs_searched_database;
 
 typedef struct {
-    const bs_database *database;
+    const bs_searched_database *database;
     char *table; /* the table's name as SQL, with its schema */
     /* For a table with a number in its name, the pattern that matches all tables that differ only
      * in that number. Otherwise it is empty. */

@@ -3,16 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include <xxhash.h>
-
-#include "postgres/dsn.h"
-
-static uint64_t digest_texts(uint64_t digest, const char *const *texts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        digest = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, digest);
-    return digest;
-}
+#include "source/digest.h"
 
 static int64_t digest_with(const bs_spec *spec, const char *more)
 {
@@ -28,13 +19,9 @@ static int64_t digest_with(const bs_spec *spec, const char *more)
     uint64_t digest = 0;
 
     /* A sum, since the order of the sources does not matter. */
-    for (const bs_source_spec *each = &spec->source; each; each = each->next) {
-        const char *const texts[] = {each->table, each->member, each->where, each->query};
-
-        digest +=
-            digest_texts(bs_postgres_dsn_digest(each->postgres, true), texts, BS_COUNT(texts));
-    }
-    return (int64_t)(digest_texts(digest, of_filter, BS_COUNT(of_filter)) >> 1);
+    for (const bs_source_spec *each = &spec->source; each; each = each->next)
+        digest += bs_source_digest(each, each->table);
+    return (int64_t)(bs_digest_texts(digest, of_filter, BS_COUNT(of_filter)) >> 1);
 }
 
 int64_t bs_settings_digest(const bs_spec *spec)

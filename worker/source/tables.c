@@ -3,9 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <xxhash.h>
-
-#include "postgres/dsn.h"
+#include "source/digest.h"
 #include "source/source.h"
 #include "source/source_internal.h"
 
@@ -46,16 +44,6 @@ bool bs_source_for_each(bs_source *source, bs_table_step *step, void *context, b
     return true;
 }
 
-static uint64_t identify(const bs_source_spec *spec, const char *name)
-{
-    const char *const texts[] = {name, spec->member, spec->where, spec->query};
-    uint64_t id = bs_postgres_dsn_digest(spec->postgres, true);
-
-    for (size_t i = 0; i < BS_COUNT(texts); i++)
-        id = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, id);
-    return id;
-}
-
 static bool resolve(bs_source_table *table, void *name, bs_error *err)
 {
     return bs_selection_resolve(&table->selection, table->database->pg, table->spec, name, err);
@@ -66,7 +54,7 @@ static bool add_table(bs_source_table model, char *name, bs_error *err)
 {
     bs_source_table **link = &model.source->tables;
 
-    model.id = identify(model.spec, name);
+    model.id = bs_source_digest(model.spec, name);
     for (; *link; link = &(*link)->next)
         if ((*link)->id == model.id && (*link)->database == model.database)
             return true;

@@ -4,15 +4,8 @@ import signal
 
 import pytest
 
-from support.ids import BY_COLUMN, Ids
+from support.ids import CAPTURES, Ids
 from support.keys import helper_keys
-
-CAPTURES = {
-    "journal": {"capture": "journal", "format": "native", "error_rate": 1e-9},
-    "trigger": {"capture": "trigger"},
-    "column": {"capture": BY_COLUMN},
-    "reread": {"capture": "reread"},
-}
 
 
 @pytest.fixture(params=CAPTURES)

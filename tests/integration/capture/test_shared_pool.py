@@ -5,15 +5,8 @@ from contextlib import closing
 import psycopg2
 import pytest
 
-from support.ids import BY_COLUMN, SETTINGS, Ids
+from support.ids import CAPTURES, SETTINGS, Ids
 from support.pgbouncer import PgBouncer
-
-CAPTURES = {
-    "journal": {"capture": "journal", "format": "native", "error_rate": 1e-9},
-    "trigger": {"capture": "trigger"},
-    "column": {"capture": BY_COLUMN},
-    "reread": {"capture": "reread"},
-}
 
 
 @pytest.mark.parametrize("capture", CAPTURES)
