@@ -7,6 +7,9 @@
 #include <stddef.h>
 
 #define BS_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+/* Declares a local variable that is freed on every way out of its block, as in
+ * `BS_SCOPED(bs_buffer) text = {0};`. The type must have a function named TYPE_free. */
+#define BS_SCOPED(type) __attribute__((cleanup(type##_free))) type
 #define BS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef enum {

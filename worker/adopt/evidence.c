@@ -60,7 +60,7 @@ bs_confidence bs_evidence_confidence(const bs_evidence *evidence)
     const bool fits = holds_most && !bs_evidence_has_absent_rows(evidence);
     const double unexplained = bs_evidence_unexplained(evidence);
 
-    if (fits && unexplained == 0)
+    if (fits && unexplained == 0 && !evidence->end_is_unknown)
         return BS_SURE;
     if ((fits && (evidence->names_table || unexplained <= SLACK * members))
         || (evidence->table_given && (holds_most || evidence->member_given)))

@@ -20,6 +20,7 @@ typedef struct {
     double deleted; /* rows that its table has lost, as far as PostgreSQL remembers */
     /* The column holds integers, and its largest ones are not the filter's largest. */
     bool ids_end_elsewhere;
+    bool end_is_unknown; /* it holds integers, and the read of its largest ones was given up */
     /* The filter's key contains the name of the table, or of the column. */
     bool names_table, names_column;
     bool table_given, member_given; /* the user gave --table, or --member */

@@ -1,5 +1,7 @@
 #include "adopt/examiner.h"
 
+#include <math.h>
+
 #include "base/decimal.h"
 
 enum { IDS_BEYOND = 100, ADD_DELAY_MS = 200, RETRIES = 5, LATE_PER_THOUSAND = 5 };
@@ -76,54 +78,47 @@ static bool list_ids_after(int64_t last, uint64_t gap, bs_member_list *ids, bs_e
     return true;
 }
 
-typedef struct {
-    bs_member_list ids; /* the column's largest ids */
-    int64_t largest;
-    /* How many of those ids the filter holds, and how many of the ids that come after them. */
-    size_t found, beyond;
-} column_end;
-
-static bool read_largest(bs_examiner *self, column_end *end, bs_error *err)
+/* Reads the column's largest ids, and gives the very largest as a number. */
+static bool read_largest(const bs_examiner *self, bs_member_list *ids, int64_t *largest,
+                         bs_error *err)
 {
-    if (!bs_column_read_largest(self->part.column, &end->ids, err))
+    *largest = 0;
+    if (!bs_column_read_largest(self->part.column, ids, err))
         return false;
-    if (end->ids.count > 0)
-        (void)bs_decimal_read(bs_member_list_items(&end->ids)[0], &end->largest);
+    if (ids->count > 0)
+        (void)bs_decimal_read(bs_member_list_items(ids)[0], largest);
     return true;
-}
-
-/* A row and its add are a moment apart, and new rows keep coming. So the exact comparison waits for
- * that moment, and allows for the ids that the table has gained meanwhile. */
-static bool compare_largest_ids_again(bs_examiner *self, column_end *end, bs_error *err)
-{
-    const double by_chance = 2 * IDS_BEYOND * self->guess.chance + 4;
-    column_end later = {0};
-    const bool ok = bs_wait_sleep(self->part.column->database->waiter, ADD_DELAY_MS, err)
-                    && bs_examiner_look_up(self, &end->ids, &end->found, err)
-                    && read_largest(self, &later, err);
-
-    self->evidence.ids_end_elsewhere =
-        end->found + 1 < end->ids.count
-        || (double)end->beyond > by_chance + (double)later.largest - (double)end->largest;
-    bs_member_list_free(&later.ids);
-    return ok;
 }
 
 bool bs_examiner_compare_largest_ids(bs_examiner *self, bs_error *err)
 {
-    const double chance = self->guess.chance;
-    column_end end = {0};
-    bs_member_list next = {0};
-    bool ok = read_largest(self, &end, err)
-              && list_ids_after(end.largest, self->part.column->deleted, &next, err)
-              && bs_examiner_look_up(self, &next, &end.beyond, err)
-              && bs_examiner_look_up(self, &end.ids, &end.found, err);
+    const bs_column *column = self->part.column;
+    const double chance = self->guess.chance, by_chance = 2 * IDS_BEYOND * chance + 4;
+    BS_SCOPED(bs_member_list) ids = {0}, next = {0}, later_ids = {0};
+    /* How many of the largest ids the filter holds, and how many of those that come after them. */
+    size_t found, beyond;
+    int64_t largest, later;
 
-    self->evidence.ids_end_elsewhere = true;
-    if (ok && end.found > 0 && bs_is_a_match(end.found, end.ids.count, chance)
-        && !bs_is_a_match(end.beyond, IDS_BEYOND, chance))
-        ok = compare_largest_ids_again(self, &end, err);
-    bs_member_list_free(&next);
-    bs_member_list_free(&end.ids);
-    return ok;
+    if (!read_largest(self, &ids, &largest, err)
+        || !list_ids_after(largest, column->deleted, &next, err)
+        || !bs_examiner_look_up(self, &next, &beyond, err)
+        || !bs_examiner_look_up(self, &ids, &found, err))
+        return false;
+    /* A large table with no index on the column may take too long to give its largest ids. */
+    self->evidence.end_is_unknown = ids.count == 0;
+    self->evidence.ids_end_elsewhere = ids.count > 0;
+    if (found == 0 || !bs_is_a_match(found, ids.count, chance)
+        || bs_is_a_match(beyond, IDS_BEYOND, chance))
+        return true;
+
+    /* A row and its add are a moment apart, and new rows keep coming. So the exact comparison waits
+     * for that moment, and allows for the ids that the table has gained meanwhile. */
+    if (!bs_wait_sleep(column->database->waiter, ADD_DELAY_MS, err)
+        || !bs_examiner_look_up(self, &ids, &found, err)
+        || !read_largest(self, &later_ids, &later, err))
+        return false;
+    self->evidence.ids_end_elsewhere =
+        found + 1 < ids.count
+        || (double)beyond > by_chance + fmax((double)later - (double)largest, 0);
+    return true;
 }

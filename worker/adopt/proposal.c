@@ -26,6 +26,8 @@ static void describe(const bs_match *match, bs_buffer *out)
     if (evidence->odd_rows_absent > 0)
         bs_buffer_printf(out, ", but lacks %s with capitals, accents or white space at an end",
                          bs_label_count(evidence->odd_rows_absent).text);
+    if (evidence->end_is_unknown)
+        bs_buffer_printf(out, ", although its largest ids could not be read");
     if (evidence->ids_end_elsewhere)
         bs_buffer_printf(out, ", but its ids end elsewhere");
     else
@@ -40,7 +42,7 @@ static void write_evidence(bs_buffer *out, const bs_unknown_filter *filter, cons
 {
     const bool sure = bs_evidence_confidence(&match->evidence) == BS_SURE;
     const double rest = match->evidence.members - bs_evidence_held(&match->evidence);
-    bs_buffer text = {0};
+    BS_SCOPED(bs_buffer) text = {0};
 
     bs_buffer_printf(&text, "a %s match: ", sure ? "sure" : "likely");
     describe(match, &text);
@@ -53,7 +55,6 @@ static void write_evidence(bs_buffer *out, const bs_unknown_filter *filter, cons
     bs_log(sure ? BS_INFO : BS_WARNING, bs_key_label_of(filter->spec.key).text, "%s",
            bs_buffer_text(&text));
     bs_yaml_write_comment(out, "This is %s.", bs_buffer_text(&text));
-    bs_buffer_free(&text);
 }
 
 static void write_encoding(bs_buffer *out, const bs_match *match)
@@ -117,12 +118,9 @@ static bool suits_a_trigger(const bs_unknown_filter *filter, const bs_part *part
                                    .table = part->column->table,
                                    .member = bs_part_member(part),
                                    .captured = true};
-    bs_buffer sql = {0};
-    const bool ok =
-        bs_trigger_install(&(bs_installation){&source, &filter->spec.capture, false}, &sql, why);
+    BS_SCOPED(bs_buffer) sql = {0};
 
-    bs_buffer_free(&sql);
-    return ok;
+    return bs_trigger_install(&(bs_installation){&source, &filter->spec.capture, false}, &sql, why);
 }
 
 /* Tries whether MONITOR can be used. Sets `bytes` to the memory that its output buffer can take in
@@ -152,7 +150,7 @@ static bool write_quicker_capture(bs_proposal *proposal, const bs_unknown_filter
 {
     bs_buffer *out = &proposal->filters;
     bs_error no_trigger = {.cause = "only a table's owner may install one"};
-    bs_buffer growing = {0};
+    BS_SCOPED(bs_buffer) growing = {0};
     bool may_install = false;
     const bool ok = bs_column_find_captures(part->column, &may_install, &growing, err);
 
@@ -173,7 +171,6 @@ static bool write_quicker_capture(bs_proposal *proposal, const bs_unknown_filter
     } else {
         *written = false;
     }
-    bs_buffer_free(&growing);
     return ok;
 }
 
@@ -302,7 +299,7 @@ void bs_explain_no_match(const bs_unknown_filter *filter, const bs_matches *matc
                          const bs_catalog *catalog)
 {
     const bs_key_label key = bs_key_label_of(filter->spec.key);
-    bs_buffer text = {0};
+    BS_SCOPED(bs_buffer) text = {0};
 
     if (filter->stats.members == 0)
         bs_buffer_printf(&text, "the filter is empty, so it cannot show what it is made of");
@@ -316,5 +313,4 @@ void bs_explain_no_match(const bs_unknown_filter *filter, const bs_matches *matc
         describe(&matches->items[i], &text);
         bs_log(BS_WARNING, key.text, "not clear: %s", bs_buffer_text(&text));
     }
-    bs_buffer_free(&text);
 }

@@ -142,7 +142,7 @@ static bool consider(candidate *self, bs_column *column, bs_error *err)
     if (!bs_examiner_look_up_with_retries(own, &self->members, &found, err)
         || (column->type.kind == BS_VALUE_INTEGER && !bs_examiner_compare_largest_ids(own, err)))
         return false;
-    if (!own->evidence.ids_end_elsewhere || self->shard)
+    if (!(own->evidence.ids_end_elsewhere || own->evidence.end_is_unknown) || self->shard)
         join(self, share * values, found);
     return true;
 }

@@ -231,6 +231,23 @@ def test_large_table_gets_a_trigger_beside_the_monitor(application, db, worker):
     assert settings(result).items() >= {"capture": "trigger", "monitor": "true"}.items()
 
 
+def test_ids_whose_largest_cannot_be_read_are_a_likely_match(application, db, worker):
+    db.execute("""
+        CREATE FUNCTION unsorted() RETURNS boolean STABLE LANGUAGE plpgsql AS $$ BEGIN
+            IF current_query() LIKE '%DESC LIMIT%' THEN RAISE query_canceled; END IF;
+            RETURN true;
+        END $$;
+        CREATE VIEW slow AS SELECT id FROM accounts WHERE unsorted()""")
+    application(format="bitmap", member="id")
+
+    result = init(worker, "--key=seen", "--table=slow")
+
+    assert "gave up a read" in result.stderr
+    assert "a likely match" in result.stderr
+    assert "its largest ids could not be read" in result.stderr
+    assert settings(result)["member"] == "id"
+
+
 def test_without_a_monitor_capture_is_the_strongest_that_the_role_allows(
     application, db, worker, redis
 ):
