@@ -32,19 +32,15 @@ static bs_exit print_help_or_version(const bs_args *args)
 
 int main(int argc, char **argv)
 {
-    bs_args args;
+    BS_SCOPED(bs_args) args = {0};
     bs_error err = {0};
-    bs_exit status;
     bool parsed = bs_args_parse(&args, bs_commands, argc, (const char *const *)argv, &err);
 
     bs_signals_obey_as_pid_1();
     bs_output_open(choose_style(&args));
     if (!parsed)
-        status = bs_command_fail(NULL, &err);
-    else if (bs_args_has(&args, BS_FLAG_HELP) || bs_args_has(&args, BS_FLAG_VERSION))
-        status = print_help_or_version(&args);
-    else
-        status = bs_command_execute(&args);
-    bs_args_free(&args);
-    return (int)status;
+        return (int)bs_command_fail(NULL, &err);
+    if (bs_args_has(&args, BS_FLAG_HELP) || bs_args_has(&args, BS_FLAG_VERSION))
+        return (int)print_help_or_version(&args);
+    return (int)bs_command_execute(&args);
 }

@@ -87,8 +87,7 @@ static bool decode_text(const char *from, const char *to, bool plus_is_space, bs
 bool bs_uri_read_options(const char *query, bool plus_is_space, bs_uri_option_sink *take,
                          void *context, bs_error *err)
 {
-    bs_buffer name = {0};
-    bs_buffer value = {0};
+    BS_SCOPED(bs_buffer) name = {0}, value = {0};
     size_t number = 0;
     bool after_password = false;
     bool ok = true;
@@ -108,8 +107,6 @@ bool bs_uri_read_options(const char *query, bool plus_is_space, bs_uri_option_si
         after_password = after_password || strcasestr(option.name, "password") != NULL;
         query = end;
     }
-    bs_buffer_free(&name);
-    bs_buffer_free(&value);
     return ok;
 }
 

@@ -123,7 +123,7 @@ static bs_header_result probe(bs_headers *headers, bs_buffer *key, uint32_t firs
 
 bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *err)
 {
-    bs_buffer key = {0};
+    BS_SCOPED(bs_buffer) key = {0};
     bs_header_result result = probe(headers, &key, 0, 1, err);
 
     if (result == BS_HEADER_MISSING)
@@ -135,7 +135,6 @@ bs_header_result bs_headers_count(bs_headers *headers, bool adding, bs_error *er
         if (result == BS_HEADER_MISSING)
             headers->next_search_ms = bs_clock_ms() + SEARCH_EVERY_MS;
     }
-    bs_buffer_free(&key);
     return result;
 }
 

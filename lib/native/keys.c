@@ -52,10 +52,9 @@ void bs_key_spell(bs_bytes key, bs_buffer *out)
 bs_key_label bs_key_label_of(bs_bytes key)
 {
     bs_key_label label;
-    bs_buffer text = {0};
+    BS_SCOPED(bs_buffer) text = {0};
 
     bs_key_spell(key, &text);
     (void)snprintf(label.text, sizeof label.text, "%s", bs_buffer_text(&text));
-    bs_buffer_free(&text);
     return label;
 }

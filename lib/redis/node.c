@@ -300,7 +300,7 @@ bool bs_node_is_connected(const bs_node *node)
 
 bool bs_node_connect(bs_node *node, bs_error *err)
 {
-    bs_queue queue = {0};
+    BS_SCOPED(bs_queue) queue = {0};
 
     if (bs_node_is_connected(node))
         return true;
@@ -308,10 +308,8 @@ bool bs_node_connect(bs_node *node, bs_error *err)
     node->stream = bs_stream_open(&node->address, node->url->tls, node->settings, err);
     if (node->stream)
         node->parser = bs_parser_new(err);
-
-    bool ok = node->parser && log_in(node, &queue, err);
-    bs_queue_free(&queue);
-    return ok || drop_connection(node, "cannot connect to", err);
+    return (node->parser && log_in(node, &queue, err))
+           || drop_connection(node, "cannot connect to", err);
 }
 
 bool bs_node_send(bs_node *node, bs_queue *queue, bs_error *err)

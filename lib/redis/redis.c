@@ -28,11 +28,9 @@ struct bs_redis {
 
 bool bs_redis_config_check(const bs_redis_config *config, bs_error *err)
 {
-    bs_settings settings;
-    bool ok = bs_settings_load(&settings, config, err);
+    BS_SCOPED(bs_settings) settings = {0};
 
-    bs_settings_free(&settings);
-    return ok;
+    return bs_settings_load(&settings, config, err);
 }
 
 static void describe(const bs_settings *settings, bs_buffer *out)
@@ -59,13 +57,12 @@ static void describe(const bs_settings *settings, bs_buffer *out)
 
 void bs_redis_config_describe(const bs_redis_config *config, bs_buffer *out)
 {
-    bs_settings settings;
+    BS_SCOPED(bs_settings) settings = {0};
 
     if (bs_settings_load(&settings, config, &(bs_error){0}))
         describe(&settings, out);
     else
         bs_buffer_printf(out, "(bad Redis settings)");
-    bs_settings_free(&settings);
 }
 
 void bs_redis_describe(const bs_redis *redis, bs_buffer *out)

@@ -27,7 +27,7 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
     const bs_settings *settings = sentinels->settings;
     const char *master = settings->sentinel.master.data;
     bs_node *node = bs_node_new(&url->address, settings, url, err);
-    bs_queue queue = {0};
+    BS_SCOPED(bs_queue) queue = {0};
 
     bs_queue_command(&queue, 0, "SENTINEL");
     bs_queue_bytes(&queue, bs_text("get-master-addr-by-name"));
@@ -48,7 +48,6 @@ static bool ask(bs_sentinels *sentinels, const bs_url *url, bs_address *primary,
         sentinels->listener = node;
     else
         bs_node_free(node);
-    bs_queue_free(&queue);
     return ok;
 }
 

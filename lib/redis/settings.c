@@ -41,8 +41,8 @@ static bool check_agrees(const bs_url *a, const bs_url *b, bs_error *err)
 static bool load_seed(bs_settings *settings, size_t index, const char **list, bs_error *err)
 {
     const char *start = *list;
-    bs_buffer text = {0};
-    bs_url further = {0};
+    BS_SCOPED(bs_buffer) text = {0};
+    BS_SCOPED(bs_url) further = {0};
     bs_url *url = index == 0 ? &settings->server : &further;
 
     bs_buffer_append(&text, start, bs_url_list_first(start, list));
@@ -51,8 +51,6 @@ static bool load_seed(bs_settings *settings, size_t index, const char **list, bs
                     && bs_url_parse(bs_buffer_text(&text), BS_REDIS_PORT, url, err)
                     && check_agrees(&settings->server, url, err);
     settings->seeds[index] = url->address;
-    bs_url_free(&further);
-    bs_buffer_free(&text);
     return ok;
 }
 

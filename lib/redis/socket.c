@@ -144,23 +144,3 @@ int bs_socket_connect(const bs_address *address, const bs_timeout *timeout, bs_e
     return address->port == 0 ? connect_unix(address->host, timeout, err)
                               : connect_tcp(address, timeout, err);
 }
-
-ssize_t bs_socket_read(int fd, void *data, size_t size)
-{
-    ssize_t done;
-
-    do
-        done = recv(fd, data, size, 0);
-    while (done < 0 && errno == EINTR);
-    return done;
-}
-
-ssize_t bs_socket_write(int fd, const void *data, size_t size)
-{
-    ssize_t done;
-
-    do
-        done = send(fd, data, size, MSG_NOSIGNAL);
-    while (done < 0 && errno == EINTR);
-    return done;
-}

@@ -21,14 +21,11 @@ bool bs_timeout_check(const bs_timeout *timeout, bs_error *err);
  * starts none. */
 bs_resolver bs_socket_resolve;
 
-/* Tries each of the host's addresses in turn. Returns a descriptor, or -1. */
+/* Tries each of the host's addresses in turn. Returns a descriptor, or -1. The socket is
+ * non-blocking, so no signal interrupts a read or a write. */
 int bs_socket_connect(const bs_address *address, const bs_timeout *timeout, bs_error *err);
 /* Waits for any of poll's `events`, or for the socket to fail. */
 bool bs_socket_wait(int fd, int events, const bs_timeout *timeout, bs_error *err);
-
-/* As recv and send, but never interrupted. */
-ssize_t bs_socket_read(int fd, void *data, size_t size);
-ssize_t bs_socket_write(int fd, const void *data, size_t size);
 
 /* Fills err, as a BS_ERR_CONNECTION, from an errno value; 0 means that the peer closed. */
 void bs_socket_error(bs_error *err, int code);

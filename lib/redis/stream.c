@@ -38,14 +38,14 @@ static int bio_read(BIO *bio, char *data, int size)
 {
     const bs_stream *stream = BIO_get_data(bio);
 
-    return bio_result(bio, bs_socket_read(stream->fd, data, (size_t)size), BIO_FLAGS_READ);
+    return bio_result(bio, recv(stream->fd, data, (size_t)size, 0), BIO_FLAGS_READ);
 }
 
 static int bio_write(BIO *bio, const char *data, int size)
 {
     const bs_stream *stream = BIO_get_data(bio);
 
-    return bio_result(bio, bs_socket_write(stream->fd, data, (size_t)size), BIO_FLAGS_WRITE);
+    return bio_result(bio, send(stream->fd, data, (size_t)size, MSG_NOSIGNAL), BIO_FLAGS_WRITE);
 }
 
 static long bio_control(BIO *bio, int command, long number, void *pointer)
@@ -298,7 +298,7 @@ ssize_t bs_stream_read(bs_stream *stream, void *data, size_t size, bs_error *err
 
     *awaited = 0;
     if (!stream->ssl)
-        return socket_result(bs_socket_read(stream->fd, data, size), POLLIN, awaited, err);
+        return socket_result(recv(stream->fd, data, size, 0), POLLIN, awaited, err);
     ERR_clear_error();
     return tls_result(stream, SSL_read(stream->ssl, data, (int)bs_min(size, INT_MAX)), awaited,
                       err);
@@ -311,7 +311,8 @@ ssize_t bs_stream_write(bs_stream *stream, bs_bytes bytes, bs_error *err)
 
     *awaited = 0;
     if (!stream->ssl)
-        return socket_result(bs_socket_write(stream->fd, bytes.data, size), POLLOUT, awaited, err);
+        return socket_result(send(stream->fd, bytes.data, size, MSG_NOSIGNAL), POLLOUT, awaited,
+                             err);
     ERR_clear_error();
     return tls_result(stream, SSL_write(stream->ssl, bytes.data, (int)size), awaited, err);
 }

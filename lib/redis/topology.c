@@ -91,7 +91,7 @@ static bool read_nodes(const bs_topology *topology, const bs_reply *reply, bool 
 static bool load_slots(bs_topology *topology, bool trusted, bs_error *err)
 {
     bs_node **owners = bs_alloc(BS_REDIS_SLOTS, sizeof(bs_node *), err);
-    bs_queue queue = {0};
+    BS_SCOPED(bs_queue) queue = {0};
     bs_buffer known = {0};
 
     bs_queue_command(&queue, 0, "CLUSTER");
@@ -101,7 +101,6 @@ static bool load_slots(bs_topology *topology, bool trusted, bs_error *err)
               && bs_reply_ok(bs_queue_reply(&queue, 0), err)
               && read_nodes(topology, bs_queue_reply(&queue, 0), trusted, &known, err)
               && fill_owners(topology, bs_queue_reply(&queue, 0), topology->seed, owners, err);
-    bs_queue_free(&queue);
     free(ok ? topology->owners : owners);
     bs_buffer_free(ok ? &topology->known : &known);
     if (ok) {

@@ -105,22 +105,20 @@ static bool parse_host(const char *from, const char *to, int64_t port, bs_addres
 
 static bool parse_socket_path(bs_bytes text, bs_address *address, bs_error *err)
 {
-    bs_buffer path = {0};
+    BS_SCOPED(bs_buffer) path = {0};
 
     /* Errors show the path. */
     if (memmem(text.data, text.size, "@/", 2) || memmem(text.data, text.size, "password=", 9))
         return bad_url(err, "has a socket path that may hold part of a password");
 
-    bool ok = percent_decode(text, &path, err);
-
-    if (ok && path.size >= sizeof((struct sockaddr_un){0}).sun_path)
-        ok = bad_url(err, "has a path that is too long for a Unix socket");
-    else if (ok && (path.size < 2 || strlen(path.data) != path.size))
-        ok = bad_url(err, "has no socket path");
-    else if (ok)
-        memcpy(address->host, path.data, path.size + 1);
-    bs_buffer_free(&path);
-    return ok;
+    if (!percent_decode(text, &path, err))
+        return false;
+    if (path.size >= sizeof((struct sockaddr_un){0}).sun_path)
+        return bad_url(err, "has a path that is too long for a Unix socket");
+    if (path.size < 2 || strlen(path.data) != path.size)
+        return bad_url(err, "has no socket path");
+    memcpy(address->host, path.data, path.size + 1);
+    return true;
 }
 
 static bool parse_database(bs_bytes text, bs_url *url, bs_error *err)
@@ -135,18 +133,14 @@ static bool parse_database(bs_bytes text, bs_url *url, bs_error *err)
 /* `database` is the one in the path, or empty. */
 static bool parse_query(const char *query, bs_bytes database, bs_url *url, bs_error *err)
 {
-    bs_buffer number = {0};
+    BS_SCOPED(bs_buffer) number = {0};
 
     /* Then what was read as the host may be the start of a password. */
     if (strpbrk(query, "@#"))
         return bad_url(err, "has a #, or an @ among its options");
     bs_buffer_append(&number, database.data, database.size);
-
-    const bool ok = bs_url_read_options(query + (*query == '?'), url, &number, err)
-                    && bs_buffer_ok(&number, err)
-                    && parse_database(bs_buffer_bytes(&number), url, err);
-    bs_buffer_free(&number);
-    return ok;
+    return bs_url_read_options(query + (*query == '?'), url, &number, err)
+           && bs_buffer_ok(&number, err) && parse_database(bs_buffer_bytes(&number), url, err);
 }
 
 const char *bs_url_after_scheme(const char *text)

@@ -6,7 +6,7 @@
 HOOK(bs_image_load);
 HOOK(bs_bulk_lookup_test);
 HOOK(bs_suspects_add);
-HOOK(bs_suspects_keep_marked);
+HOOK(bs_suspects_replace);
 
 static void stop_once(bool *stopped, const char *point)
 {
@@ -43,8 +43,10 @@ bool __wrap_bs_suspects_add(bs_suspects *suspects, bs_bytes member, bs_error *er
     return __real_bs_suspects_add(suspects, member, err);
 }
 
-void __wrap_bs_suspects_keep_marked(bs_suspects *suspects)
+void __wrap_bs_suspects_replace(bs_suspects *suspects, bs_suspects *remaining)
 {
-    if (!hook_is_off("second_look"))
-        __real_bs_suspects_keep_marked(suspects);
+    if (hook_is_off("second_look"))
+        bs_suspects_free(remaining);
+    else
+        __real_bs_suspects_replace(suspects, remaining);
 }

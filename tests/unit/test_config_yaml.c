@@ -104,6 +104,7 @@ static void typing_mistakes_get_their_own_remedy(void **state)
     refused(FILTER("key: {tag}"), 7, "found a mapping", "quotes");
     refused(FILTER("where: !deleted"), 7, "tag", "quote");
     refused("%YAML 1.1\n%TAG ! x\n---\n" FILTER(""), 2, "%TAG", "remove");
+    refused("\ufeff%TAG ! x\n---\n" FILTER(""), 1, "%TAG", "remove");
     refused(FILTER("key: caf\xe9"), 7, "not readable as text", "UTF-8");
     refused(FILTER("key: \"a\\0b\""), 7, "NUL", "remove");
 }

@@ -23,7 +23,7 @@ static bool describes_a_filter(const bs_spec *spec)
 
 static bool add_named_key(adopter *self, const char *name, bs_error *err)
 {
-    bs_buffer serialized = {0};
+    BS_SCOPED(bs_buffer) serialized = {0};
     bs_identity found = {0};
     bool ok = bs_identify(self->redis, bs_text(name), &found, err)
               && bs_find_serialized(self->redis, bs_text(name), &serialized, err);
@@ -34,7 +34,6 @@ static bool add_named_key(adopter *self, const char *name, bs_error *err)
         ok = bs_member_list_add_new(&self->keys, bs_buffer_bytes(&serialized), err);
 
     const bool is_new = !found.exists && serialized.size == 0;
-    bs_buffer_free(&serialized);
     if (!ok || !is_new)
         return ok;
     if (self->new_key || !describes_a_filter(self->spec))
@@ -67,7 +66,7 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
     bs_spec spec = *self->spec;
     bs_identity found;
     bs_unknown_filter filter = {0};
-    bs_matches matches = {0};
+    BS_SCOPED(bs_matches) matches = {0};
 
     if (!bs_identify(self->redis, key, &found, err))
         return false;
@@ -85,7 +84,6 @@ static bool adopt_filter(adopter *self, bs_bytes key, bs_error *err)
     else if (err->kind == BS_ERR_FAILED)
         bs_log(BS_WARNING, bs_key_label_of(key).text, "passed over: %s", err->cause);
     self->unmatched += !match;
-    bs_matches_free(&matches);
     bs_unknown_filter_close(&filter);
     return ok || (!match && err->kind == BS_ERR_FAILED);
 }

@@ -118,7 +118,7 @@ static bool list_database(bs_catalog *self, const bs_searched_database *database
     const bs_source_spec *given = self->spec;
     const size_t before = self->count;
     bs_pg *pg = bs_source_primary(database->source);
-    bs_buffer names = {0};
+    BS_SCOPED(bs_buffer) names = {0};
     bool ok = given->table ? bs_selection_list_tables(pg, given->table, &names, &(bool){0}, err)
                            : list_columns(self, database, &(bs_selection){0}, err);
 
@@ -128,7 +128,6 @@ static bool list_database(bs_catalog *self, const bs_searched_database *database
     for (size_t at = 0; ok && at < names.size; at += strlen(names.data + at) + 1)
         ok = list_named_columns(self, database, names.data + at, err)
              || (!given->table && err->kind != BS_ERR_CONNECTION && err->kind != BS_ERR_CANCELLED);
-    bs_buffer_free(&names);
     return ok;
 }
 

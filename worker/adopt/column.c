@@ -92,27 +92,25 @@ static void append_value(const bs_column *column, bs_spelling spelling, bs_buffe
         bs_buffer_printf(values, "%s%s", sql, column->type.kind == BS_VALUE_BYTES ? "" : "::text");
 }
 
-static bool sample(result_lists *read, bs_buffer *values, int pages, size_t rows, bs_error *err)
+static bool sample(result_lists *read, const bs_buffer *values, int pages, size_t rows,
+                   bs_error *err)
 {
     const bs_column *column = read->column;
-    const bool ok =
-        bs_buffer_ok(values, err)
-        && read_rows(read,
-                     column->is_in_table ? bs_sql_adopt_sample
-                                         : "SELECT {values} FROM {from} LIMIT {rows}",
-                     BS_VALUES("values", values->data, "from", column->table, "pages",
-                               bs_number(pages).text, "rows", bs_number((int64_t)rows).text),
-                     err);
 
-    bs_buffer_free(values);
-    return ok;
+    return bs_buffer_ok(values, err)
+           && read_rows(read,
+                        column->is_in_table ? bs_sql_adopt_sample
+                                            : "SELECT {values} FROM {from} LIMIT {rows}",
+                        BS_VALUES("values", values->data, "from", column->table, "pages",
+                                  bs_number(pages).text, "rows", bs_number((int64_t)rows).text),
+                        err);
 }
 
 bool bs_columns_sample(bs_column *columns, size_t count, bool *failed, bs_error *err)
 {
     bs_member_list *lists[BS_MOST_COLUMNS * BS_COUNT(columns->sample)];
     result_lists read = {.column = columns, .lists = lists, .most = FIRST_MEMBERS};
-    bs_buffer values = {0};
+    BS_SCOPED(bs_buffer) values = {0};
 
     for (bs_column *column = columns; column < columns + count; column++) {
         for (bs_spelling spelling = 0; spelling < BS_TRIMMED && column->sql[spelling]; spelling++) {
@@ -132,7 +130,7 @@ bool bs_column_sample(const bs_column *column, bs_spelling spelling, size_t rows
     bs_member_list *lists[] = {members, hashes};
     result_lists read = {
         .column = column, .lists = lists, .count = 2, .most = rows, .in_step = true};
-    bs_buffer values = {0};
+    BS_SCOPED(bs_buffer) values = {0};
 
     append_value(column, spelling, &values);
     bs_buffer_printf(&values, ", " HASH_OF("%s") "::text", column->sql[spelling]);
@@ -144,7 +142,7 @@ bool bs_column_find_hashes(const bs_column *column, bs_spelling spelling, bs_mem
 {
     result_lists read = {.column = column, .lists = &found, .count = 1, .most = hashes->count};
     const bs_bytes *items = bs_member_list_items(hashes);
-    bs_buffer list = {0};
+    BS_SCOPED(bs_buffer) list = {0};
 
     for (size_t i = 0; i < hashes->count; i++)
         bs_buffer_printf(&list, "%s%.*s", i > 0 ? "," : "{", (int)items[i].size, items[i].data);
@@ -159,7 +157,6 @@ bool bs_column_find_hashes(const bs_column *column, bs_spelling spelling, bs_mem
             BS_VALUES("member", column->sql[spelling], "from", column->table, "list", list.data),
             err);
     *failed = read.failed;
-    bs_buffer_free(&list);
     return ok;
 }
 
@@ -169,7 +166,7 @@ bool bs_column_read_odd_rows(const bs_column *column, bs_member_list members[BS_
     enum { KINDS = 3 };
     bs_member_list *lists[BS_SPELLINGS];
     result_lists read = {.column = column, .lists = lists, .count = BS_SPELLINGS, .most = SIZE_MAX};
-    bs_buffer values = {0};
+    BS_SCOPED(bs_buffer) values = {0};
 
     for (bs_spelling spelling = 0; spelling < BS_SPELLINGS; spelling++) {
         append_value(column, spelling, &values);
@@ -183,7 +180,6 @@ bool bs_column_read_odd_rows(const bs_column *column, bs_member_list members[BS_
                                  column->sql[BS_AS_IT_IS], "trimmed", column->sql[BS_TRIMMED],
                                  "from", column->table, "rows", bs_number(EDGE_ROWS).text),
                        err);
-    bs_buffer_free(&values);
     return ok;
 }
 
@@ -206,7 +202,7 @@ static double number_in(const bs_member_list *list)
 
 bool bs_column_count(const bs_column *column, bs_spelling spelling, double *count, bs_error *err)
 {
-    bs_member_list rows = {0}, members = {0}, distinct = {0};
+    BS_SCOPED(bs_member_list) rows = {0}, members = {0}, distinct = {0};
     bs_member_list *lists[] = {&rows, &members, &distinct};
     result_lists read = {.column = column, .lists = lists, .count = 3, .most = 1};
     const bool ok = read_rows(&read, bs_sql_adopt_count,
@@ -220,8 +216,6 @@ bool bs_column_count(const bs_column *column, bs_spelling spelling, double *coun
     if (number_in(&rows) == COUNTED_ROWS && column->rows > COUNTED_ROWS
         && *count >= 0.999 * number_in(&members))
         *count *= (double)column->rows / COUNTED_ROWS;
-    for (size_t i = 0; i < BS_COUNT(lists); i++)
-        bs_member_list_free(lists[i]);
     return ok;
 }
 
@@ -241,7 +235,7 @@ bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, dou
                             bs_error *err)
 {
     bs_pg *pg = bs_source_primary(column->database->source);
-    bs_member_list count = {0};
+    BS_SCOPED(bs_member_list) count = {0};
     bs_member_list *lists[] = {&count};
     result_lists read = {.column = column, .lists = lists, .count = 1, .most = 1};
 
@@ -256,7 +250,6 @@ bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, dou
                     && read_rows(&read, "SELECT count(*)::text FROM {from} WHERE NOT ({kept})",
                                  BS_VALUES("from", column->table, "kept", not_deleted->data), err);
     *rows += number_in(&count);
-    bs_member_list_free(&count);
     return ok;
 }
 

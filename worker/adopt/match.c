@@ -30,14 +30,12 @@ static bool try_small_sample(bs_examiner *self, bs_column *column, bool *passed,
 
 static bool try_large_sample(bs_examiner *self, bs_error *err)
 {
-    bs_member_list sample = {0}, hashes = {0};
+    BS_SCOPED(bs_member_list) sample = {0}, hashes = {0};
     const bool ok = bs_column_sample(self->part.column, self->part.spelling, BS_SEARCH_ROWS,
                                      &sample, &hashes, err)
                     && bs_examiner_look_up_with_retries(self, &sample, &self->evidence.found, err);
 
     self->evidence.sampled = sample.count;
-    bs_member_list_free(&sample);
-    bs_member_list_free(&hashes);
     return ok;
 }
 
@@ -134,7 +132,7 @@ static bool is_accounted_for(const bs_matches *matches, const bs_column *column)
 bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches *matches,
                      bs_error *err)
 {
-    bs_matches alone = {0};
+    BS_SCOPED(bs_matches) alone = {0};
 
     bs_context_enter(catalog->waiter->context, "match");
     bs_context_expect(catalog->waiter->context, catalog->count, "columns");
@@ -152,7 +150,6 @@ bool bs_matches_find(bs_unknown_filter *filter, bs_catalog *catalog, bs_matches 
         insert_by_rank(matches, *match);
         match->parts = NULL;
     }
-    bs_matches_free(&alone);
     return ok;
 }
 

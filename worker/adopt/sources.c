@@ -53,7 +53,7 @@ static bool share_an_entry(const writer *self, const bs_column *one, const bs_co
 static bool write_where(const writer *self, const bs_column *column, bs_buffer *out, bs_error *err)
 {
     const bs_match *match = self->match;
-    bs_buffer not_deleted = {0};
+    BS_SCOPED(bs_buffer) not_deleted = {0};
     double rows = 0;
     bool ok = true;
 
@@ -67,7 +67,6 @@ static bool write_where(const writer *self, const bs_column *column, bs_buffer *
                               bs_label_count((uint64_t)rows).text);
         bs_yaml_write_comment(out, "where: %s", bs_buffer_text(&not_deleted));
     }
-    bs_buffer_free(&not_deleted);
     return ok;
 }
 
@@ -116,7 +115,7 @@ bool bs_write_sources(bs_buffer *out, const bs_match *match, const bs_catalog *c
                       const char *variable, bool *one_table, bs_error *err)
 {
     const writer self = {match, catalog, variable};
-    bs_buffer entry = {0}, list = {0};
+    BS_SCOPED(bs_buffer) entry = {0}, list = {0};
     size_t entries = 0;
     bool ok = true;
 
@@ -131,8 +130,5 @@ bool bs_write_sources(bs_buffer *out, const bs_match *match, const bs_catalog *c
     bs_buffer_printf(out, entries > 1 ? "    sources:\n%s" : "%s",
                      bs_buffer_text(entries > 1 ? &list : &entry));
     *one_table = entries == 1 && !is_of_pattern(match, catalog, match->parts->column);
-    ok = ok && bs_buffer_ok(&list, err);
-    bs_buffer_free(&entry);
-    bs_buffer_free(&list);
-    return ok;
+    return ok && bs_buffer_ok(&list, err);
 }

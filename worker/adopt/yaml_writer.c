@@ -49,13 +49,12 @@ static bool is_plain(const char *text)
 /* YAML's single quotes keep SQL readable, and only its double quotes have escapes. */
 static void write_quoted(bs_buffer *out, const char *text)
 {
-    bs_buffer shown = {0};
+    BS_SCOPED(bs_buffer) shown = {0};
 
     bs_text_printable(&shown, text);
 
     const bool escapes =
         strcmp(bs_buffer_text(&shown), text) != 0 || (strchr(text, '\'') && !strpbrk(text, "\"\\"));
-    bs_buffer_free(&shown);
     bs_buffer_printf(out, escapes ? "\"" : "'");
     for (size_t size = 0; *text; text += size ? size : 1) {
         uint32_t code;
@@ -85,7 +84,7 @@ void bs_yaml_write_text(bs_buffer *out, const char *setting, const char *value)
 
 void bs_yaml_write_key(bs_buffer *out, bs_bytes key)
 {
-    bs_buffer text = {0}, shown = {0};
+    BS_SCOPED(bs_buffer) text = {0}, shown = {0};
 
     bs_buffer_append(&text, key.data, key.size);
     bs_text_printable(&shown, bs_buffer_text(&text));
@@ -96,8 +95,6 @@ void bs_yaml_write_key(bs_buffer *out, bs_bytes key)
         bs_base64_write(key, out);
         bs_buffer_printf(out, "\n");
     }
-    bs_buffer_free(&text);
-    bs_buffer_free(&shown);
 }
 
 void bs_yaml_write_number(bs_buffer *out, const char *setting, double value)
@@ -125,7 +122,7 @@ void bs_yaml_write_item(bs_buffer *out, const char *settings)
 void bs_yaml_write_comment(bs_buffer *out, const char *format, ...)
 {
     char text[2 * BS_ERROR_TEXT];
-    bs_buffer shown = {0};
+    BS_SCOPED(bs_buffer) shown = {0};
     va_list args;
 
     va_start(args, format);
@@ -139,5 +136,4 @@ void bs_yaml_write_comment(bs_buffer *out, const char *format, ...)
         bs_buffer_printf(out, "    # %.*s\n", (int)size, rest);
         rest += size;
     }
-    bs_buffer_free(&shown);
 }

@@ -216,15 +216,13 @@ bool bs_capture_await_writers(bs_capture *capture, const char *lock_key, bs_erro
 static bool await_readers(bs_capture *capture, bs_error *err)
 {
     bs_writers readers = watch_transactions(capture, READERS_MS);
-    bs_buffer idle = {0};
-    bool ok = bs_state_read_list(capture->lease->store, BS_STATE_IDLE, &idle, err);
+    BS_SCOPED(bs_buffer) idle = {0};
+    const bool ok = bs_state_read_list(capture->lease->store, BS_STATE_IDLE, &idle, err);
     const bool had_any = idle.size > 0;
 
-    ok = ok && bs_readers_await(&readers, &idle, capture->waiter, err)
-         && ((!had_any && idle.size == 0)
-             || bs_state_write_list(capture->lease, BS_STATE_IDLE, bs_buffer_text(&idle), err));
-    bs_buffer_free(&idle);
-    return ok;
+    return ok && bs_readers_await(&readers, &idle, capture->waiter, err)
+           && ((!had_any && idle.size == 0)
+               || bs_state_write_list(capture->lease, BS_STATE_IDLE, bs_buffer_text(&idle), err));
 }
 
 static bool wait_until(bs_capture *capture, int64_t end_ms, bs_error *err)

@@ -68,8 +68,7 @@ static bool compose_mark_query(const bs_capture *capture, const column_kind *kin
     const bs_capture_spec *spec = capture->spec;
     const bs_selection *selection = bs_source_selection(capture->source);
     column *self = capture->rows;
-    bs_buffer mark = {0};
-    bs_buffer overlap = {0};
+    BS_SCOPED(bs_buffer) mark = {0}, overlap = {0};
 
     self->is_time = kind->is_time;
     bs_pg_fill(capture->pg, kind->mark,
@@ -80,8 +79,6 @@ static bool compose_mark_query(const bs_capture *capture, const column_kind *kin
                BS_VALUES("mark", bs_buffer_text(&mark), "overlap", bs_buffer_text(&overlap)),
                &self->mark_query);
     self->mark_query.failed |= mark.failed || overlap.failed;
-    bs_buffer_free(&mark);
-    bs_buffer_free(&overlap);
     return bs_buffer_ok(&self->mark_query, err);
 }
 

@@ -27,7 +27,7 @@ static bs_pg *database_at(const bs_writers *writers, size_t index, const char **
 static bool poll_open_transactions(watch *self, bs_error *err)
 {
     bs_writers *writers = self->writers;
-    bs_buffer asked = self->ids;
+    BS_SCOPED(bs_buffer) asked = self->ids;
     const char *label;
     bool ok = true;
 
@@ -50,7 +50,6 @@ static bool poll_open_transactions(watch *self, bs_error *err)
         writers->count += asked.size == 0 ? bs_pg_int(pg, 0, COUNT) : 0;
         bs_buffer_printf(&self->ids, "%s%s", self->ids.size > 0 ? "," : "", bs_pg_text(pg, 0, IDS));
     }
-    bs_buffer_free(&asked);
     return ok && bs_buffer_ok(&self->ids, err);
 }
 

@@ -33,13 +33,11 @@ static bool leave_unset(bs_loader *loader, const char *name, bs_buffer *out)
 
     loader->unset_uses++;
     bs_buffer_printf(out, "${%s}", name);
-    if (bs_index_get(&loader->unset, name))
+    if (bs_index_get(&loader->unset, bs_text(name)))
         return true;
     bs_buffer_printf(list, "%s%s", list->size > 0 ? ", " : "", name);
-
-    const char *kept = bs_loader_copy(loader, name, strlen(name));
-    return kept && bs_buffer_ok(list, loader->err)
-           && bs_index_put(&loader->unset, kept, kept, loader->err);
+    return bs_buffer_ok(list, loader->err)
+           && bs_index_put(&loader->unset, bs_text(name), list, loader->err);
 }
 
 /* `at` points just past a "${", and is moved past the "}". */
@@ -103,13 +101,10 @@ static bool expand_into(bs_loader *loader, const char *at, bs_buffer *out)
 
 const char *bs_expand(bs_loader *loader, const char *text)
 {
-    bs_buffer out = {0};
-    const char *expanded = NULL;
+    BS_SCOPED(bs_buffer) out = {0};
 
     if (!strstr(text, "${"))
         return text;
-    if (expand_into(loader, text, &out))
-        expanded = bs_loader_copy(loader, bs_buffer_text(&out), out.size);
-    bs_buffer_free(&out);
-    return expanded;
+    return expand_into(loader, text, &out) ? bs_loader_copy(loader, bs_buffer_text(&out), out.size)
+                                           : NULL;
 }

@@ -58,13 +58,11 @@ static bool read_file(const char *path, bs_buffer *text, bs_error *err)
 
 bs_config *bs_config_load(const char *path, bs_unset_rule rule, bs_error *err)
 {
-    bs_buffer text = {0};
-    bs_config *config = NULL;
+    BS_SCOPED(bs_buffer) text = {0};
 
     if (!path)
         path = default_path(err);
-    if (path && read_file(path, &text, err))
-        config = bs_config_parse(path, bs_buffer_bytes(&text), rule, err);
-    bs_buffer_free(&text);
-    return config;
+    if (!path || !read_file(path, &text, err))
+        return NULL;
+    return bs_config_parse(path, bs_buffer_bytes(&text), rule, err);
 }

@@ -1,29 +1,23 @@
 /* Two filters on one Redis key would each replace the other's members with its own. */
 #include "base/decimal.h"
 #include "config/filter.h"
-#include "config/index.h"
 #include "native/keys.h"
-#include "output/text.h"
 
 static const char shard_infix[] = ":shard:";
 
 typedef struct {
     bs_loader *loader;
-    bs_index owners; /* from a qualified key to the bs_spec that uses it */
+    bs_index owners;     /* from a qualified key to the bs_spec that uses it */
+    bs_buffer qualified; /* the last key that was looked up, after its server and its database */
 } key_owners;
 
-/* Joins a key with one address of its server and its database, as a text that is unique to them. */
-static const char *qualified_key(bs_loader *loader, const char *server, bs_bytes key)
+/* Returns the filter that uses this key on this server, or NULL. */
+static const bs_spec *find_owner(key_owners *c, const char *server, bs_bytes key)
 {
-    bs_buffer text = {0};
-    const char *qualified = NULL;
-
-    bs_buffer_printf(&text, "%s\n", server);
-    bs_text_hex(&text, key);
-    if (bs_buffer_ok(&text, loader->err))
-        qualified = bs_loader_copy(loader, text.data, text.size);
-    bs_buffer_free(&text);
-    return qualified;
+    bs_buffer_clear(&c->qualified);
+    bs_buffer_printf(&c->qualified, "%s\n", server);
+    bs_buffer_append(&c->qualified, key.data, key.size);
+    return bs_index_get(&c->owners, bs_buffer_bytes(&c->qualified));
 }
 
 static size_t key_line(const bs_yaml_entry *filter)
@@ -37,17 +31,14 @@ static size_t key_line(const bs_yaml_entry *filter)
 static bool claim_key(key_owners *c, const bs_yaml_entry *filter, const bs_spec *spec,
                       const char *server)
 {
-    const char *qualified = qualified_key(c->loader, server, spec->key);
+    const bs_spec *owner = find_owner(c, server, spec->key);
 
-    if (!qualified)
-        return false;
-
-    const bs_spec *owner = bs_index_get(&c->owners, qualified);
     if (owner && owner != spec)
         return bs_reject(c->loader, key_line(filter), "give each filter a key of its own",
                          "filters %s and %s both use the Redis key \"%s\"", owner->name, spec->name,
                          bs_key_label_of(spec->key).text);
-    return bs_index_put(&c->owners, qualified, spec, c->loader->err);
+    return bs_buffer_ok(&c->qualified, c->loader->err)
+           && bs_index_put(&c->owners, bs_buffer_bytes(&c->qualified), spec, c->loader->err);
 }
 
 /* The size of KEY in "KEY:shard:N", or 0 for a key of any other form. */
@@ -69,21 +60,14 @@ static size_t shard_base_size(bs_bytes key)
 static bool check_not_a_shard(key_owners *c, const bs_yaml_entry *filter, const bs_spec *spec,
                               const char *server)
 {
-    size_t size = shard_base_size(spec->key);
+    const bs_bytes base = {spec->key.data, shard_base_size(spec->key)};
+    const bs_spec *owner = base.size > 0 ? find_owner(c, server, base) : NULL;
 
-    if (size == 0)
-        return true;
-
-    const char *qualified = qualified_key(c->loader, server, (bs_bytes){spec->key.data, size});
-    if (!qualified)
-        return false;
-
-    const bs_spec *owner = bs_index_get(&c->owners, qualified);
     if (owner && bs_storage_of(owner->format)->sharded)
         return bs_reject(c->loader, key_line(filter), "choose a key that does not end in :shard:N",
                          "filter %s: the Redis key \"%s\" is where filter %s keeps a shard",
                          spec->name, bs_key_label_of(spec->key).text, owner->name);
-    return true;
+    return bs_buffer_ok(&c->qualified, c->loader->err);
 }
 
 typedef bool check_fn(key_owners *c, const bs_yaml_entry *filter, const bs_spec *spec,
@@ -94,7 +78,7 @@ typedef bool check_fn(key_owners *c, const bs_yaml_entry *filter, const bs_spec 
 static bool at_each_address(check_fn *check, key_owners *c, const bs_yaml_entry *filter,
                             const bs_spec *spec)
 {
-    bs_buffer lines = {0};
+    BS_SCOPED(bs_buffer) lines = {0};
 
     /* If a variable in the URL is not set, the URL cannot be parsed, and is compared as it is
      * written. */
@@ -106,7 +90,6 @@ static bool at_each_address(check_fn *check, key_owners *c, const bs_yaml_entry 
     bool ok = bs_buffer_ok(&lines, c->loader->err);
     for (char *rest = lines.data; ok && rest;)
         ok = check(c, filter, spec, strsep(&rest, "\n"));
-    bs_buffer_free(&lines);
     return ok;
 }
 
@@ -122,5 +105,6 @@ bool bs_key_conflicts_check(bs_loader *loader, const bs_yaml_node *filters, cons
     for (const bs_yaml_entry *filter = filters->entries; filter && ok; filter = filter->next)
         ok = at_each_address(check_not_a_shard, &c, filter, spec++);
     bs_index_free(&c.owners);
+    bs_buffer_free(&c.qualified);
     return ok;
 }

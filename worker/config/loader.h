@@ -3,7 +3,7 @@
 #define BS_CONFIG_LOADER_H
 
 #include "config/config.h"
-#include "config/index.h"
+#include "runtime/index.h"
 
 /* A file past one of these gets an error that names it. */
 enum {

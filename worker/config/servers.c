@@ -81,7 +81,7 @@ static bool append_url(bs_loader *loader, const bs_yaml_entry *item, bs_buffer *
 static bool read_urls(bs_loader *loader, const bs_yaml_node *node, void *field)
 {
     const char **text = field;
-    bs_buffer list = {0};
+    BS_SCOPED(bs_buffer) list = {0};
     bool ok = true;
 
     if (node->kind != BS_YAML_LIST)
@@ -92,7 +92,6 @@ static bool read_urls(bs_loader *loader, const bs_yaml_node *node, void *field)
         *text = bs_loader_copy(loader, list.data, list.size);
         ok = *text != NULL;
     }
-    bs_buffer_free(&list);
     return ok;
 }
 

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <float.h>
-#include <strings.h>
 
 #include "config/comment.h"
 #include "config/servers.h"

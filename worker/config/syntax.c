@@ -133,17 +133,12 @@ void bs_syntax_explain(bs_loader *loader, const yaml_parser_t *parser, bs_bytes 
         explain_grammar(loader, parser, text);
 }
 
-bool bs_syntax_check_directives(bs_loader *loader, bs_bytes text)
+bool bs_syntax_check_directives(bs_loader *loader, bs_bytes view)
 {
-    static const char directive[] = "%TAG";
-    size_t size = strlen(directive);
+    const char *text = (const char *)view.data;
+    const char *found = strncmp(text, "%TAG", 4) == 0 ? text : strstr(text, "\n%TAG");
 
-    for (size_t at = 0; at + size <= text.size; at++) {
-        bool starts_line = at == 0 || text.data[at - 1] == '\n' || text.data[at - 1] == '\r';
-
-        if (starts_line && memcmp(text.data + at, directive, size) == 0)
-            return bs_reject(loader, line_at(text, at), "remove the line",
-                             "%s directives are not supported", directive);
-    }
-    return true;
+    return !found
+           || bs_reject(loader, line_at(view, (size_t)(found + 1 - text)), "remove the line",
+                        "%%TAG directives are not supported");
 }

@@ -3,7 +3,6 @@
 #include <yaml.h>
 
 #include "config/comment.h"
-#include "config/index.h"
 #include "config/syntax.h"
 
 /* libyaml's own document loader has no limits and keeps duplicate keys, so this builds the tree
@@ -127,7 +126,7 @@ static bool append(builder *b, collection *c, bs_yaml_entry content)
     *c->end = entry;
     c->end = &entry->next;
     c->node->count++;
-    return !entry->key || bs_index_put(&c->keys, entry->key, entry, b->loader->err);
+    return !entry->key || bs_index_put(&c->keys, bs_text(entry->key), entry, b->loader->err);
 }
 
 static bool read_item(builder *b, collection *c)
@@ -155,7 +154,7 @@ static bool read_pair(builder *b, collection *c)
                          "fill in any {{ template }}, and quote a value that starts with { or [",
                          "a key is a list or a mapping");
 
-    const bs_yaml_entry *earlier = bs_index_get(&c->keys, key->text);
+    const bs_yaml_entry *earlier = bs_index_get(&c->keys, bs_text(key->text));
     if (earlier)
         return bs_reject(b->loader, line,
                          strcmp(key->text, merge_key) ? "remove or rename one of the two"
@@ -173,7 +172,7 @@ static bool merge_mapping(builder *b, collection *c, const bs_yaml_node *from, s
         return bs_reject(b->loader, line, "write <<: *anchor, or <<: [*first, *second]",
                          "only mappings can be merged");
     for (const bs_yaml_entry *entry = from->entries; entry; entry = entry->next)
-        if (!bs_index_get(&c->keys, entry->key) && !append(b, c, *entry))
+        if (!bs_index_get(&c->keys, bs_text(entry->key)) && !append(b, c, *entry))
             return false;
     return true;
 }
@@ -182,7 +181,7 @@ static bool merge_mapping(builder *b, collection *c, const bs_yaml_node *from, s
  * own keys win wherever the "<<" stands. */
 static bool resolve_merge(builder *b, collection *c)
 {
-    const bs_yaml_entry *merge = bs_index_get(&c->keys, merge_key);
+    const bs_yaml_entry *merge = bs_index_get(&c->keys, bs_text(merge_key));
 
     if (!merge)
         return true;
@@ -231,7 +230,8 @@ static bool read_collection(builder *b, bs_yaml_node *node)
  */
 static const bs_yaml_node *read_alias(builder *b)
 {
-    const bs_yaml_node *node = bs_index_get(&b->anchors, (const char *)b->event.data.alias.anchor);
+    const bs_yaml_node *node =
+        bs_index_get(&b->anchors, bs_text((const char *)b->event.data.alias.anchor));
 
     if (!node) {
         (void)bs_reject(b->loader, event_line(b),
@@ -279,7 +279,7 @@ static const bs_yaml_node *read_node(builder *b)
     node->total_bytes = b->loader->text_bytes - bytes_before;
 
     /* An anchor is known only once its node is whole, so there can be no cycle. */
-    if (anchor && !bs_index_put(&b->anchors, anchor, node, b->loader->err))
+    if (anchor && !bs_index_put(&b->anchors, bs_text(anchor), node, b->loader->err))
         return NULL;
     return node;
 }
@@ -315,7 +315,7 @@ const bs_yaml_node *bs_yaml_parse(bs_loader *loader, bs_bytes text)
 
     if (text.size == 0)
         return root;
-    if (!bs_syntax_check_directives(loader, text) || !bs_comment_view(loader, text, &b.view))
+    if (!bs_comment_view(loader, text, &b.view) || !bs_syntax_check_directives(loader, b.view))
         return NULL;
     if (!yaml_parser_initialize(&b.parser)) {
         bs_error_no_memory(loader->err);

@@ -8,12 +8,7 @@
 #include "inspect/status.h"
 #include "output/output.h"
 #include "output/report.h"
-#include "output/text.h"
-
-void bs_job_free(bs_job *job)
-{
-    bs_transcript_free(&job->transcript);
-}
+#include "runtime/label.h"
 
 /* Cron mails whatever a command prints. So a run with nothing to do says so only in the daemon,
  * with --verbose, or on a terminal. */

@@ -57,8 +57,6 @@ typedef struct {
     bs_progress bar;
 } bs_job;
 
-void bs_job_free(bs_job *job);
-
 /* Asks Redis which of these jobs have work due, and sets their result to BS_JOB_DUE. The others
  * report their condition. PostgreSQL is not asked. */
 void bs_jobs_poll(bs_job *const *jobs, size_t count, const atomic_bool *stop);

@@ -12,7 +12,7 @@ static bool add_entry(bs_job_table *job_table, const bs_spec *spec, const bs_job
     entry->job_table = job_table;
     job_table->unended++;
     return bs_claim_init(&entry->job.claim, budget, &spec->source, err)
-           && bs_index_put(&job_table->by_name, spec->name, entry, err);
+           && bs_index_put(&job_table->by_name, bs_text(spec->name), entry, err);
 }
 
 bs_job_table *bs_job_table_new(const bs_config *config, const bs_job_options *options,
@@ -41,14 +41,9 @@ void bs_job_table_free(bs_job_table *job_table)
     if (!job_table)
         return;
     for (size_t i = 0; i < job_table->count; i++)
-        bs_job_free(&job_table->entries[i].job);
+        bs_transcript_free(&job_table->entries[i].job.transcript);
     bs_index_free(&job_table->by_name);
     bs_config_free(job_table->owned);
     free(job_table->entries);
     free(job_table);
-}
-
-bs_entry *bs_job_table_find(const bs_job_table *job_table, const char *name)
-{
-    return (bs_entry *)bs_index_get(&job_table->by_name, name);
 }

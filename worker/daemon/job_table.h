@@ -5,8 +5,8 @@
 
 #include <sys/queue.h>
 
-#include "config/index.h"
 #include "daemon/task.h"
+#include "runtime/index.h"
 
 typedef struct bs_entry {
     bs_job job; /* comes first, so that a pointer to the job is one to its entry */
@@ -25,7 +25,7 @@ typedef struct bs_job_table {
     bs_config *owned; /* the same config if the table is to free it, or else NULL */
     bs_entry *entries;
     size_t count, unended;
-    bs_index by_name;
+    bs_index by_name; /* from a filter's name to its entry */
     /* The table of the config before the last reload, or NULL. */
     struct bs_job_table *older;
 } bs_job_table;
@@ -35,8 +35,5 @@ bs_job_table *bs_job_table_new(const bs_config *config, const bs_job_options *op
                                bs_budget *budget, bs_error *err);
 /* Accepts NULL. */
 void bs_job_table_free(bs_job_table *job_table);
-
-/* Returns NULL if the table has no filter of that name. */
-bs_entry *bs_job_table_find(const bs_job_table *job_table, const char *name);
 
 #endif

@@ -31,13 +31,12 @@ static enum MHD_Result answer(void *cache, struct MHD_Connection *connection, co
                               const char *method, const char *version, const char *upload,
                               size_t *upload_size, void **request)
 {
-    bs_buffer body = {0};
+    BS_SCOPED(bs_buffer) body = {0};
     const unsigned status = route(cache, method, path, &body);
     struct MHD_Response *response =
         MHD_create_response_from_buffer(body.size, body.data, MHD_RESPMEM_MUST_COPY);
 
     (void)version, (void)upload, (void)upload_size, (void)request;
-    bs_buffer_free(&body);
     if (!response)
         return MHD_NO;
     (void)MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,

@@ -341,8 +341,9 @@ static void stop_old_jobs(bs_scheduler *self, const bs_job_table *successor)
     for (bs_job_table *job_table = self->job_table; job_table; job_table = job_table->older) {
         for (bs_entry *entry = job_table->entries; entry < job_table->entries + job_table->count;
              entry++) {
+            const bs_bytes name = bs_text(entry->job.spec->name);
             bs_entry *new_entry =
-                successor ? bs_job_table_find(successor, entry->job.spec->name) : NULL;
+                successor ? (bs_entry *)bs_index_get(&successor->by_name, name) : NULL;
 
             if (entry->ended || entry->job.stop || (new_entry && is_in_flight(entry)))
                 continue;

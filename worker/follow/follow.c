@@ -202,14 +202,13 @@ static bool follow_one_interval(follower *self, bs_error *err)
 static bool leave_mark(follower *self, bs_error *err)
 {
     bs_session *session = self->session;
-    bs_buffer mark = {0};
-    const bool ok = bs_source_take_mark(self->capture->source, &mark, err)
-                    && self->rows->drain_to_now(self->capture, err)
-                    && bs_recheck_start_from(session, &self->target->layout, &mark,
-                                             &session->view.state.recheck, err);
+    BS_SCOPED(bs_buffer) mark = {0};
 
-    bs_buffer_free(&mark);
-    return ok && bs_session_save(session, err);
+    return bs_source_take_mark(self->capture->source, &mark, err)
+           && self->rows->drain_to_now(self->capture, err)
+           && bs_recheck_start_from(session, &self->target->layout, &mark,
+                                    &session->view.state.recheck, err)
+           && bs_session_save(session, err);
 }
 
 static bool follow(follower *self, bs_error *err)

@@ -7,11 +7,11 @@ enum { COPY_TRIES = 3, LEAST_PROBES = 100000, MOST_PROBES = 1000000 };
 
 static bool copy_once(bs_bulk_lookup *bulk, bs_error *err)
 {
-    const bs_session *session = bulk->lookup->session;
+    bs_session *session = bulk->session;
     const bs_shape shape = bulk->layout.shape;
 
     bulk->copy = bs_live_bits_copy(session->store, &bulk->layout, err);
-    if (!bulk->copy || !bs_lookup_layout(bulk->lookup, &bulk->layout, err))
+    if (!bulk->copy || !bs_lookup_layout(bulk->session, &bulk->layout, err))
         return false;
     /* A resize during the copy spoils it. A swap that keeps the shape does no harm, because a
      * member has the same bits in the old filter and the new. */
@@ -23,9 +23,9 @@ static bool copy_once(bs_bulk_lookup *bulk, bs_error *err)
 
 bool bs_bulk_lookup_open(bs_bulk_lookup *bulk, bs_error *err)
 {
-    const bs_session *session = bulk->lookup->session;
+    bs_session *session = bulk->session;
 
-    if (!bs_lookup_layout(bulk->lookup, &bulk->layout, err))
+    if (!bs_lookup_layout(bulk->session, &bulk->layout, err))
         return false;
     if (!session->store->storage->has_bits)
         return true;
@@ -47,7 +47,7 @@ void bs_bulk_lookup_close(bs_bulk_lookup *bulk)
 static bool test_as(bs_bulk_lookup *bulk, const bs_layout *layout, const bs_bytes *members,
                     size_t count, bool *found, bs_error *err)
 {
-    bs_store *store = bulk->lookup->session->store;
+    bs_store *store = bulk->session->store;
     bs_hash hashes[BS_HASH_BATCH];
     bloomswap_answer answers[BS_HASH_BATCH];
 
@@ -59,7 +59,7 @@ static bool test_as(bs_bulk_lookup *bulk, const bs_layout *layout, const bs_byte
     }
     /* With BF.* the server computes the bit positions itself, so there is no need for
      * bs_lookup_contains to check the filter's shape before and after. */
-    if (store->storage->has_bits ? !bs_lookup_contains(bulk->lookup, members, count, answers, err)
+    if (store->storage->has_bits ? !bs_lookup_contains(bulk->session, members, count, answers, err)
                                  : !bs_live_contains(store, layout, members, count, answers, err))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -91,7 +91,7 @@ bool bs_bulk_lookup_probe(bs_bulk_lookup *bulk, uint64_t *probes, uint64_t *foun
 
         bs_non_members_next(&batch, count);
         if (!test_as(bulk, &layout, batch.members, count, hits, err)
-            || !bs_context_check(&bulk->lookup->session->context, err))
+            || !bs_context_check(&bulk->session->context, err))
             return false;
         for (size_t i = 0; i < count; i++)
             *found += hits[i];

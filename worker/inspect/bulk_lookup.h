@@ -8,7 +8,7 @@
 
 typedef struct {
     /* The caller sets this field, which is borrowed, and starts the others as 0. */
-    bs_lookup *lookup;
+    bs_session *session;
     bs_layout layout;
     /* NULL if Redis is asked about each member. */
     bs_image *copy;

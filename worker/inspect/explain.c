@@ -28,30 +28,30 @@ static bool read_bits(bs_store *store, bs_hash hash, bs_explanation *self, bs_er
     return true;
 }
 
-static bool explain(bs_lookup *lookup, bs_bytes member, bs_explanation *self, bs_error *err)
+static bool explain(bs_session *session, bs_bytes member, bs_explanation *self, bs_error *err)
 {
-    bs_store *store = lookup->session->store;
+    bs_store *store = session->store;
     bs_hash hash;
 
-    if (!bs_lookup_layout(lookup, &self->layout, err) || !encode(member, self, err)
+    if (!bs_lookup_layout(session, &self->layout, err) || !encode(member, self, err)
         || !store->format->hash(&self->layout.encoding, &member, 1, &hash, err))
         return false;
-    if (store->storage->has_bits && !lookup->session->view.live.mixed
-        && !read_bits(store, hash, self, err))
+    if (store->storage->has_bits && !session->view.live.mixed && !read_bits(store, hash, self, err))
         return false;
     bs_key_spell(bs_store_key(store, bs_shard_of(hash, self->layout.shape.shards), BS_KEY_LIVE),
                  &self->key);
     return bs_buffer_ok(&self->key, err)
-           && bs_lookup_contains(lookup, &member, 1, &self->answer, err);
+           && bs_lookup_contains(session, &member, 1, &self->answer, err);
 }
 
 bool bs_explain(const bs_spec *spec, bs_bytes member, bs_explanation *explanation, bs_error *err)
 {
+    bs_session *session = bs_session_new(spec, (bs_observer){0}, NULL, err);
+
     *explanation = (bs_explanation){.answer = BLOOMSWAP_UNAVAILABLE};
 
-    bs_lookup lookup = {.session = bs_session_new(spec, (bs_observer){0}, NULL, err)};
-    const bool ok = lookup.session && explain(&lookup, member, explanation, err);
-    bs_session_free(lookup.session);
+    const bool ok = session && explain(session, member, explanation, err);
+    bs_session_free(session);
     return ok;
 }
 

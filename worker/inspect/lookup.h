@@ -4,17 +4,11 @@
 
 #include "live/session.h"
 
-typedef struct {
-    /* The caller opens and frees the session, and starts the other field as 0. */
-    bs_session *session;
-    bs_type column_type; /* the members' Java type; unset until PostgreSQL has been asked */
-} bs_lookup;
-
 /* Fills every answer. Returns false, saying why, if any is BLOOMSWAP_UNAVAILABLE. */
-bool bs_lookup_contains(bs_lookup *lookup, const bs_bytes *members, size_t count,
+bool bs_lookup_contains(bs_session *session, const bs_bytes *members, size_t count,
                         bloomswap_answer *answers, bs_error *err);
 /* Fails if there is no filter to add to. */
-bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_error *err);
+bool bs_lookup_add(bs_session *session, const bs_bytes *members, size_t count, bs_error *err);
 
 /* Reads the live filter's present layout, and fails if there is no whole filter. If the format
  * needs a Java type and the config gives none, it comes from the state, or else from PostgreSQL.
@@ -22,6 +16,6 @@ bool bs_lookup_add(bs_lookup *lookup, const bs_bytes *members, size_t count, bs_
  *
  * For BF.* the shape is that of the first sub-filter, and cannot be used to compute bit
  * positions. */
-bool bs_lookup_layout(bs_lookup *lookup, bs_layout *layout, bs_error *err);
+bool bs_lookup_layout(bs_session *session, bs_layout *layout, bs_error *err);
 
 #endif

@@ -7,59 +7,67 @@
 #include "inspect/bulk_lookup.h"
 #include "source/source.h"
 
-enum { RESCANS = 2, LEAST_WAIT_MS = 100 };
+enum { RESCANS = 2, LEAST_WAIT_MS = 100, MOST_SUSPECTS = 100000, MOST_SUSPECT_BYTES = 16 << 20 };
 
 typedef struct {
     bs_verdict *verdict;
-    bs_lookup *lookup;
-    bs_session *session; /* the lookup's */
+    bs_session *session;
     bs_bulk_lookup bulk;
     bs_source *source;
+    bs_suspects remaining; /* the suspects that the current check has not cleared */
 } verifier;
+
+static bool is_full(const bs_suspects *suspects)
+{
+    return suspects->list.count == MOST_SUSPECTS || suspects->list.bytes.size >= MOST_SUSPECT_BYTES;
+}
+
+/* Asks Redis about at most BS_HASH_BATCH members, and adds those that it lacks to `suspects`. If
+ * that set is full, Redis is spared the question. */
+static bool suspect_absent(verifier *self, const bs_bytes *members, size_t count,
+                           bs_suspects *suspects, bs_error *err)
+{
+    bloomswap_answer answers[BS_HASH_BATCH];
+
+    for (size_t i = 0; i < count; i++)
+        answers[i] = BLOOMSWAP_ABSENT;
+    if (count > 0 && !is_full(suspects)
+        && !bs_lookup_contains(self->session, members, count, answers, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (answers[i] != BLOOMSWAP_ABSENT)
+            continue;
+        if (is_full(suspects))
+            self->verdict->unconfirmed++;
+        else if (!bs_suspects_add(suspects, members[i], err))
+            return false;
+    }
+    return bs_context_check(&self->session->context, err);
+}
 
 /* Tests at most BS_HASH_BATCH rows. The copy may be out of date, so a row that it lacks becomes a
  * suspect only if Redis lacks it too. */
 static bool test_rows(verifier *self, const bs_bytes *members, size_t count, bs_error *err)
 {
-    bs_verdict *verdict = self->verdict;
     bool found[BS_HASH_BATCH];
     bs_bytes doubtful[BS_HASH_BATCH];
-    bloomswap_answer answers[BS_HASH_BATCH];
     size_t doubts = 0;
 
     if (!bs_bulk_lookup_test(&self->bulk, members, count, found, err))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (!found[i])
             doubtful[doubts++] = members[i];
-    }
-    if (doubts == 0 || bs_suspects_full(verdict->absent)) {
-        verdict->unconfirmed += doubts;
-        return true;
-    }
-    if (!bs_lookup_contains(self->lookup, doubtful, doubts, answers, err))
-        return false;
-    for (size_t i = 0; i < doubts; i++) {
-        if (answers[i] != BLOOMSWAP_ABSENT)
-            continue;
-        if (bs_suspects_full(verdict->absent))
-            verdict->unconfirmed++;
-        else if (!bs_suspects_add(verdict->absent, doubtful[i], err))
-            return false;
-    }
-    return true;
+    self->session->context.phase.done += count;
+    return suspect_absent(self, doubtful, doubts, &self->verdict->absent, err);
 }
 
-static bool take_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
+static bool take_rows(void *self, const bs_bytes *members, size_t count, bs_error *err)
 {
-    verifier *self = context;
-
-    for (size_t at = 0; at < count; at += BS_HASH_BATCH) {
+    for (size_t at = 0; at < count; at += BS_HASH_BATCH)
         if (!test_rows(self, members + at, bs_min(count - at, BS_HASH_BATCH), err))
             return false;
-    }
-    self->session->context.phase.done += count;
-    return bs_context_check(&self->session->context, err);
+    return true;
 }
 
 static bool scan(verifier *self, bs_error *err)
@@ -82,29 +90,20 @@ static bool scan(verifier *self, bs_error *err)
 
 static bool drop_found(verifier *self, bs_error *err)
 {
-    bs_suspects *suspects = self->verdict->absent;
-    const bs_bytes *members = bs_suspects_members(suspects);
-    const size_t count = bs_suspects_count(suspects);
-    bloomswap_answer answers[BS_HASH_BATCH];
+    bs_member_list *list = &self->verdict->absent.list;
+    const bs_bytes *members = bs_member_list_items(list);
 
-    for (size_t at = 0; at < count; at += BS_HASH_BATCH) {
-        const size_t taken = bs_min(count - at, BS_HASH_BATCH);
-
-        if (!bs_lookup_contains(self->lookup, members + at, taken, answers, err)
-            || !bs_context_check(&self->session->context, err))
+    for (size_t at = 0; at < list->count; at += BS_HASH_BATCH)
+        if (!suspect_absent(self, members + at, bs_min(list->count - at, BS_HASH_BATCH),
+                            &self->remaining, err))
             return false;
-        for (size_t i = 0; i < taken; i++) {
-            if (answers[i] == BLOOMSWAP_ABSENT)
-                bs_suspects_mark(suspects, members[at + i]);
-        }
-    }
-    bs_suspects_keep_marked(suspects);
+    bs_suspects_replace(&self->verdict->absent, &self->remaining);
     return true;
 }
 
 static bool any_suspects(const verifier *self)
 {
-    return bs_suspects_count(self->verdict->absent) > 0;
+    return self->verdict->absent.list.count > 0;
 }
 
 /* Waits for adds that are still on their way, and drops the suspects that have arrived. An
@@ -122,12 +121,14 @@ static bool drop_late_adds(verifier *self, bs_error *err)
            && drop_found(self, err);
 }
 
-static bool mark_rows(void *context, const bs_bytes *members, size_t count, bs_error *err)
+static bool keep_suspects(void *context, const bs_bytes *members, size_t count, bs_error *err)
 {
     verifier *self = context;
 
     for (size_t i = 0; i < count; i++)
-        bs_suspects_mark(self->verdict->absent, members[i]);
+        if (bs_index_get(&self->verdict->absent.index, members[i])
+            && !bs_suspects_add(&self->remaining, members[i], err))
+            return false;
     self->session->context.phase.done += count;
     return bs_context_check(&self->session->context, err);
 }
@@ -136,9 +137,10 @@ static bool drop_deleted(verifier *self, bs_error *err)
 {
     bs_context_enter(&self->session->context, "confirm");
     bs_context_expect(&self->session->context, self->verdict->rows, "rows");
-    if (!bs_source_scan(self->source, (bs_member_sink){.take = mark_rows, .context = self}, err))
+    if (!bs_source_scan(self->source, (bs_member_sink){.take = keep_suspects, .context = self},
+                        err))
         return false;
-    bs_suspects_keep_marked(self->verdict->absent);
+    bs_suspects_replace(&self->verdict->absent, &self->remaining);
     return true;
 }
 
@@ -148,7 +150,7 @@ static bool confirm(verifier *self, bs_error *err)
         return false;
     for (int round = 0; round < RESCANS && any_suspects(self); round++) {
         bs_context_log(&self->session->context, BS_DEBUG, "%zu members look absent; scanning again",
-                       bs_suspects_count(self->verdict->absent));
+                       self->verdict->absent.list.count);
         if (!drop_deleted(self, err) || !drop_found(self, err) || !drop_late_adds(self, err))
             return false;
     }
@@ -171,19 +173,19 @@ static bool verify(verifier *self, bs_error *err)
 
 bool bs_verify(const bs_spec *spec, bs_observer observer, bs_verdict *verdict, bs_error *err)
 {
-    *verdict = (bs_verdict){.absent = bs_suspects_new(err)};
+    bs_session *session = bs_session_new(spec, observer, NULL, err);
+    verifier self = {verdict, session, .bulk.session = session};
 
-    bs_lookup lookup = {.session =
-                            verdict->absent ? bs_session_new(spec, observer, NULL, err) : NULL};
-    if (!lookup.session)
+    *verdict = (bs_verdict){0};
+    if (!session)
         return false;
 
-    verifier self = {verdict, &lookup, lookup.session, .bulk.lookup = &lookup};
     const bool ok = verify(&self, err);
 
     verdict->seconds = (double)(bs_clock_ms() - self.session->context.started_ms) / 1000;
+    bs_suspects_free(&self.remaining);
     bs_source_close(self.source);
     bs_bulk_lookup_close(&self.bulk);
-    bs_session_free(lookup.session);
+    bs_session_free(session);
     return ok;
 }

@@ -9,7 +9,7 @@
 
 typedef struct {
     uint64_t rows, nulls;
-    bs_suspects *absent;  /* members that were in every scan, and absent at every lookup */
+    bs_suspects absent;   /* members that were in every scan, and absent at every lookup */
     uint64_t unconfirmed; /* rows that looked absent after the set of suspects was full */
     uint64_t probes, false_positives;
     double target_error_rate; /* 0 if unknown */

@@ -16,7 +16,7 @@ static void refuse_format(const bs_spec *spec, const bs_format *found, bs_refusa
 
 static void refuse_plain_key(const bs_spec *spec, bs_bytes serialized, bs_refusal *refusal)
 {
-    bs_buffer base64 = {0};
+    BS_SCOPED(bs_buffer) base64 = {0};
 
     bs_base64_write(serialized, &base64);
     refusal->guard = BS_GUARD_ENCODING;
@@ -26,7 +26,6 @@ static void refuse_plain_key(const bs_spec *spec, bs_bytes serialized, bs_refusa
                  bs_key_label_of(spec->key).text, bs_key_label_of(serialized).text);
     bs_error_remedy(&refusal->error, "set `key: !!binary %s`", bs_buffer_text(&base64));
     (void)bs_guard_refuse(BS_GUARD_ENCODING, spec, &refusal->error);
-    bs_buffer_free(&base64);
 }
 
 /* In any format but native, the application makes the filter itself, so a missing key suggests a
@@ -34,7 +33,7 @@ static void refuse_plain_key(const bs_spec *spec, bs_bytes serialized, bs_refusa
 static bool check_new_key(bs_session *session, bs_refusal *refusal, bs_error *err)
 {
     const bs_spec *spec = session->spec;
-    bs_buffer serialized = {0};
+    BS_SCOPED(bs_buffer) serialized = {0};
     const bool ok = bs_find_serialized(session->store->redis, spec->key, &serialized, err);
 
     if (ok && serialized.size > 0)
@@ -44,7 +43,6 @@ static bool check_new_key(bs_session *session, bs_refusal *refusal, bs_error *er
                        "there is no key %s, so a rebuild creates it; if the application has a "
                        "filter already, check `key`",
                        bs_key_label_of(spec->key).text);
-    bs_buffer_free(&serialized);
     return ok;
 }
 

@@ -17,6 +17,8 @@ typedef struct {
     int64_t cleanup_ms; /* how long Redis is still waited for after a stop */
     bool marked;        /* this session has set the unsettled mark in Redis */
     bool unsettled;     /* the live filter may lack members because of us */
+    /* The members' Java type, if a lookup has had to ask PostgreSQL for it; otherwise unset. */
+    bs_type column_type;
 } bs_session;
 
 /* Borrows spec and `stop`, which may be NULL. Connects to nothing yet. */

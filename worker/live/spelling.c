@@ -64,7 +64,7 @@ static bool draw_sample(const spelling *how, bs_member_list *absent, bs_member_l
                         bs_error *err)
 {
     const bs_bytes *rows = bs_member_list_items(absent);
-    bs_buffer text = {0};
+    BS_SCOPED(bs_buffer) text = {0};
     bool ok = true;
 
     bs_member_list_clear(sample);
@@ -79,7 +79,6 @@ static bool draw_sample(const spelling *how, bs_member_list *absent, bs_member_l
         if (ok && (how == &AS_IT_IS || !bs_bytes_equal(respelt, row)))
             ok = bs_member_list_add(sample, &respelt, 1, err);
     }
-    bs_buffer_free(&text);
     return ok;
 }
 
@@ -145,7 +144,7 @@ bool bs_spelling_search(bs_session *session, const bs_live_stats *live, bs_membe
                         bs_misspelling *evidence, bs_error *err)
 {
     search self = {session, live, .known = *evidence};
-    bs_member_list sample = {0};
+    BS_SCOPED(bs_member_list) sample = {0};
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t before = uselocale(utf8);
     const bool ok = try_all(&self, absent, &sample, err);
@@ -153,7 +152,6 @@ bool bs_spelling_search(bs_session *session, const bs_live_stats *live, bs_membe
     (void)uselocale(before);
     if (utf8)
         freelocale(utf8);
-    bs_member_list_free(&sample);
     *evidence = self.known.score > self.best_other.score ? self.known : self.best_other;
     return ok;
 }

@@ -104,7 +104,7 @@ static int write_locked(int fd, const bs_buffer *text)
 static void draw_footer(const bs_buffer *lines)
 {
     const pid_t foreground = style.footer ? tcgetpgrp(STDERR_FILENO) : -1;
-    bs_buffer escapes = {0};
+    BS_SCOPED(bs_buffer) escapes = {0};
 
     /* In the background, the rows above the cursor are someone else's. */
     if (foreground > 0 && foreground != getpgrp()) {
@@ -119,7 +119,6 @@ static void draw_footer(const bs_buffer *lines)
     for (size_t i = 0; i < lines->size; i++)
         footer_lines_drawn += lines->data[i] == '\n';
     (void)write_locked(STDERR_FILENO, &escapes);
-    bs_buffer_free(&escapes);
 }
 
 /* Whether to drop a line because nobody reads the stream. It waits a second before the first drop,
@@ -222,7 +221,7 @@ static void append_about(bs_buffer *line, const char *filter, const char *text)
 
 void bs_output_result(const char *filter, bs_buffer *text)
 {
-    bs_buffer line = {.failed = text->failed};
+    BS_SCOPED(bs_buffer) line = {.failed = text->failed};
 
     if (style.timestamps)
         bs_buffer_printf(&line, "%s ", bs_label_instant(bs_clock_wall_ms()).text);
@@ -230,7 +229,6 @@ void bs_output_result(const char *filter, bs_buffer *text)
     bs_buffer_printf(&line, "\n");
     if (style.level <= BS_INFO)
         (void)bs_output_write(&line);
-    bs_buffer_free(&line);
     bs_buffer_free(text);
 }
 
@@ -270,7 +268,7 @@ static void format_plain(bs_buffer *line, const log_entry *entry)
 
 static void write_entry(const log_entry *entry)
 {
-    bs_buffer line = {0};
+    BS_SCOPED(bs_buffer) line = {0};
 
     if (entry->level < style.level)
         return;
@@ -280,7 +278,6 @@ static void write_entry(const log_entry *entry)
         format_plain(&line, entry);
     /* There is nowhere left to say that this failed. */
     (void)write_whole(STDERR_FILENO, &line);
-    bs_buffer_free(&line);
 }
 
 void bs_log(bs_level level, const char *filter, const char *format, ...)

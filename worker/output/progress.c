@@ -50,7 +50,7 @@ static void describe(const bs_progress *bar, bs_buffer *out)
 
 static void draw_and_unlock(void)
 {
-    bs_buffer lines = {0};
+    BS_SCOPED(bs_buffer) lines = {0};
     size_t count = 0;
 
     for (const bs_progress *bar = bars; bar; bar = bar->next) {
@@ -62,7 +62,6 @@ static void draw_and_unlock(void)
     if (count > MAX_BARS)
         bs_buffer_printf(&lines, "and %zu more\n", count - MAX_BARS);
     bs_output_footer(&lines);
-    bs_buffer_free(&lines);
     pthread_mutex_unlock(&drawing);
 }
 

@@ -63,7 +63,7 @@ const char *bs_suggest(const char *word, const char *const *known)
 void bs_suggest_remedy(bs_error *err, const char *word, const char *const *known)
 {
     const char *nearest = bs_suggest(word, known);
-    bs_buffer list = {0};
+    BS_SCOPED(bs_buffer) list = {0};
 
     if (nearest) {
         bs_error_remedy(err, "did you mean \"%s\"?", nearest);
@@ -72,5 +72,4 @@ void bs_suggest_remedy(bs_error *err, const char *word, const char *const *known
     for (; *known && list.size < BS_ERROR_TEXT; known++)
         bs_buffer_printf(&list, "%s%s", list.size ? ", " : "", *known);
     bs_error_remedy(err, "use one of: %s", bs_buffer_text(&list));
-    bs_buffer_free(&list);
 }

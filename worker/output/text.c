@@ -43,7 +43,7 @@ void bs_text_hex(bs_buffer *out, bs_bytes bytes)
 json_t *bs_text_json(const char *text)
 {
     static const char replacement[] = "\xef\xbf\xbd";
-    bs_buffer valid = {0};
+    BS_SCOPED(bs_buffer) valid = {0};
 
     while (*text) {
         uint32_t code;
@@ -55,10 +55,7 @@ json_t *bs_text_json(const char *text)
             bs_buffer_append(&valid, replacement, sizeof replacement - 1);
         text += length > 0 ? length : 1;
     }
-
-    json_t *string = valid.failed ? NULL : json_string(bs_buffer_text(&valid));
-    bs_buffer_free(&valid);
-    return string;
+    return valid.failed ? NULL : json_string(bs_buffer_text(&valid));
 }
 
 json_t *bs_text_json_real(double value)

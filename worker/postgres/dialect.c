@@ -68,7 +68,7 @@ static void write_option(const bs_uri_option *option, bs_buffer *out)
 
 static bool is_libpqs(const bs_uri_option *option)
 {
-    bs_buffer uri = {0};
+    BS_SCOPED(bs_buffer) uri = {0};
 
     bs_buffer_printf(&uri, SCHEME "?");
     write_option(option, &uri);
@@ -76,7 +76,6 @@ static bool is_libpqs(const bs_uri_option *option)
     PQconninfoOption *parsed = uri.failed ? NULL : PQconninfoParse(uri.data, NULL);
     const bool known = parsed != NULL;
     PQconninfoFree(parsed);
-    bs_buffer_free(&uri);
     return known;
 }
 

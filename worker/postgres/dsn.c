@@ -120,14 +120,11 @@ static bool check_conninfo(const char *conninfo, bs_error *err)
 
 bool bs_postgres_dsn_check(const char *text, bs_error *err)
 {
+    BS_SCOPED(bs_dsn) dsn = {0};
+
     if (splits_credentials(text))
         return refuse("the URI has an @ that leaves it unclear where the password ends", err);
-
-    bs_dsn dsn = {0};
-    const bool ok =
-        bs_dsn_translate(text, &dsn, err) && check_conninfo(bs_buffer_text(&dsn.conninfo), err);
-    bs_dsn_free(&dsn);
-    return ok;
+    return bs_dsn_translate(text, &dsn, err) && check_conninfo(bs_buffer_text(&dsn.conninfo), err);
 }
 
 /* NULL if the text is not sound. */
@@ -148,19 +145,18 @@ static const char *value_of(const PQconninfoOption *options, const char *name, c
 
 void bs_postgres_dsn_describe(const char *text, bs_buffer *out)
 {
-    bs_dsn dsn = {0};
+    BS_SCOPED(bs_dsn) dsn = {0};
     PQconninfoOption *options = parse(text, &dsn);
     const char *port = value_of(options, "port", "");
 
     bs_buffer_printf(out, "%s%s%s/%s", value_of(options, "host", "$PGHOST"), *port ? ":" : "", port,
                      value_of(options, "dbname", "$PGDATABASE"));
     PQconninfoFree(options);
-    bs_dsn_free(&dsn);
 }
 
 uint64_t bs_postgres_dsn_digest(const char *text, bool with_database)
 {
-    bs_dsn dsn = {0};
+    BS_SCOPED(bs_dsn) dsn = {0};
     PQconninfoOption *options = parse(text, &dsn);
     uint64_t digest = 0;
 
@@ -174,6 +170,5 @@ uint64_t bs_postgres_dsn_digest(const char *text, bool with_database)
     if (with_database && dsn.search_path.size > 0)
         digest = XXH3_64bits_withSeed(dsn.search_path.data, dsn.search_path.size, digest);
     PQconninfoFree(options);
-    bs_dsn_free(&dsn);
     return digest;
 }

@@ -88,13 +88,10 @@ static bool send_sql(bs_pg *pg, const char *sql, bool streamed, bs_error *err)
 
 static bool start(bs_pg *pg, const char *template, bs_values values, bool streamed, bs_error *err)
 {
-    bs_buffer sql = {0};
+    BS_SCOPED(bs_buffer) sql = {0};
 
     bs_pg_fill(pg, template, values, &sql);
-
-    const bool ok = bs_buffer_ok(&sql, err) && send_sql(pg, sql.data, streamed, err);
-    bs_buffer_free(&sql);
-    return ok;
+    return bs_buffer_ok(&sql, err) && send_sql(pg, sql.data, streamed, err);
 }
 
 bool bs_pg_send(bs_pg *pg, const char *template, bs_values values, bs_error *err)
@@ -229,7 +226,7 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
                     bs_error *err)
 {
     const bool was_idle = bs_pg_is_idle(pg);
-    bs_buffer sql = {0};
+    BS_SCOPED(bs_buffer) sql = {0};
     bs_error failure; /* one that a second try makes good must leave err alone */
 
     bs_pg_fill(pg, template, values, &sql);
@@ -239,7 +236,6 @@ bool bs_pg_run_slow(bs_pg *pg, int64_t extra_ms, const char *template, bs_values
         ok = bs_pg_reconnect(pg, &failure) && run_sql(pg, extra_ms, sql.data, &failure);
     if (!ok)
         *err = failure;
-    bs_buffer_free(&sql);
     return ok;
 }
 
@@ -269,17 +265,13 @@ bool bs_pg_run_locking(bs_pg *pg, const char *template, bs_values values, bs_err
 
 bool bs_pg_run_on_path(bs_pg *pg, const char *template, bs_values values, bs_error *err)
 {
-    bs_buffer sql = {0};
+    BS_SCOPED(bs_buffer) sql = {0};
 
     if (pg->search_path.size > 0)
         bs_pg_fill(pg, "SELECT pg_catalog.set_config('search_path', {'path'}, true);\n",
                    BS_VALUES("path", pg->search_path.data), &sql);
     bs_pg_fill(pg, template, values, &sql);
-
-    const bool ok =
-        bs_buffer_ok(&sql, err) && bs_pg_run(pg, "{sql}", BS_VALUES("sql", sql.data), err);
-    bs_buffer_free(&sql);
-    return ok;
+    return bs_buffer_ok(&sql, err) && bs_pg_run(pg, "{sql}", BS_VALUES("sql", sql.data), err);
 }
 
 bool bs_pg_backend_pid(bs_pg *pg, bs_number_text *pid, bs_error *err)

@@ -139,6 +139,6 @@ bool bs_compare(bs_target *target, const bs_live_stats *before, bs_comparison *f
         compare_counts(found);
     found->dropped = fmin(fmax(found->dropped, 0), found->live);
     found->gained = fmin(fmax(found->gained, 0), found->members);
-    bs_sample_free(&target->sample);
+    bs_member_list_free(&target->sample.kept);
     return ok;
 }

@@ -188,12 +188,11 @@ static bool scan(bs_rebuild *self, bs_error *err)
 static bool find_losses(bs_rebuild *self, bs_error *err)
 {
     bs_contents *contents = &self->plan.contents;
-    bs_buffer counts = {0};
+    BS_SCOPED(bs_buffer) counts = {0};
     const bool ok = bs_state_read_list(self->session->store, BS_STATE_TABLES, &counts, err);
 
     bs_source_find_losses(self->source, bs_buffer_text(&counts), BS_FEW_MEMBERS, &contents->emptied,
                           &contents->shrunk);
-    bs_buffer_free(&counts);
     return ok;
 }
 
@@ -290,15 +289,12 @@ static bool publish(bs_rebuild *self, bs_error *err)
 
 static bool record_counts(const bs_rebuild *self, bs_error *err)
 {
-    bs_buffer counts = {0};
+    BS_SCOPED(bs_buffer) counts = {0};
 
     bs_source_write_counts(self->source, &counts);
-
-    const bool ok =
-        bs_buffer_ok(&counts, err)
-        && bs_state_write_list(self->session->lease, BS_STATE_TABLES, bs_buffer_text(&counts), err);
-    bs_buffer_free(&counts);
-    return ok;
+    return bs_buffer_ok(&counts, err)
+           && bs_state_write_list(self->session->lease, BS_STATE_TABLES, bs_buffer_text(&counts),
+                                  err);
 }
 
 static bool record(const bs_rebuild *self, bs_error *err)

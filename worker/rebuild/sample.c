@@ -53,8 +53,3 @@ const bs_bytes *bs_sample_shuffle(bs_sample *sample)
     }
     return members;
 }
-
-void bs_sample_free(bs_sample *sample)
-{
-    bs_member_list_free(&sample->kept);
-}

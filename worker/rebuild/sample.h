@@ -5,7 +5,7 @@
 
 #include "runtime/member_list.h"
 
-/* Starts as {0}. */
+/* Starts as {0}. Its owner frees `kept`. */
 typedef struct {
     bs_member_list kept;
     unsigned halvings; /* the sample holds one member in 2^halvings */
@@ -20,6 +20,5 @@ bool bs_sample_offer(bs_sample *sample, const bs_bytes *members, size_t count, b
 /* Returns the sampled members in random order, so that the first few are a sample too. No more may
  * be offered after this. */
 const bs_bytes *bs_sample_shuffle(bs_sample *sample);
-void bs_sample_free(bs_sample *sample);
 
 #endif

@@ -52,7 +52,7 @@ void bs_target_free(bs_target *target)
     bs_shadow_free(target->shadow);
     bs_counting_filter_free(target->counts);
     bs_image_free(target->image);
-    bs_sample_free(&target->sample);
+    bs_member_list_free(&target->sample.kept);
     free(target);
 }
 

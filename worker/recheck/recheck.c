@@ -21,7 +21,7 @@ typedef struct {
     bool quiet; /* no row can have changed, so nothing was read */
 } reading;
 
-static void end_reading(reading *self)
+static void reading_free(reading *self)
 {
     bs_row_check_free(&self->check);
     bs_buffer_free(&self->since);
@@ -104,7 +104,7 @@ static int64_t count_confirmed(const reading *self)
 static bool save_mark(bs_session *session, const bs_buffer *mark, int64_t began_ms,
                       bs_recheck_state *state, bs_error *err)
 {
-    bs_buffer text = {0};
+    BS_SCOPED(bs_buffer) text = {0};
 
     bs_buffer_printf(&text, "%" PRId64 "%s", began_ms, bs_buffer_text(mark));
 
@@ -112,7 +112,6 @@ static bool save_mark(bs_session *session, const bs_buffer *mark, int64_t began_
                     && bs_state_write_list(session->lease, BS_STATE_MARKS, text.data, err);
     if (ok)
         state->read_ms = began_ms;
-    bs_buffer_free(&text);
     return ok;
 }
 
@@ -224,7 +223,8 @@ static bool recheck(bs_session *session, bs_admission *admission, bs_source *sou
     const int64_t busy_from_us = busy_clock_us(session);
     bs_recheck_state state = session->view.state.recheck;
     bs_live_stats live;
-    reading self = {.check = {session, &live, admission, .misspelling = state.misspelling}};
+    BS_SCOPED(reading)
+    self = {.check = {session, &live, admission, .misspelling = state.misspelling}};
 
     if (admission)
         source = connect_source(session, admission, err);
@@ -248,7 +248,6 @@ static bool recheck(bs_session *session, bs_admission *admission, bs_source *sou
     warn_of_findings(&self.check);
     result->rows += self.check.rows;
     result->restored += self.check.absent;
-    end_reading(&self);
     session->view.state.recheck = state;
     return bs_session_save(session, ok ? err : &(bs_error){0}) && ok;
 }
@@ -272,12 +271,12 @@ bool bs_recheck_run_beside(bs_session *session, bs_source *source, bs_recheck *r
 bool bs_recheck_preview(bs_session *session, bs_admission *admission, const bs_live_stats *live,
                         bs_contents *contents, bs_error *err)
 {
-    reading self = {.check = {session, live, admission, .misspelling = contents->misspelling}};
+    BS_SCOPED(reading)
+    self = {.check = {session, live, admission, .misspelling = contents->misspelling}};
     const bool ok = read_rows(&self, admission->source, err);
 
     contents->misspelling = self.check.misspelling;
     contents->confirmed += count_confirmed(&self);
-    end_reading(&self);
     return ok;
 }
 
@@ -285,7 +284,7 @@ bool bs_recheck_first_rows(bs_session *session, bs_source *source, const bs_live
                            bs_contents *contents, bs_error *err)
 {
     bs_comparison *found = &contents->found;
-    bs_row_check check = {session, live, .misspelling = contents->misspelling};
+    BS_SCOPED(bs_row_check) check = {session, live, .misspelling = contents->misspelling};
     const bool ok = bs_measure_false_positives(session, &live->layout, &found->chance, err)
                     && bs_source_sample(source, BS_SEARCH_ROWS, bs_row_check_sink(&check), err)
                     && bs_row_check_finish(&check, err);
@@ -296,6 +295,5 @@ bool bs_recheck_first_rows(bs_session *session, bs_source *source, const bs_live
     found->too_full =
         check.rows > 0
         && bs_is_too_full_to_compare(found->chance, (1 - found->chance) * found->members);
-    bs_row_check_free(&check);
     return ok;
 }

@@ -73,13 +73,10 @@ static bool narrow(bs_row_check *check,
                    bool (*sift)(bs_row_check *, const bs_bytes *, size_t, bs_error *),
                    bs_error *err)
 {
-    bs_member_list before = check->held;
+    BS_SCOPED(bs_member_list) before = check->held;
 
     check->held = (bs_member_list){0};
-
-    const bool ok = sift(check, bs_member_list_items(&before), before.count, err);
-    bs_member_list_free(&before);
-    return ok;
+    return sift(check, bs_member_list_items(&before), before.count, err);
 }
 
 static bool search_spellings(bs_row_check *check, bs_error *err)

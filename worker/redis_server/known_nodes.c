@@ -17,13 +17,10 @@ static saved_nodes *saved;
 
 uint64_t bs_known_nodes_key(const bs_redis *redis)
 {
-    bs_buffer addresses = {0};
+    BS_SCOPED(bs_buffer) addresses = {0};
 
     bs_redis_describe(redis, &addresses);
-
-    const uint64_t key = XXH3_64bits(addresses.data, addresses.size);
-    bs_buffer_free(&addresses);
-    return key;
+    return XXH3_64bits(addresses.data, addresses.size);
 }
 
 static saved_nodes **find(uint64_t key)

@@ -1,4 +1,4 @@
-/* Starts threads, with a stack that is large enough for the libraries that they call. */
+/* Starts a thread, or fills an error that says why it could not. */
 #ifndef BS_RUNTIME_THREAD_H
 #define BS_RUNTIME_THREAD_H
 

@@ -39,16 +39,12 @@ static void escape_stray_bytes(bs_bytes text, bs_buffer *json)
 /* The plan in the last rows, which the caller releases. NULL reads as an empty one. */
 static json_t *load_plan(const bs_pg *pg)
 {
-    bs_buffer json = {0};
+    BS_SCOPED(bs_buffer) json = {0};
 
     escape_stray_bytes(bs_pg_bytes(pg, 0, 0), &json);
 
-    json_t *document = json_loads(bs_buffer_text(&json), JSON_DECODE_INT_AS_REAL, NULL);
-    json_t *root = json_incref(json_object_get(json_array_get(document, 0), "Plan"));
-
-    json_decref(document);
-    bs_buffer_free(&json);
-    return root;
+    json_auto_t *document = json_loads(bs_buffer_text(&json), JSON_DECODE_INT_AS_REAL, NULL);
+    return json_incref(json_object_get(json_array_get(document, 0), "Plan"));
 }
 
 bool bs_explain_query(bs_pg *pg, bs_values values, bs_query_plan *plan, bs_error *err)
@@ -56,10 +52,9 @@ bool bs_explain_query(bs_pg *pg, bs_values values, bs_query_plan *plan, bs_error
     if (!bs_pg_run(pg, bs_sql_explain, values, err))
         return false;
 
-    json_t *root = load_plan(pg);
+    json_auto_t *root = load_plan(pg);
     plan->rows = json_number_value(json_object_get(root, "Plan Rows"));
     plan->row_by_row = is_row_by_row(root);
-    json_decref(root);
     return true;
 }
 
@@ -77,11 +72,9 @@ static bool mentions(const json_t *node, const char *property, const char *part)
 
 bool bs_explain_mentions(const bs_pg *pg, const char *property, const char *part)
 {
-    json_t *root = load_plan(pg);
-    const bool found = mentions(root, property, part);
+    json_auto_t *root = load_plan(pg);
 
-    json_decref(root);
-    return found;
+    return mentions(root, property, part);
 }
 
 bool bs_explain_reads_clock(const bs_pg *pg)
@@ -122,10 +115,8 @@ bool bs_explain_check_member(bs_pg *pg, bs_values values, bs_error *err)
     if (!bs_pg_run(pg, bs_sql_member_explain, values, err))
         return false;
 
-    json_t *root = load_plan(pg);
-    const bool reads_no_column = is_gated(root);
-    json_decref(root);
-    if (reads_no_column)
+    json_auto_t *root = load_plan(pg);
+    if (is_gated(root))
         return bs_fail(err, BS_ERR_CONFIG,
                        "put a column's name in double quotes, as in lower(\"user\"): bare, user is "
                        "the role's name, and in single quotes a name is text",
@@ -135,12 +126,11 @@ bool bs_explain_check_member(bs_pg *pg, bs_values values, bs_error *err)
 
 void bs_explain_output(const bs_pg *pg, bs_buffer *expression)
 {
-    json_t *root = load_plan(pg);
+    json_auto_t *root = load_plan(pg);
     const char *text = json_string_value(json_array_get(json_object_get(root, "Output"), 0));
 
     if (text)
         bs_buffer_printf(expression, "%s", text);
     else
         expression->failed = true;
-    json_decref(root);
 }

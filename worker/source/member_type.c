@@ -67,14 +67,13 @@ static const struct {
 static bool refuse_type(bs_pg *pg, const char *type, const char *cast, const char *name,
                         bs_error *err)
 {
-    bs_buffer example = {0};
+    BS_SCOPED(bs_buffer) example = {0};
 
     bs_pg_fill(pg, cast, BS_VALUES("name", name), &example);
     bs_error_set(err, BS_ERR_CONFIG, "",
                  "the member has type %s, whose text depends on who prints it", type);
     bs_error_remedy(err, "cast it to the text that the application adds, as in %s",
                     bs_buffer_text(&example));
-    bs_buffer_free(&example);
     return false;
 }
 

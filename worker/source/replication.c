@@ -55,12 +55,11 @@ static bool write_markers(bs_pg *primary, bs_buffer *marks, bs_error *err)
 
 bool bs_replay_target_of_replica(bs_replay_target *target, bs_pg *primary, bs_error *err)
 {
-    bs_buffer marks = {0};
+    BS_SCOPED(bs_buffer) marks = {0};
     const bool ok = write_markers(primary, &marks, err);
 
     bs_pg_fill(primary, bs_sql_replica_progress, BS_VALUES("marks", bs_buffer_text(&marks)),
                &target->query);
-    bs_buffer_free(&marks);
     return ok
            && start_waiting(target, "`replica` lags: it has not caught up with the primary",
                             "mend the replication, or raise `max_lag`", err);
@@ -92,7 +91,7 @@ bool bs_replay_target_of_standby(bs_replay_target *target, bs_pg *standby, bs_er
 bool bs_replay_target_of_subscriber(bs_replay_target *target, bs_pg *subscriber,
                                     const char *subscriptions, bool again, bs_error *err)
 {
-    bs_buffer clock = {0};
+    BS_SCOPED(bs_buffer) clock = {0};
 
     if (!subscriptions[0])
         return true;
@@ -102,11 +101,7 @@ bool bs_replay_target_of_subscriber(bs_replay_target *target, bs_pg *subscriber,
                BS_VALUES("subscriptions", subscriptions, "workers",
                          again ? bs_pg_text(subscriber, 0, 0) : "pid"),
                &clock);
-
-    const bool ok =
-        bs_buffer_ok(&clock, err) && target_upstream_clock(target, subscriber, clock.data, err);
-    bs_buffer_free(&clock);
-    return ok
+    return bs_buffer_ok(&clock, err) && target_upstream_clock(target, subscriber, clock.data, err)
            && start_waiting(
                target,
                "the source is filled by a subscription that lags or is stopped: it "

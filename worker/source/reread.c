@@ -129,16 +129,12 @@ static bool reread(bs_source_table *table, void *context, bs_error *err)
 {
     const rereading *how = context;
     const table_mark since = find_mark(how->since, table->id);
-    bs_buffer changed = {0};
+    BS_SCOPED(bs_buffer) changed = {0};
 
     if (changed_by_writes(since, find_mark(how->now, table->id)))
         bs_pg_fill(table->database->pg, bs_sql_changed,
                    BS_VALUES("horizon", bs_number(since.horizon).text), &changed);
-
-    const bool ok =
-        bs_buffer_ok(&changed, err) && bs_table_scan(table, changed.data, NULL, how->sink, err);
-    bs_buffer_free(&changed);
-    return ok;
+    return bs_buffer_ok(&changed, err) && bs_table_scan(table, changed.data, NULL, how->sink, err);
 }
 
 bool bs_source_reread(bs_source *source, const char *since, const char *now, bs_member_sink sink,

@@ -44,7 +44,7 @@ static scanner new_scanner(const bs_source_table *table, bs_member_sink sink)
                      .started_ms = bs_clock_ms()};
 }
 
-static void end_scanner(scanner *self)
+static void scanner_free(scanner *self)
 {
     bs_pg_rollback(self->pgs[0]);
     for (size_t i = 1; i < self->jobs; i++) {
@@ -201,16 +201,13 @@ bool bs_table_scan(bs_source_table *table, const char *condition, bs_buffer *sna
     if (!bs_table_await_standby(table, NULL, err))
         return false;
 
-    scanner self = new_scanner(table, sink);
+    BS_SCOPED(scanner) self = new_scanner(table, sink);
     bs_pg *pg = self.pgs[0];
 
     self.snapshot = snapshot;
-
-    const bool ok = begin_caught_up(&self, pg, err) && bs_pg_run(pg, bs_sql_replaced, NULL, err)
-                    && bs_lock_monitor_add(&self.locks, pg, err) && read_rows(&self, condition, err)
-                    && check_not_replaced(&self, err);
-    end_scanner(&self);
-    return ok;
+    return begin_caught_up(&self, pg, err) && bs_pg_run(pg, bs_sql_replaced, NULL, err)
+           && bs_lock_monitor_add(&self.locks, pg, err) && read_rows(&self, condition, err)
+           && check_not_replaced(&self, err);
 }
 
 static bool scan_whole(bs_source_table *table, void *context, bs_error *err)
@@ -255,11 +252,9 @@ static bool count_rows(scanner *self, uint64_t *rows, bs_error *err)
 
 static bool add_estimate(bs_source_table *table, void *rows, bs_error *err)
 {
-    scanner self = new_scanner(table, (bs_member_sink){0});
-    const bool ok = begin(&self, self.pgs[0], false, err) && count_rows(&self, rows, err);
+    BS_SCOPED(scanner) self = new_scanner(table, (bs_member_sink){0});
 
-    end_scanner(&self);
-    return ok;
+    return begin(&self, self.pgs[0], false, err) && count_rows(&self, rows, err);
 }
 
 bool bs_source_estimate(bs_source *source, uint64_t *rows, bs_error *err)
@@ -276,13 +271,11 @@ typedef struct {
 static bool sample(bs_source_table *table, void *context, bs_error *err)
 {
     const sampling *how = context;
-    scanner self = new_scanner(table, how->sink);
+    BS_SCOPED(scanner) self = new_scanner(table, how->sink);
     bs_pg *pg = self.pgs[0];
-    const bool ok = begin(&self, pg, false, err) && bs_lock_monitor_add(&self.locks, pg, err)
-                    && bs_selection_copy(&table->selection, pg, how->condition, how->sink, err);
 
-    end_scanner(&self);
-    return ok;
+    return begin(&self, pg, false, err) && bs_lock_monitor_add(&self.locks, pg, err)
+           && bs_selection_copy(&table->selection, pg, how->condition, how->sink, err);
 }
 
 bool bs_source_sample(bs_source *source, int64_t limit, bs_member_sink sink, bs_error *err)

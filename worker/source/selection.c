@@ -189,18 +189,14 @@ bool bs_selection_begin_unlocked(const bs_selection *selection, bs_pg *pg, bool 
  * snapshot after the probe has its locks. */
 static bool probe(const bs_selection *selection, bs_pg *pg, bool repeatable_read, bs_error *err)
 {
-    bs_buffer lock = {0};
+    BS_SCOPED(bs_buffer) lock = {0};
 
     if (repeatable_read)
         bs_buffer_printf(&lock, "LOCK TABLE %s IN ACCESS SHARE MODE;", selection->from.data);
-
-    const bool ok =
-        bs_buffer_ok(&lock, err)
-        && bs_pg_run_locking(
-            pg, bs_sql_probe,
-            BS_VALUES(BS_SELECTION_VALUES(selection), "lock", bs_buffer_text(&lock)), err);
-    bs_buffer_free(&lock);
-    return ok;
+    return bs_buffer_ok(&lock, err)
+           && bs_pg_run_locking(
+               pg, bs_sql_probe,
+               BS_VALUES(BS_SELECTION_VALUES(selection), "lock", bs_buffer_text(&lock)), err);
 }
 
 bool bs_selection_begin(const bs_selection *selection, bs_pg *pg, bool repeatable_read,

@@ -229,11 +229,10 @@ static bool await_publishers(bs_source_table *table, void *context, bs_error *er
     /* A publisher also sends a keepalive as it starts on a backlog, and the next when that is
      * done. A worker that fails on a row gets only the first kind, each time that it restarts. */
     for (int keepalives = 0; ok && keepalives < 2; keepalives++) {
-        bs_replay_target target = {.max_lag_ms = table->source->spec->max_lag_ms};
+        BS_SCOPED(bs_replay_target) target = {.max_lag_ms = table->source->spec->max_lag_ms};
 
         ok = bs_replay_target_of_subscriber(&target, pg, subscriptions, keepalives > 0, err)
              && await(table->source, &target, pg, wait, err);
-        bs_replay_target_free(&target);
     }
     return ok;
 }

@@ -71,7 +71,7 @@ bool bs_source_add_tables(bs_source *source, bs_database *database, const bs_sou
                           bs_error *err)
 {
     bs_source_table model = {.source = source, .database = database, .spec = spec};
-    bs_buffer names = {0};
+    BS_SCOPED(bs_buffer) names = {0};
     bool ok = true;
 
     if (spec->query)
@@ -87,7 +87,6 @@ bool bs_source_add_tables(bs_source *source, bs_database *database, const bs_sou
                      "%s is a pattern, and this capture serves only one table", spec->table);
     for (size_t at = 0; ok && at < names.size; at += strlen(names.data + at) + 1)
         ok = add_table(model, names.data + at, err);
-    bs_buffer_free(&names);
     return ok;
 }
 

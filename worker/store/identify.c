@@ -32,16 +32,13 @@ static bool identify_string(bs_redis *redis, bs_bytes key, bs_identity *identity
 
 bool bs_identify(bs_redis *redis, bs_bytes key, bs_identity *identity, bs_error *err)
 {
-    bs_buffer config = {0};
+    BS_SCOPED(bs_buffer) config = {0};
 
     bs_storage_of(&bs_format_redisson)->name_config(key, &config);
     bs_redis_key_command(redis, key, "TYPE");
     bs_redis_key_command(redis, bs_buffer_bytes(&config), "HGET");
     bs_redis_text(redis, "hashIterations");
-
-    const bool ok = bs_redis_send(redis, err) && bs_buffer_ok(&config, err);
-    bs_buffer_free(&config);
-    if (!ok)
+    if (!bs_redis_send(redis, err) || !bs_buffer_ok(&config, err))
         return false;
 
     const char *type = type_of(redis);

@@ -110,7 +110,7 @@ bool bs_monitor_read(bs_monitor *self, int64_t step, bs_error *err)
  * without one takes MONITOR. */
 static bool start(bs_monitor *self, const bs_store *store, bs_error *err)
 {
-    bs_queue queue = {0};
+    BS_SCOPED(bs_queue) queue = {0};
     char commands[160];
 
     (void)snprintf(commands, sizeof commands,
@@ -122,7 +122,6 @@ static bool start(bs_monitor *self, const bs_store *store, bs_error *err)
     const bool ok = bs_node_ask(self->node, &queue, err)
                     && (bs_reply_kind_of(bs_queue_reply(&queue, 0)) == BS_REPLY_ARRAY
                         || refuse(bs_reply_text(bs_queue_reply(&queue, 0)), err));
-    bs_queue_free(&queue);
     return ok && bs_wait_sleep(store->waiter, BS_TICK_MS, err)
            && (bs_stream_write(self->node->stream, bs_text(commands), err) >= 0 || lose(err))
            && bs_monitor_read(self, 0, err);

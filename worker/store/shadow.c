@@ -196,14 +196,13 @@ bs_redis *bs_shadow_queue_create(bs_shadow *shadow, uint32_t shard, const char *
 bs_redis *bs_shadow_queue_swap(bs_shadow *shadow, uint32_t shard, const char *script,
                                bs_key_role fourth_key, bs_key_role fifth_key)
 {
-    bs_buffer gated = {0};
+    BS_SCOPED(bs_buffer) gated = {0};
 
     bs_buffer_printf(&gated, "%s\n%s", shadow->gate ? shadow->gate : bs_lua_deadline, script);
     shadow->lease->store->out_of_memory |= gated.failed;
 
     bs_redis *redis = bs_lease_step(shadow->lease, shard, bs_buffer_text(&gated),
                                     BS_KEYS(BS_KEY_SHADOW, BS_KEY_LIVE, fourth_key, fifth_key));
-    bs_buffer_free(&gated);
     if (shadow->gate)
         bs_redis_text(redis, shadow->gate_argument);
     else

@@ -53,7 +53,7 @@ static key_name *name_key(const bs_store *store, uint32_t shard, bs_key_role rol
         [BS_KEY_LEASE] = "lease", [BS_KEY_SHADOW] = "shadow-",  [BS_KEY_STAGED] = "staged-",
         [BS_KEY_STATE] = "state", [BS_KEY_JOURNAL] = "journal",
     };
-    bs_buffer live = {0}, other = {0};
+    BS_SCOPED(bs_buffer) live = {0}, other = {0};
 
     bs_key_shard(store->key, shard, &live);
     if (role == BS_KEY_CONFIG)
@@ -70,8 +70,6 @@ static key_name *name_key(const bs_store *store, uint32_t shard, bs_key_role rol
         copy->size = name.size;
         memcpy(copy->data, name.data, name.size);
     }
-    bs_buffer_free(&live);
-    bs_buffer_free(&other);
     return copy;
 }
 

@@ -58,8 +58,3 @@ void bs_changes_drop(bs_changes *changes)
     bs_buffer_clear(&changes->records);
     changes->passed = 0;
 }
-
-void bs_changes_free(bs_changes *changes)
-{
-    bs_buffer_free(&changes->records);
-}

@@ -19,6 +19,5 @@ bool bs_changes_pass_some(bs_changes *changes, const bs_capture_sink *sink, bs_e
 bool bs_changes_pass_all(bs_changes *changes, const bs_capture_sink *sink, bs_error *err);
 /* Empties the queue without passing anything on. */
 void bs_changes_drop(bs_changes *changes);
-void bs_changes_free(bs_changes *changes);
 
 #endif

@@ -81,7 +81,7 @@ bool bs_trigger_check_installed(const bs_trigger_sql *sql, bs_pg *pg,
                                 const bs_trigger_source *source, bs_buffer *identity, bs_error *err)
 {
     enum { PROBLEM, MAY_USE_LOG, IDENTITY, PATH, MEMBER, WHERE };
-    bs_buffer bound = {0};
+    BS_SCOPED(bs_buffer) bound = {0};
 
     if (!bs_pg_run(pg, bs_sql_trigger_check,
                    BS_VALUES(BS_TRIGGER_VALUES(sql), "identity", sql->identity.data), err))
@@ -100,11 +100,7 @@ bool bs_trigger_check_installed(const bs_trigger_sql *sql, bs_pg *pg,
     const bool explained =
         explain(sql, pg, source->columns.data, bs_pg_text(pg, 0, PATH), bs_pg_text(pg, 0, MEMBER),
                 bs_pg_text(pg, 0, WHERE), &bound, err);
-    const bool same =
-        explained && bs_bytes_equal(bs_buffer_bytes(&bound), bs_buffer_bytes(&source->meaning));
-
-    bs_buffer_free(&bound);
-    if (same)
+    if (explained && bs_bytes_equal(bs_buffer_bytes(&bound), bs_buffer_bytes(&source->meaning)))
         return bs_buffer_ok(identity, err);
     if (!explained && !bs_pg_failed_with(pg, "42") && !bs_pg_failed_with(pg, "3F"))
         return false;

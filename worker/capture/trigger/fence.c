@@ -41,7 +41,7 @@ static bool fetch(bs_capture *capture, bool first, bool *fetched, bs_error *err)
 {
     bs_trigger *self = capture->rows;
     bs_log_reader *log = &self->log;
-    bs_buffer sql = {0};
+    BS_SCOPED(bs_buffer) sql = {0};
 
     bs_pg_fill(log->pg, first ? bs_sql_fence_raise : bs_sql_fence_limit,
                BS_VALUES("fence_key", self->sql.fence_key.text, "wait_ms",
@@ -51,7 +51,6 @@ static bool fetch(bs_capture *capture, bool first, bool *fetched, bs_error *err)
     *fetched =
         bs_buffer_ok(&sql, err)
         && (first ? bs_log_open(log, sql.data, true, err) : bs_log_fetch(log, sql.data, err));
-    bs_buffer_free(&sql);
 
     /* Past `max_pause`, PostgreSQL frees the writers by ending the session that holds the fence. */
     const bool out_of_time =

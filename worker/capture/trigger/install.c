@@ -70,8 +70,8 @@ static bool compose(const bs_installation *what, const bs_trigger_sql *sql, cons
 static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_pg *pg,
                     bs_buffer *statement, bs_error *err)
 {
-    bs_trigger_source source = {0};
-    bs_buffer identity = {0};
+    BS_SCOPED(bs_trigger_source) source = {0};
+    BS_SCOPED(bs_buffer) identity = {0};
     bs_error trouble;
     const bool ok = bs_selection_begin(sql->selection, pg, false, 0, err)
                     && bs_trigger_check_source(sql, pg, &source, err)
@@ -82,15 +82,13 @@ static bool install(const bs_installation *what, const bs_trigger_sql *sql, bs_p
         ok && what->execute && bs_trigger_check_installed(sql, pg, &source, &identity, &trouble);
 
     bs_pg_rollback(pg);
-    bs_trigger_source_free(&source);
-    bs_buffer_free(&identity);
     return ok && (in_place || finish(what, pg, statement, err));
 }
 
 bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_error *err)
 {
     bs_source *source = bs_source_open(what->source, BS_SOURCE_NO_REPLICA, NULL, err);
-    bs_trigger_sql sql = {0};
+    BS_SCOPED(bs_trigger_sql) sql = {0};
 
     if (!source)
         return false;
@@ -99,7 +97,6 @@ bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_er
     bool ok = bs_trigger_sql_make(&sql, pg, bs_source_selection(source), what->capture->filter,
                                   what->capture->removals, err)
               && install(what, &sql, pg, statement, err);
-    bs_trigger_sql_free(&sql);
     bs_source_close(source);
     return ok;
 }
@@ -108,7 +105,7 @@ bool bs_trigger_install(const bs_installation *what, bs_buffer *statement, bs_er
 bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_error *err)
 {
     bs_pg *pg = bs_pg_connect_primary(what->source->postgres, NULL, err);
-    bs_buffer table = {0};
+    BS_SCOPED(bs_buffer) table = {0};
     bool ok = pg && bs_selection_find_table(pg, what->source->table, &table, err)
               && can_be_quoted(bs_buffer_text(&table), err);
 
@@ -120,7 +117,6 @@ bool bs_trigger_uninstall(const bs_installation *what, bs_buffer *statement, bs_
                    statement);
         ok = bs_buffer_ok(statement, err) && finish(what, pg, statement, err);
     }
-    bs_buffer_free(&table);
     bs_pg_close(pg);
     return ok;
 }

@@ -145,5 +145,5 @@ void bs_log_free(bs_log_reader *log)
     bs_buffer_free(&log->snapshot);
     bs_buffer_free(&log->pruned);
     bs_buffer_free(&log->next_snapshot);
-    bs_changes_free(&log->changes);
+    bs_buffer_free(&log->changes.records);
 }

@@ -57,7 +57,7 @@ static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
         [BS_VALUE_INTEGER] = "pg_catalog.convert_to({value}::text, 'UTF8')",
         [BS_VALUE_BYTES] = "{value}",
     };
-    bs_buffer bytes = {0};
+    BS_SCOPED(bs_buffer) bytes = {0};
     struct {
         const char *template, *row;
         bs_buffer text;
@@ -88,7 +88,6 @@ static void fill_body(bs_trigger_sql *sql, const bs_pg *pg)
         sql->body.failed |= bytes.failed || queries[i].text.failed;
         bs_buffer_free(&queries[i].text);
     }
-    bs_buffer_free(&bytes);
 }
 
 bool bs_trigger_sql_make(bs_trigger_sql *sql, const bs_pg *pg, const bs_selection *selection,

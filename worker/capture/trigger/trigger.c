@@ -12,7 +12,7 @@ static bool check(bs_capture *capture, bs_error *err)
     const bs_selection *selection = bs_source_selection(capture->source);
     bs_pg *pg = capture->pg;
     bs_trigger *self = capture->rows = bs_alloc(1, sizeof *self, err);
-    bs_trigger_source source = {0};
+    BS_SCOPED(bs_trigger_source) source = {0};
 
     if (!self)
         return false;
@@ -26,7 +26,6 @@ static bool check(bs_capture *capture, bs_error *err)
               && bs_trigger_check_source(&self->sql, pg, &source, err)
               && bs_trigger_check_installed(&self->sql, pg, &source, &self->log.identity, err);
     bs_pg_rollback(pg);
-    bs_trigger_source_free(&source);
     return ok;
 }
 

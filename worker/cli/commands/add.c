@@ -4,12 +4,12 @@
 #include "cli/members.h"
 #include "inspect/lookup.h"
 
-static bool add_all(bs_lookup *lookup, bs_members *members, bs_error *err)
+static bool add_all(bs_session *session, bs_members *members, bs_error *err)
 {
     const bs_batch *batch;
 
     while ((batch = bs_members_next(members, err)) && batch->count > 0) {
-        if (!bs_lookup_add(lookup, batch->members, batch->count, err))
+        if (!bs_lookup_add(session, batch->members, batch->count, err))
             return false;
     }
     return batch != NULL;
@@ -19,11 +19,10 @@ static bs_exit add(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
     bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
-    bs_lookup lookup = {.session =
-                            members ? bs_session_new(spec, (bs_observer){0}, NULL, &err) : NULL};
-    bool ok = lookup.session && add_all(&lookup, members, &err);
+    bs_session *session = members ? bs_session_new(spec, (bs_observer){0}, NULL, &err) : NULL;
+    const bool ok = session && add_all(session, members, &err);
 
-    bs_session_free(lookup.session);
+    bs_session_free(session);
     bs_members_free(members);
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }

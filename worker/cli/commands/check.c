@@ -68,13 +68,12 @@ static bs_exit check_filter(const bs_args *args, const bs_spec *spec, bs_claim *
         bs_check(spec, claim, (bs_observer){.log = bs_progress_log, .owner = &bar}, on_finding,
                  &self);
 
-    json_t *runs = next_runs(spec->schedule);
+    json_auto_t *runs = next_runs(spec->schedule);
     if (bs_args_has(args, BS_FLAG_JSON))
         bs_output_json(json_pack("{s:o, s:b, s:O, s:O}", "filter", bs_text_json(spec->name), "ok",
                                  self.problems == 0, "checks", self.findings, "next_runs", runs));
     else
         print_plain(&self, runs, offline);
-    json_decref(runs);
     json_decref(self.findings);
     return self.status;
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     const bs_spec *spec;
-    bs_lookup lookup; /* its session is opened for the first batch */
+    bs_session *session; /* is opened for the first batch */
     bloomswap_answer answers[BS_BATCH_SIZE];
     bs_error last_error; /* the error of the previous batch; empty if that one went well */
     bs_exit status;
@@ -21,10 +21,10 @@ static void look_up(lookup_state *self, const bs_batch *batch)
 
     for (size_t i = 0; i < batch->count; i++)
         self->answers[i] = BLOOMSWAP_UNAVAILABLE;
-    if (!self->lookup.session)
-        self->lookup.session = bs_session_new(self->spec, (bs_observer){0}, NULL, &err);
-    if (self->lookup.session
-        && bs_lookup_contains(&self->lookup, batch->members, batch->count, self->answers, &err)) {
+    if (!self->session)
+        self->session = bs_session_new(self->spec, (bs_observer){0}, NULL, &err);
+    if (self->session
+        && bs_lookup_contains(self->session, batch->members, batch->count, self->answers, &err)) {
         self->last_error.cause[0] = '\0';
         return;
     }
@@ -67,7 +67,7 @@ static bs_exit contains(const bs_args *args, const bs_spec *spec)
     }
     if (!batch)
         self.status = bs_exit_worst(self.status, bs_command_fail(spec->name, &err));
-    bs_session_free(self.lookup.session);
+    bs_session_free(self.session);
     bs_members_free(members);
     return self.status;
 }

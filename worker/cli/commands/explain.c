@@ -20,7 +20,7 @@ static json_t *hashing_of(const bs_explanation *explanation)
     const bs_format *format = explanation->layout.format;
     const bs_encoding *encoding = &explanation->layout.encoding;
     json_t *object = json_object();
-    bs_buffer hashed = {0};
+    BS_SCOPED(bs_buffer) hashed = {0};
 
     set_setting(object, "format", format->name);
     set_setting(object, "codec", bs_codec_names[encoding->codec]);
@@ -30,7 +30,6 @@ static json_t *hashing_of(const bs_explanation *explanation)
     bs_text_hex(&hashed, bs_buffer_bytes(&explanation->hashed));
     if (!format->exact && !hashed.failed)
         json_object_set_new(object, "hashed", json_string(bs_buffer_text(&hashed)));
-    bs_buffer_free(&hashed);
     return object;
 }
 
@@ -89,7 +88,7 @@ static bool explain_first(const bs_spec *spec, bs_members *members, bs_explanati
 static bs_exit explain(const bs_args *args, const bs_spec *spec)
 {
     bs_error err = {0};
-    bs_explanation explanation = {0};
+    BS_SCOPED(bs_explanation) explanation = {0};
     bs_members *members = bs_members_new(args, STDIN_FILENO, &err);
     const bool ok = members && explain_first(spec, members, &explanation, &err);
 
@@ -97,7 +96,6 @@ static bs_exit explain(const bs_args *args, const bs_spec *spec)
         print_json(&explanation, spec->name);
     else if (ok)
         print_plain(&explanation);
-    bs_explanation_free(&explanation);
     bs_members_free(members);
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }

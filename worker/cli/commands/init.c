@@ -48,7 +48,7 @@ static bool set_variables(const bs_args *args, bs_proposal *proposal, bs_buffer 
     const bs_words *urls = &args->databases; /* which end with a NULL */
     const char *redis_url = args->values[BS_FLAG_REDIS];
     const char *redis = choose_variable(redis_url, "REDIS_URL", "BLOOMSWAP_REDIS_URL");
-    bs_buffer name = {0};
+    BS_SCOPED(bs_buffer) name = {0};
     bool ok = true;
 
     proposal->variable = choose_variable(urls->items[0], "DATABASE_URL", "BLOOMSWAP_POSTGRES_URL");
@@ -59,7 +59,6 @@ static bool set_variables(const bs_args *args, bs_proposal *proposal, bs_buffer 
              && set_variable(name.data, urls->items[i], BS_FLAG_POSTGRES, exports, err);
         bs_buffer_printf(list, "{postgres: \"${%s}\"}, ", bs_buffer_text(&name));
     }
-    bs_buffer_free(&name);
     bs_buffer_printf(head, "postgres: ${%s}\nredis: ${%s}\n\nfilters:", proposal->variable, redis);
     return ok && set_variable(redis, redis_url, BS_FLAG_REDIS, exports, err);
 }
@@ -69,17 +68,14 @@ static bool set_variables(const bs_args *args, bs_proposal *proposal, bs_buffer 
 static bs_config *read_servers(const bs_args *args, bs_proposal *proposal, bs_buffer *head,
                                bs_buffer *exports, bs_error *err)
 {
-    bs_buffer list = {0}, text = {0};
+    BS_SCOPED(bs_buffer) list = {0}, text = {0};
     const bool ok = set_variables(args, proposal, head, &list, exports, err);
-    bs_config *config = NULL;
 
     bs_buffer_printf(&text, "%s {init: {query: none, sources: [%s]}}", bs_buffer_text(head),
                      bs_buffer_text(&list));
-    if (ok && bs_buffer_ok(&text, err))
-        config = bs_config_parse("", bs_buffer_bytes(&text), BS_UNSET_FAILS, err);
-    bs_buffer_free(&list);
-    bs_buffer_free(&text);
-    return config;
+    if (!ok || !bs_buffer_ok(&text, err))
+        return NULL;
+    return bs_config_parse("", bs_buffer_bytes(&text), BS_UNSET_FAILS, err);
 }
 
 static void log_next_steps(const char *exports, const bs_proposal *proposal)
@@ -113,7 +109,7 @@ static bool propose(const bs_args *args, const bs_config *config, bs_proposal *p
 static bs_exit init(const bs_args *args)
 {
     bs_proposal proposal = {0};
-    bs_buffer text = {0}, exports = {0};
+    BS_SCOPED(bs_buffer) text = {0}, exports = {0};
     bs_error err = {0};
     bs_config *config = read_servers(args, &proposal, &text, &exports, &err);
     const bool ok = config && propose(args, config, &proposal, &err);
@@ -126,8 +122,6 @@ static bs_exit init(const bs_args *args)
     if (ok)
         log_next_steps(bs_buffer_text(&exports), &proposal);
     bs_config_free(config);
-    bs_buffer_free(&exports);
-    bs_buffer_free(&text);
     bs_buffer_free(&proposal.filters);
     return ok ? BS_EXIT_OK : bs_command_fail(NULL, &err);
 }

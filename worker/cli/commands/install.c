@@ -35,13 +35,12 @@ static bs_exit apply(const bs_args *args, const bs_spec *spec, const action *wha
     const bs_installation installation = {.source = &spec->source,
                                           .capture = &spec->capture,
                                           .execute = !bs_args_has(args, BS_FLAG_PRINT)};
-    bs_buffer statement = {0};
+    BS_SCOPED(bs_buffer) statement = {0};
     bs_error err = {0};
     const bool ok = what->apply(&installation, &statement, &err);
 
     if (ok)
         show(args, spec, what, &statement);
-    bs_buffer_free(&statement);
     return ok ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }
 
@@ -103,7 +102,7 @@ static bs_exit uninstall_leftover(const bs_args *args, const bs_config *config, 
 
     for (const bs_spec *other = config->filters; other < config->filters + config->count; other++) {
         bs_spec spec = *other;
-        bs_buffer table = {0};
+        BS_SCOPED(bs_buffer) table = {0};
 
         if (is_first_on_its_database(config, other)
             && !bs_trigger_find(spec.source.postgres, name, &table, &err))
@@ -113,7 +112,6 @@ static bs_exit uninstall_leftover(const bs_args *args, const bs_config *config, 
         if (table.size > 0)
             status = bs_exit_worst(status, apply(args, &spec, &UNINSTALL));
         found |= table.size > 0;
-        bs_buffer_free(&table);
     }
     if (found || status != BS_EXIT_OK)
         return status;

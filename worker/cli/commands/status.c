@@ -28,7 +28,7 @@ static bs_exit print(const bs_args *args, const bs_config *config)
     const size_t count = config->count;
     bs_status_view *view = choose_view(args);
     bs_exit result = BS_EXIT_OK;
-    bs_buffer text = {0};
+    BS_SCOPED(bs_buffer) text = {0};
     bs_error err = {0};
     bs_status *statuses = bs_alloc(count, sizeof *statuses, &err);
 
@@ -45,7 +45,6 @@ static bs_exit print(const bs_args *args, const bs_config *config)
     view(statuses, count, &text);
     if (view != bs_status_table || result != BS_EXIT_OK || !bs_args_has(args, BS_FLAG_QUIET))
         (void)bs_output_write(&text);
-    bs_buffer_free(&text);
     free(statuses);
     return result;
 }

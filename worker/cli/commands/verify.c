@@ -17,10 +17,10 @@ static double error_rate(const bs_verdict *verdict)
 static void print_json(const char *name, const bs_verdict *verdict, const bs_error *err,
                        bool scanned)
 {
-    const char *outcome = !scanned                                 ? "failed"
-                          : err->kind == BS_ERR_NONE               ? "complete"
-                          : bs_suspects_count(verdict->absent) > 0 ? "incomplete"
-                                                                   : "overfull";
+    const char *outcome = !scanned                         ? "failed"
+                          : err->kind == BS_ERR_NONE       ? "complete"
+                          : verdict->absent.list.count > 0 ? "incomplete"
+                                                           : "overfull";
     json_t *object = json_pack("{s:o, s:s, s:f}", "filter", bs_text_json(name), "outcome", outcome,
                                "seconds", verdict->seconds);
     const double target = verdict->target_error_rate;
@@ -30,7 +30,7 @@ static void print_json(const char *name, const bs_verdict *verdict, const bs_err
             object,
             json_pack("{s:I, s:I, s:I, s:I, s:I, s:o, s:o}", "rows", (json_int_t)verdict->rows,
                       "nulls", (json_int_t)verdict->nulls, "absent",
-                      (json_int_t)bs_suspects_count(verdict->absent), "unconfirmed",
+                      (json_int_t)verdict->absent.list.count, "unconfirmed",
                       (json_int_t)verdict->unconfirmed, "probes", (json_int_t)verdict->probes,
                       "error_rate", bs_text_json_real(error_rate(verdict)), "target_error_rate",
                       target > 0 ? json_real(target) : json_null()));
@@ -40,7 +40,7 @@ static void print_json(const char *name, const bs_verdict *verdict, const bs_err
 
 static void print_plain(const char *name, const bs_verdict *verdict)
 {
-    const size_t absent = bs_suspects_count(verdict->absent);
+    const size_t absent = verdict->absent.list.count;
     bs_buffer text = {0};
 
     bs_buffer_printf(&text, "%s rows in %s, %s absent", bs_label_count(verdict->rows).text,
@@ -57,13 +57,13 @@ static void print_plain(const char *name, const bs_verdict *verdict)
     bs_output_result(name, &text);
 }
 
-static void print_members(const bs_suspects *absent, bool hex)
+static void print_members(bs_member_list *absent, bool hex)
 {
-    const bs_bytes *members = bs_suspects_members(absent);
+    const bs_bytes *members = bs_member_list_items(absent);
     const bool to_terminal = isatty(STDOUT_FILENO); /* where control characters must be escaped */
     bs_buffer lines = {0};
 
-    for (size_t i = 0; i < bs_suspects_count(absent); i++) {
+    for (size_t i = 0; i < absent->count; i++) {
         if (hex)
             bs_text_hex(&lines, members[i]);
         else if (to_terminal)
@@ -80,7 +80,7 @@ static void judge(const bs_spec *spec, const bs_verdict *verdict, bs_error *err)
 {
     /* With fewer false positives than this, the measured rate is too uncertain to judge. */
     enum { LEAST_FALSE_POSITIVES = 50 };
-    const size_t absent = bs_suspects_count(verdict->absent);
+    const size_t absent = verdict->absent.list.count;
 
     *err = (bs_error){0};
     if (absent > 0)
@@ -108,10 +108,10 @@ static bs_exit verify(const bs_args *args, const bs_spec *spec)
     if (bs_args_has(args, BS_FLAG_JSON))
         print_json(spec->name, &verdict, &err, scanned);
     else if (scanned && bs_args_has(args, BS_FLAG_LIST))
-        print_members(verdict.absent, bs_args_has(args, BS_FLAG_HEX));
+        print_members(&verdict.absent.list, bs_args_has(args, BS_FLAG_HEX));
     else if (scanned)
         print_plain(spec->name, &verdict);
-    bs_suspects_free(verdict.absent);
+    bs_suspects_free(&verdict.absent);
     return err.kind == BS_ERR_NONE ? BS_EXIT_OK : bs_command_fail(spec->name, &err);
 }
 

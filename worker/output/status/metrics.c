@@ -81,13 +81,12 @@ static metric metric_of(const bs_status *status, size_t which)
 
 static void write_label_value(const char *text, bs_buffer *out)
 {
-    bs_buffer printable = {0};
+    BS_SCOPED(bs_buffer) printable = {0};
 
     bs_text_printable(&printable, text);
     out->failed |= printable.failed;
     for (const char *at = bs_buffer_text(&printable); *at; at++)
         bs_buffer_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-    bs_buffer_free(&printable);
 }
 
 static void write_sample(const bs_status *status, size_t which, bs_buffer *out)

@@ -65,13 +65,12 @@ static void write_cell(const bs_status *status, int column, bs_buffer *out)
 
 static int width_of(const bs_status *status, int column)
 {
-    bs_buffer cell = {0};
+    BS_SCOPED(bs_buffer) cell = {0};
     int characters = 0;
 
     write_cell(status, column, &cell);
     for (size_t i = 0; i < cell.size; i++)
         characters += (cell.data[i] & 0xc0) != 0x80;
-    bs_buffer_free(&cell);
     return characters;
 }
 
