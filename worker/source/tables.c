@@ -97,9 +97,9 @@ static bool probe(bs_source_table *table, void *unused, bs_error *err)
     bs_selection *selection = &table->selection;
 
     (void)unused;
-    if (selection->type.oid != 0)
-        return true;
-    if (!bs_selection_probe(selection, table->database->pg, table->spec, err))
+    /* A table that was probed before is still judged, since a caller may ignore a failure. */
+    if (selection->type.oid == 0
+        && !bs_selection_probe(selection, table->database->pg, table->spec, err))
         return false;
     if (source->spec->one_type && !source->tables->failed
         && selection->type.java != first->type.java)

@@ -6,6 +6,7 @@ from support.cron import SOON
 from support.ids import BY_COLUMN, BitmapApplication
 from support.native import NativeApplication
 from support.shards import GRACE_MS, PATTERN, create_shards, loses_nothing
+from support.wait import wait_for
 
 ROWS = 1_600
 SETTINGS = {"table": PATTERN, "member": "id", "format": "bitmap", "capture": "reread"}
@@ -155,6 +156,19 @@ def test_tables_whose_members_would_get_other_bytes_need_a_type(links, db, worke
     assert "set `type`" in worker.run("run").stderr
 
     links.publish(**redisson, type="Long")
+
+
+def test_table_of_another_type_that_joins_while_the_rebuild_waits_fails_it(links, db, worker):
+    links.publish(format="redisson", codec="kryo5", capacity=5000, error_rate=0.01)
+    writer = db.begin("SELECT insert_link(5000)")
+    rebuild = worker.start_rebuild("links", "--verbose")
+    wait_for(lambda: "phase catch_up" in rebuild.stderr, "the rebuild to wait")
+
+    db.execute("CREATE TABLE t_link_16 AS SELECT 7000 AS id")
+    wait_for(lambda: "a recheck failed" in rebuild.stderr, "a recheck to meet the table")
+    writer.commit()
+
+    assert "set `type`" in rebuild.wait().expect(2).report["remedy"]
 
 
 DAMAGE = {
