@@ -239,16 +239,17 @@ bool bs_column_find_deleted(const bs_column *column, bs_buffer *not_deleted, dou
     bs_member_list *lists[] = {&count};
     result_lists read = {.column = column, .lists = lists, .count = 1, .most = 1};
 
-    if (!bs_pg_run(pg, bs_sql_adopt_kept, BS_VALUES("from", column->table), err))
+    if (!bs_pg_run(pg, bs_sql_adopt_not_deleted, BS_VALUES("from", column->table), err))
         return false;
     if (bs_pg_rows(pg) == 0)
         return true;
     bs_buffer_clear(not_deleted);
     bs_buffer_printf(not_deleted, "%s", bs_pg_text(pg, 0, 0));
 
-    const bool ok = bs_buffer_ok(not_deleted, err)
-                    && read_rows(&read, "SELECT count(*)::text FROM {from} WHERE NOT ({kept})",
-                                 BS_VALUES("from", column->table, "kept", not_deleted->data), err);
+    const bool ok =
+        bs_buffer_ok(not_deleted, err)
+        && read_rows(&read, "SELECT count(*)::text FROM {from} WHERE NOT ({not_deleted})",
+                     BS_VALUES("from", column->table, "not_deleted", not_deleted->data), err);
     *rows += number_in(&count);
     return ok;
 }

@@ -1,4 +1,4 @@
-"""The Python clients when calls are interrupted, servers fall silent and primaries change.
+"""The Python clients when servers fall silent and primaries change.
 
 `make test-redis-py` runs this file on each of several versions of redis-py.
 """
@@ -7,263 +7,35 @@ import asyncio
 import gc
 import os
 import warnings
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
 import pytest
 from redis import VERSION
 
 import bloomswap.asyncio
 from bloomswap import AddError, Answer
-from bloomswap._format import hash_member, journal_key, shard_of
-from support import sentinel
+from bloomswap._format import journal_key
 from support.certificates import Authority
 from support.cluster import Cluster
 from support.endpoint import Endpoint
 from support.native import CAPTURE_FLAG_AT
-from support.proxy import Proxy
 from support.python_client import (
-    KEYS,
     MEMBERS,
-    Asyncio,
-    Blocking,
     assert_works,
     create,
     filled,
     only_asyncio,
     slow_on_asyncio,
 )
+from support.python_servers import README, master_for, one_for_each_shard, owner_of
 from support.redis_server import RedisServer
 from support.sample import names
-from support.sentinel import MASTER, SentinelGroup
-from support.wait import PATIENCE, wait_for
+from support.sentinel import SentinelGroup
+from support.wait import wait_for
 
-README = {"socket_timeout": 1, "socket_connect_timeout": 1}
 LONG_BATCH = names(1, 17_000)  # three pipelines
 PROTOCOLS = [{"protocol": 2}, {"protocol": 3}] if VERSION >= (5,) else [{}]
-
-
-def one_for_each_shard(members):
-    by_shard = {shard_of(hash_member(member), len(KEYS)): member for member in members}
-    return [by_shard[shard] for shard in range(len(KEYS))]
-
-
-def owner_of(cluster, member):
-    return cluster.owner(KEYS[shard_of(hash_member(member), len(KEYS))])
-
-
-def master_for(kind, sentinels, **options):
-    addresses = [("127.0.0.1", each.port) for each in sentinels]
-    return kind.Sentinel(addresses, **options).master_for(MASTER)
-
-
-@pytest.fixture
-def network(kind, monkeypatch):
-    network = kind.Network(monkeypatch)
-    yield network
-    network.thaw()
-
-
-@dataclass
-class SetUp:
-    servers: list[RedisServer]
-    connect: Any  # takes redis-py's options, and returns its client
-
-
-@pytest.fixture(scope="module")
-def shared_cluster():
-    with Cluster() as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def cluster(shared_cluster):
-    shared_cluster.reset()
-    create(shared_cluster.owner)
-    return shared_cluster
-
-
-@pytest.fixture
-def single(kind, redis_server):
-    create(lambda _: redis_server)
-    return SetUp(
-        [redis_server], lambda **o: kind.Redis(host="127.0.0.1", port=redis_server.port, **o)
-    )
-
-
-@pytest.fixture
-def watched(kind, single):
-    (primary,) = single.servers
-    with sentinel.Sentinel(primary) as a, sentinel.Sentinel(primary) as b:
-        yield SetUp([primary, a, b], lambda **o: master_for(kind, [a, b], **o))
-
-
-@pytest.fixture
-def clustered(kind, cluster):
-    return SetUp(
-        cluster.nodes, lambda **o: kind.RedisCluster("127.0.0.1", cluster.nodes[0].port, **o)
-    )
-
-
-@pytest.fixture(params=["single", "watched", "clustered"])
-def each(request, kind):
-    return request.getfixturevalue(request.param)
-
-
-def interrupt(kind, network, servers, error, call):
-    """`call` is interrupted while it waits. Each server replies once it is awaited again."""
-    with kind.interrupter(error) as strike:
-
-        def first_wait(_):
-            network.before_wait = network.thaw
-            strike()
-
-        network.freeze(servers)
-        network.before_wait = first_wait
-        with pytest.raises(error):
-            call()
-
-
-class TaskTimeout(Exception):
-    pass
-
-
-def interruptions(kind, *blocking):
-    cases = [*((Blocking, error) for error in blocking), (Asyncio, CancelledError)]
-    return pytest.mark.parametrize(("kind", "error"), cases, indirect=["kind"])
-
-
-@interruptions(TaskTimeout, SystemExit)
-def test_interrupted_lookup_leaves_no_reply_for_the_next(kind, each, network, error):
-    python = filled(kind, each.connect(**README))
-    absent, present = one_for_each_shard(names(101, 200)), one_for_each_shard(MEMBERS)
-
-    interrupt(kind, network, each.servers, error, lambda: python.contains_many(absent))
-
-    assert python.contains_many(present) == [Answer.MAYBE] * len(KEYS)
-
-
-@interruptions(SystemExit)
-def test_applications_interrupted_command_leaves_no_reply_for_a_lookup(
-    kind, single, network, error
-):
-    client = single.connect(**README)
-    python = filled(kind, client)
-
-    interrupt(kind, network, single.servers, error, lambda: kind.wait(client.get("other")))
-
-    assert_works(python)
-
-
-@only_asyncio
-@pytest.mark.parametrize("every_task", [False, True], ids=["the call", "every task"])
-def test_cancelled_lookup_leaves_its_held_reply_to_nobody(kind, single, redis, every_task):
-    absent, present = one_for_each_shard(names(101, 200))[0], one_for_each_shard(MEMBERS)[0]
-
-    def lookups_served():
-        return redis.info("commandstats")["cmdstat_bitfield_ro"]["calls"]
-
-    async def cancel_and_ask_again(python):
-        bystanders = asyncio.all_tasks()
-        proxy.hold_replies()
-        call = asyncio.create_task(python.contains(absent))
-        await asyncio.to_thread(wait_for, lambda: proxy.held_replies, "Redis to reply")
-        cancelled = asyncio.all_tasks() - bystanders if every_task else {call}
-        for task in cancelled:
-            task.cancel()
-        await asyncio.wait(cancelled)
-        assert call.cancelled()
-
-        served = lookups_served()
-        call = asyncio.create_task(python.contains(present))
-        await asyncio.to_thread(wait_for, lambda: lookups_served() > served, "the next lookup")
-        proxy.restore()
-        return [await call, await python.contains(absent), await python.contains(present)]
-
-    with Proxy(single.servers[0].port) as proxy:
-        python = filled(
-            kind, kind.Redis(host="127.0.0.1", port=proxy.port, socket_timeout=PATIENCE)
-        )
-
-        found = kind.wait(cancel_and_ask_again(python.filter))
-
-    assert found == [Answer.MAYBE, Answer.ABSENT, Answer.MAYBE]
-
-
-@only_asyncio
-def test_cancelled_call_still_finds_out_that_a_sentinel_is_silent(kind, watched, network):
-    python = kind.Filter(watched.connect(**README), "users")
-    network.freeze([watched.servers[1]])
-
-    async def lookups():
-        with pytest.raises(asyncio.TimeoutError):
-            await asyncio.wait_for(python.filter.contains("nobody"), 0.75)
-        await asyncio.sleep(0.25)
-        return await asyncio.wait_for(python.filter.contains("nobody"), 0.75)
-
-    assert kind.wait(lookups()) is Answer.ABSENT
-    assert network.waits == [0.75, 0.25]
-
-
-@only_asyncio
-def test_tasks_get_their_own_answers_while_others_are_cancelled(kind, each):
-    python = filled(kind, each.connect(max_connections=3)).filter
-    members = names(51, 150)
-
-    async def lookups():
-        calls = [asyncio.create_task(python.contains(member)) for member in members]
-        for call in calls[::3]:
-            await asyncio.sleep(0)
-            call.cancel()
-        return await asyncio.gather(*calls, return_exceptions=True)
-
-    for index, (member, found) in enumerate(zip(members, kind.wait(lookups()), strict=True)):
-        if index % 3 or not isinstance(found, asyncio.CancelledError):
-            assert found is (Answer.MAYBE if member in MEMBERS else Answer.ABSENT)
-
-
-@only_asyncio
-def test_turn_outlives_a_call_that_is_cancelled_while_it_waits(kind, single, network):
-    python = filled(kind, single.connect(max_connections=1)).filter
-    network.connects = 0
-
-    async def lookups():
-        """Cancels the second in line at each step of its wait, up to its turn and past it."""
-        for steps in range(30):
-            first, second = (asyncio.create_task(python.contains("nobody")) for _ in range(2))
-            for _ in range(steps):
-                await asyncio.sleep(0)
-            waiting = second.cancel()
-            assert await first is await python.contains("nobody") is Answer.ABSENT
-            assert second.cancelled() is waiting
-
-    kind.wait(lookups())
-
-    assert network.connects == 0
-
-
-@only_asyncio
-def test_call_that_gets_no_turn_in_time_is_unavailable(kind, single, redis_server, network):
-    pool = kind.BlockingConnectionPool.from_url(redis_server.url, max_connections=1, timeout=2)
-    python = filled(kind, kind.Redis(connection_pool=pool))
-    network.freeze(single.servers)
-
-    async def lookup():
-        return await python.filter.contains("nobody"), python.last_error
-
-    async def two_lookups():
-        return await asyncio.gather(lookup(), lookup())
-
-    (first, why_first), (second, why_second) = kind.wait(two_lookups())
-
-    assert first is second is Answer.UNAVAILABLE
-    assert "Timeout" in why_first
-    assert "came free" in why_second
-    assert network.waits == [2, 3]
-    network.thaw()
-    assert_works(python)
 
 
 @only_asyncio

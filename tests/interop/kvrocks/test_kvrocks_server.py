@@ -10,12 +10,6 @@ from support.sample import names
 from support.strict_proxy import StrictProxy, bulk, error, hiding, refusing
 
 
-@pytest.fixture(scope="module")
-def shared_redis_server():
-    with Kvrocks() as server:
-        yield server
-
-
 def calls(redis, command):
     return redis.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)
 

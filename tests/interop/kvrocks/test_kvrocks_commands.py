@@ -3,14 +3,7 @@
 import pytest
 
 from support.formats import Subject
-from support.kvrocks import Kvrocks
 from support.suites.verify import check_verify_finds_exactly_the_absent_members
-
-
-@pytest.fixture(scope="module")
-def shared_redis_server():
-    with Kvrocks() as server:
-        yield server
 
 
 @pytest.fixture

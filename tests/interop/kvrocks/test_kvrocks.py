@@ -1,15 +1,6 @@
 """Format redisbloom on a server that takes a filter only member by member."""
 
-import pytest
-
-from support.kvrocks import Kvrocks
 from support.suites.every_module import EveryModule
-
-
-@pytest.fixture(scope="module")
-def shared_redis_server():
-    with Kvrocks() as server:
-        yield server
 
 
 class TestKvrocks(EveryModule):

@@ -3,14 +3,7 @@
 import pytest
 
 from support.formats import Subject
-from support.kvrocks import Kvrocks
 from support.suites.every_format import EveryFormat
-
-
-@pytest.fixture(scope="module")
-def shared_redis_server():
-    with Kvrocks() as server:
-        yield server
 
 
 class TestStringsOnKvrocks(EveryFormat):
