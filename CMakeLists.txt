@@ -62,7 +62,7 @@ target_link_libraries(bs_lib PUBLIC PkgConfig::LIB_DEPS Threads::Threads m)
 add_library(libbloomswap SHARED lib/bloomswap.c)
 target_link_libraries(libbloomswap PRIVATE bs_lib)
 target_link_options(libbloomswap PRIVATE LINKER:--gc-sections)
-set_target_properties(libbloomswap PROPERTIES OUTPUT_NAME bloomswap
+set_target_properties(libbloomswap PROPERTIES OUTPUT_NAME bloomswap EXPORT_NAME bloomswap
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
   PUBLIC_HEADER ${PROJECT_SOURCE_DIR}/lib/include/bloomswap.h)
 
@@ -74,6 +74,11 @@ target_link_libraries(bs_worker PUBLIC bs_lib PkgConfig::WORKER_DEPS)
 
 add_executable(bloomswap worker/main.c)
 target_link_libraries(bloomswap PRIVATE bs_worker)
+
+# A build from a clone names its commit in --version.
+execute_process(COMMAND git --git-dir=${PROJECT_SOURCE_DIR}/.git rev-parse --short HEAD
+  OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+file(CONFIGURE OUTPUT generated/embedded/commit.h CONTENT "#define BS_COMMIT \"${commit}\"\n")
 
 add_subdirectory(packaging)
 

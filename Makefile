@@ -3,6 +3,7 @@
 #   make                    the optimised program, build/bloomswap, and libbloomswap
 #   make install            into PREFIX (default /usr/local), staged under DESTDIR if that is set
 #   make deb                build/bloomswap_VERSION_ARCH.deb
+#   make packages           the .deb, the wheel, the jar and the npm package, in build/packages
 #   make demo               a million rows, rebuilt under concurrent writes
 #   make clean              removes build/
 #
@@ -19,7 +20,7 @@
 #   make test-interop-long  with 200 rebuilds and 100,000 writes through Redisson
 #   make test-monitoring    the metrics, the alert rules and the dashboard, under promtool
 #
-#   make test-ship          the .deb, an install from a clone, the completions and config/
+#   make test-ship          the packages, an install from a clone, the completions and config/
 #   make test-kubernetes    the manifests, against a real API server
 #   make test-image         builds the Dockerfile without Docker and runs the image; needs root
 #
@@ -47,7 +48,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
 
 # ---- Building
 
-.PHONY: all install deb demo clean
+.PHONY: all install deb packages demo clean
 
 all:
 	$(call compile,build)
@@ -61,6 +62,12 @@ deb:
 	$(call compile,build,-DCMAKE_INSTALL_PREFIX=/usr)
 	rm -f build/bloomswap_*.deb
 	cd build && umask 022 && cpack
+
+packages: deb java-tools
+	@packaging/install-packages @python @test
+	rm -rf build/packages
+	PYTHON=$(PYTHON) packaging/build-clients
+	cp build/bloomswap_*.deb build/packages
 
 demo:
 	@packaging/install-packages @build @servers @python
@@ -132,6 +139,7 @@ test-kvrocks: test-build
 REDIS_PY_WITHOUT_CACHE = 4.3.0 4.5.4 5.0.8
 REDIS_PY_WITH_CACHE = 5.2.1 6.4.0 7.4.1 newest
 REDIS_PY = $(REDIS_PY_WITHOUT_CACHE) $(REDIS_PY_WITH_CACHE)
+REDIS_PY_TESTS = $(patsubst %,tests/integration/client/test_python_%.py,connections interruptions)
 
 # The tests mostly wait for servers, so four versions run at a time.
 test-redis-py:
@@ -145,7 +153,7 @@ test-redis-py-%:
 		redis$(if $(filter newest,$*),,==$*)
 	export PYTHONPATH=build/redis-py/$*; \
 	report=$$($(PYTHON) -c 'import redis; print("redis-py", redis.__version__)' \
-		&& $(PYTHON) -m pytest --quiet tests/integration/client/test_python_connections.py \
+		&& $(PYTHON) -m pytest --quiet $(REDIS_PY_TESTS) \
 		$(if $(filter $*,$(REDIS_PY_WITHOUT_CACHE)),,tests/redis_py) $(PYTEST_ARGS) 2>&1); \
 	status=$$?; echo "$$report"; exit $$status
 
@@ -196,7 +204,7 @@ lint-clients: clients-build
 
 SHIP_TESTS = $(PYTHON) -m pytest $(PYTEST_ARGS)
 
-test-ship: deb
+test-ship: packages
 	@packaging/install-packages @servers @python @test git man-db openssl procps python3-yaml \
 		strace systemd util-linux zsh
 	$(SHIP_TESTS) --numprocesses 2 --dist loadfile tests/ship --ignore tests/ship/on_request

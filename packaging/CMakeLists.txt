@@ -1,4 +1,5 @@
 # What `make install` and `make deb` put where.
+include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 add_executable(bloomswap-describe describe.c)
@@ -18,7 +19,12 @@ set(root ${PROJECT_SOURCE_DIR})
 set(share ${CMAKE_INSTALL_DATADIR})
 set(doc ${CMAKE_INSTALL_DOCDIR})
 
-install(TARGETS bloomswap libbloomswap)
+install(TARGETS bloomswap)
+install(TARGETS libbloomswap EXPORT bloomswap INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/bloomswap)
+install(EXPORT bloomswap NAMESPACE bloomswap:: FILE bloomswap-config.cmake DESTINATION ${package})
+write_basic_package_version_file(bloomswap-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${built}/bloomswap-config-version.cmake DESTINATION ${package})
 install(FILES ${built}/bloomswap.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES ${built}/bloomswap.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${built}/bloomswap.bash DESTINATION ${share}/bash-completion/completions
@@ -27,10 +33,13 @@ install(FILES ${built}/bloomswap.zsh DESTINATION ${share}/zsh/site-functions REN
 install(DIRECTORY ${root}/config/systemd/ DESTINATION lib/systemd/system)
 
 # Laid out as in the source tree, so that the links between them hold.
-file(GLOB front_pages CONFIGURE_DEPENDS ${root}/*.md)
-install(FILES ${front_pages} ${root}/LICENSE DESTINATION ${doc})
-install(DIRECTORY ${root}/config ${root}/docs DESTINATION ${doc})
-install(DIRECTORY ${root}/sql DESTINATION ${doc} REGEX "/sql/(capture|source)$" EXCLUDE)
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${root}
+  ${root}/*.md ${root}/lib/*/README.md ${root}/tests/*/README.md ${root}/worker/*/README.md)
+foreach(page IN LISTS pages ITEMS LICENSE lib/include/bloomswap.h lib/native/add.lua)
+  cmake_path(GET page PARENT_PATH folder)
+  install(FILES ${root}/${page} DESTINATION ${doc}/${folder})
+endforeach()
+install(DIRECTORY ${root}/config ${root}/docs ${root}/sql DESTINATION ${doc})
 
 set(deb ${CMAKE_CURRENT_SOURCE_DIR}/deb)
 set(CPACK_GENERATOR DEB)

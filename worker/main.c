@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "daemon/signals.h"
+#include "embedded/commit.h"
 #include "output/output.h"
 
 static bs_output_style choose_style(const bs_args *args)
@@ -26,7 +27,8 @@ static bs_exit print_help_or_version(const bs_args *args)
     if (bs_args_has(args, BS_FLAG_HELP))
         bs_help(&text, args->command_named ? args->command : NULL);
     else
-        bs_buffer_printf(&text, "bloomswap %s\n", BS_VERSION);
+        bs_buffer_printf(&text, "bloomswap " BS_VERSION "%s\n",
+                         *BS_COMMIT ? " (" BS_COMMIT ")" : "");
     return bs_output_write(&text) ? BS_EXIT_OK : BS_EXIT_FAILED;
 }
 

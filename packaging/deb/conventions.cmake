@@ -3,4 +3,4 @@ set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
 
 execute_process(COMMAND gzip -9n ${share}/man/man1/bloomswap.1 COMMAND_ERROR_IS_FATAL ANY)
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
-file(RENAME ${share}/doc/bloomswap/LICENSE ${share}/doc/bloomswap/copyright)
+file(COPY_FILE ${share}/doc/bloomswap/LICENSE ${share}/doc/bloomswap/copyright)

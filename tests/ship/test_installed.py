@@ -3,13 +3,15 @@
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 
-from support.manual import fenced
+from support.manual import broken_links, fenced
 from support.ship import attempt, does_the_main_job, output
 from support.worker import BUILD, ROOT
 
+VERSION = (ROOT / "VERSION").read_text().strip()
 PARTS = [
     "bin/bloomswap",
     "include/bloomswap.h",
@@ -82,6 +84,54 @@ def test_the_manuals_c_example_builds_through_pkg_config(prefix, users, worker, 
 
     assert "[libbloomswap.so.0]" in output(["readelf", "--dynamic", tmp_path / "a.out"])
     assert worker.contains("users", ["alice"]) == ["maybe"]
+
+
+def test_cmake_finds_the_library(prefix, tmp_path):
+    (tmp_path / "app.c").write_text(fenced("library.md", "c", "int main"))
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(app C)\nadd_executable(app app.c)\n"
+        + fenced("library.md", "cmake", "find_package")
+    )
+
+    output(["cmake", f"-DCMAKE_PREFIX_PATH={prefix}", "."], cwd=tmp_path)
+    output(["cmake", "--build", "."], cwd=tmp_path)
+
+    assert "[libbloomswap.so.0]" in output(["readelf", "--dynamic", tmp_path / "app"])
+
+
+def test_the_installed_manuals_links_lead_somewhere(prefix):
+    pages = list((prefix / "share/doc/bloomswap").rglob("*.md"))
+
+    assert prefix / "share/doc/bloomswap/lib/python/README.md" in pages
+    assert broken_links(pages) == []
+
+
+def test_one_target_builds_every_package():
+    names = sorted(path.name for path in (BUILD / "packages").iterdir())
+
+    assert sorted(name.rsplit(".", 1)[1] for name in names) == ["deb", "jar", "tgz", "whl"]
+    assert [name for name in names if VERSION not in name] == []
+
+
+def test_pip_builds_the_client_from_a_git_url_or_a_clone_and_leaves_it_clean(tmp_path):
+    readme = (ROOT / "lib/python/README.md").read_text()
+    url = re.search(r'pip install "(git\+.*)"', readme)[1].replace("REPOSITORY_URL", ROOT.as_uri())
+    output(["git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), tmp_path / "clone"])
+    output([sys.executable, "-m", "venv", tmp_path / "venv"])
+    wheel = [tmp_path / "venv/bin/pip", "wheel", "--no-deps", "--wheel-dir"]
+
+    output([*wheel, tmp_path / "by-url", url])
+    output([*wheel, tmp_path / "by-path", tmp_path / "clone/lib/python"])
+
+    assert len(list(tmp_path.glob(f"by-*/bloomswap-{VERSION}-*.whl"))) == 2
+    assert output(["git", "status", "--porcelain"], cwd=tmp_path / "clone") == ""
+
+
+def test_the_version_names_the_commit(prefix):
+    line = output([prefix / "bin/bloomswap", "--version"])
+
+    commit = re.fullmatch(rf"bloomswap {VERSION} \((\w{{7,}})\)\n", line)[1]
+    assert output(["git", "rev-parse", "HEAD"], cwd=ROOT).startswith(commit)
 
 
 def test_the_library_exports_its_header_and_no_more(prefix):

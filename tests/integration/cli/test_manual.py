@@ -10,7 +10,7 @@ from redis import Redis
 
 from bloomswap import Filter
 from support.formats import Subject
-from support.manual import blocks
+from support.manual import blocks, broken_links
 from support.worker import BUILD, ROOT
 
 PAGES = [page for pattern in ("*.md", "[dlstw]*/**/*.md") for page in sorted(ROOT.glob(pattern))]
@@ -55,19 +55,8 @@ def test_readme_config_and_code_work_together(
     assert {line.split()[1] for line in make.splitlines()} - in_ci == {"deb"}
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)$", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
 def test_links_lead_somewhere():
-    broken = []
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert broken == []
+    assert broken_links(page for page in PAGES if "node_modules" not in page.parts) == []
 
 
 def unmentioned(names, page):
