@@ -22,7 +22,8 @@ struct bs_redis {
     bs_topology topology;
     bs_redis_stand_in stand_in;
     bs_queue queue;
-    bool sent; /* the queue holds the last run */
+    bool sent;              /* the queue holds the last run */
+    int64_t expected_by_ms; /* see bs_redis_expect_by */
     bool (*send)(bs_node *node, bs_queue *queue, bs_error *err);
 };
 
@@ -111,6 +112,11 @@ void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt)
 void bs_redis_refuse_replicas(bs_redis *redis)
 {
     redis->send = bs_node_send_to_primary;
+}
+
+void bs_redis_expect_by(bs_redis *redis, int64_t clock_ms)
+{
+    redis->expected_by_ms = clock_ms;
 }
 
 bool bs_redis_known_nodes(const bs_redis *redis, bs_bytes *known)
@@ -295,8 +301,9 @@ static int64_t pause_before(const bs_redis *redis, unsigned attempt, int64_t sta
 
     if (attempt == 0)
         return 0;
-    if (!redis->topology.reached && allowed > FIRST_CONTACT_MS)
-        allowed = FIRST_CONTACT_MS;
+    if (!redis->topology.reached)
+        allowed =
+            bs_sooner(allowed, bs_later(FIRST_CONTACT_MS, redis->expected_by_ms - started_ms));
 
     int64_t left = started_ms + allowed - bs_clock_ms();
     int64_t pause = bs_backoff_ms(attempt - 1, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);

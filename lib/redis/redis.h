@@ -43,6 +43,9 @@ void bs_redis_set_interrupt(bs_redis *redis, bs_redis_interrupt interrupt);
  * connection. A demoted primary keeps its connections and answers reads, and one with
  * replica-read-only off takes writes too. It costs one more command in each pipeline. */
 void bs_redis_refuse_replicas(bs_redis *redis);
+/* A server that has never answered is retried only for half a second, since its address is probably
+ * wrong. After this call it is retried until that time of bs_clock_ms, as it may be starting. */
+void bs_redis_expect_by(bs_redis *redis, int64_t clock_ms);
 
 /* Sets `known` to the cluster's nodes, which is empty outside a cluster and lasts until the next
  * run. Returns false unless the handle has found them itself, and has no cause to doubt them. */

@@ -169,6 +169,12 @@ bool bs_url_parse(const char *text, uint16_t default_port, bs_url *url, bs_error
     const bool local = bs_uri_after_scheme(text, SOCKET_SCHEMES) != NULL;
 
     *url = (bs_url){.tls = bs_uri_after_scheme(text, TLS_SCHEMES) != NULL};
+    if (!start && (strcasestr(text, ",password=") || strcasestr(text, ",ssl=")))
+        return bs_fail(err, BS_ERR_CONFIG,
+                       "write rediss://:PASSWORD@HOST:PORT, with the password percent-encoded; "
+                       "without ssl=True, begin with redis://",
+                       "this is a connection string of StackExchange.Redis, as Azure shows it, and "
+                       "not a URL");
     if (!start)
         return bad_url(err, "does not start with redis://, rediss:// or unix://");
 

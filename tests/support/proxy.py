@@ -39,7 +39,6 @@ class Proxy:
         self.held_replies = 0
         self.delay = 0.0  # seconds, for each request
         self._listener = reserve_port()
-        self._listener.listen()
         self.port: int = self._listener.getsockname()[1]
         self._links: set[Link] = set()
         self._flowing = threading.Event()
@@ -144,6 +143,7 @@ class Proxy:
         link.cut()
 
     def __enter__(self) -> "Proxy":
+        self._listener.listen()
         self._acceptor.start()
         return self
 

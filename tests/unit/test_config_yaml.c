@@ -86,7 +86,7 @@ static void syntax_errors_name_the_line_and_libyamls_cause(void **state)
         {FILTER("redis: {url: ${URL}}"), 7, "not valid YAML: did not find expected ','"},
         {FILTER("key: k\n   jobs: 2"), 8, "mapping that starts on line 4"},
         {FILTER("redis: \"redis://:hunter2@cache"), 7, "not valid YAML"},
-        {"```yaml\n" FILTER(""), 1, "not valid YAML: found character"},
+        {"`yaml\n" FILTER(""), 1, "not valid YAML: found character"},
     };
 
     (void)state;
@@ -105,6 +105,7 @@ static void typing_mistakes_get_their_own_remedy(void **state)
     refused(FILTER("where: !deleted"), 7, "tag", "quote");
     refused("%YAML 1.1\n%TAG ! x\n---\n" FILTER(""), 2, "%TAG", "remove");
     refused("\ufeff%TAG ! x\n---\n" FILTER(""), 1, "%TAG", "remove");
+    refused("```yaml\n" FILTER("") "```\n", 1, "a fence of Markdown", "remove");
     refused(FILTER("key: caf\xe9"), 7, "not readable as text", "UTF-8");
     refused(FILTER("key: \"a\\0b\""), 7, "NUL", "remove");
 }

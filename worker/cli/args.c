@@ -6,28 +6,29 @@
 #include "output/suggest.h"
 
 const bs_flag_info bs_flags[BS_FLAG_COUNT] = {
-    [BS_FLAG_REBUILD] = {"--rebuild", NULL, "NAME", "this filter now, due or not; repeatable"},
-    [BS_FLAG_REBUILD_ALL] = {"--rebuild-all", NULL, NULL, "every filter now"},
+    [BS_FLAG_REBUILD] = {"--rebuild", NULL, "NAME", "rebuild this filter now; repeatable"},
+    [BS_FLAG_REBUILD_ALL] = {"--rebuild-all", NULL, NULL, "rebuild every filter now"},
     [BS_FLAG_DAEMON] = {"--daemon", NULL, NULL, "stay up and follow the schedules"},
     [BS_FLAG_DRY_RUN] = {"--dry-run", NULL, NULL, "read and build, but write nothing"},
     [BS_FLAG_ALLOW] = {"--allow", NULL, "GUARD", "lift one guard; repeatable"},
     [BS_FLAG_OFFLINE] = {"--offline", NULL, NULL, "check the config alone"},
     [BS_FLAG_LIST] = {"--list", NULL, NULL, "print the absent members, and nothing else"},
     [BS_FLAG_HEX] = {"--hex", NULL, NULL, "members are written in hex"},
+    [BS_FLAG_ECHO] = {"--echo", NULL, NULL, "print each member once it is added"},
     [BS_FLAG_PRINT] = {"--print", NULL, NULL, "print the SQL, and change nothing"},
-    [BS_FLAG_PROMETHEUS] = {"--prometheus", NULL, NULL, "as metrics, for a textfile collector"},
+    [BS_FLAG_PROMETHEUS] = {"--prometheus", NULL, NULL, "print metrics, for a textfile collector"},
     [BS_FLAG_LISTEN] = {"--listen", NULL, "ADDRESS", "stay up and serve the metrics there"},
     [BS_FLAG_POSTGRES] = {"--postgres", NULL, "URL", "each database; by default $DATABASE_URL"},
     [BS_FLAG_REDIS] = {"--redis", NULL, "URL", "the Redis; by default $REDIS_URL"},
-    [BS_FLAG_KEY] = {"--key", NULL, "KEY", "this key too, or a new filter's; repeatable"},
+    [BS_FLAG_KEY] = {"--key", NULL, "KEY", "also try this key, or name a new one; repeatable"},
     [BS_FLAG_TABLE] = {"--table", NULL, "TABLE", "try only this table, view or pattern"},
     [BS_FLAG_MEMBER] = {"--member", NULL, "SQL", "try only this column or expression"},
     [BS_FLAG_CONFIG] = {"--config", "-c", "FILE", "the config to use"},
-    [BS_FLAG_JSON] = {"--json", NULL, NULL, "reports and logs as JSON, an object a line"},
-    [BS_FLAG_QUIET] = {"--quiet", "-q", NULL, "only warnings and errors"},
+    [BS_FLAG_JSON] = {"--json", NULL, NULL, "print results and logs as lines of JSON"},
+    [BS_FLAG_QUIET] = {"--quiet", "-q", NULL, "show only warnings and errors"},
     [BS_FLAG_VERBOSE] = {"--verbose", "-v", NULL, "log each step"},
     [BS_FLAG_HELP] = {"--help", "-h", NULL, "show help; with a command, that command's"},
-    [BS_FLAG_VERSION] = {"--version", NULL, NULL, "show the version"},
+    [BS_FLAG_VERSION] = {"--version", "-V", NULL, "show the version"},
 };
 
 static const bs_flag conflicts[][2] = {
@@ -68,6 +69,10 @@ static bool take_operand(parser *self, const char *word, bs_error *err)
 {
     bs_args *args = self->args;
 
+    if (!args->command_named && (strcmp(word, "help") == 0 || strcmp(word, "version") == 0)) {
+        args->flags |= 1U << (*word == 'h' ? BS_FLAG_HELP : BS_FLAG_VERSION);
+        return true;
+    }
     if (!args->command_named)
         return take_command(self, word, err);
     if (!self->flags_ended && args->operands.count > 0 && strcmp(word, "-") == 0) {

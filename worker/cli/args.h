@@ -14,6 +14,7 @@ typedef enum {
     BS_FLAG_OFFLINE,
     BS_FLAG_LIST,
     BS_FLAG_HEX,
+    BS_FLAG_ECHO,
     BS_FLAG_PRINT,
     BS_FLAG_PROMETHEUS,
     BS_FLAG_LISTEN,
@@ -69,8 +70,9 @@ struct bs_command {
     const char *details; /* whole lines, for the command's own help */
     bs_flag_set flags;   /* the flags that it takes besides the global ones */
     size_t min_operands, max_operands;
-    bool takes_members;  /* its operands are members, which no error message may quote */
-    bool takes_any_name; /* it accepts names that no filter of the config has */
+    bool takes_members;   /* its operands are members, which no error message may quote */
+    bool uses_only_redis; /* the variables in a source's settings need not be set */
+    bool takes_any_name;  /* it accepts names that no filter of the config has */
 
     /* A command sets one of these three, which logs its own errors. `run_filter` is called for each
      * filter that the arguments name, or for every filter if they name none. */

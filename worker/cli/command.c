@@ -45,8 +45,9 @@ static bs_exit dispatch(const bs_args *args, const bs_config *config)
 
 static bs_exit run_with_config(const bs_args *args)
 {
-    const bs_unset_rule rule =
-        bs_args_has(args, BS_FLAG_OFFLINE) ? BS_UNSET_IS_LISTED : BS_UNSET_FAILS;
+    const bs_unset_rule rule = bs_args_has(args, BS_FLAG_OFFLINE) ? BS_UNSET_IS_LISTED
+                               : args->command->uses_only_redis   ? BS_UNSET_ONLY_IN_SOURCES
+                                                                  : BS_UNSET_FAILS;
     bs_error err = {0};
     bs_config *config = bs_config_load(args->values[BS_FLAG_CONFIG], rule, &err);
 

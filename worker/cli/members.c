@@ -219,3 +219,10 @@ const bs_batch *bs_members_next(bs_members *members, bs_error *err)
     *err = members->problem;
     return NULL;
 }
+
+void bs_batch_append_line(const bs_batch *batch, size_t index, const char *word, bs_buffer *out)
+{
+    bs_buffer_printf(out, "%s\t", word);
+    bs_buffer_append(out, batch->given[index].data, batch->given[index].size);
+    bs_buffer_append(out, "\n", 1);
+}

@@ -26,4 +26,7 @@ void bs_members_free(bs_members *members);
  * error. */
 const bs_batch *bs_members_next(bs_members *members, bs_error *err);
 
+/* Appends a line of output for one member: the word, a tab, and the member as it was given. */
+void bs_batch_append_line(const bs_batch *batch, size_t index, const char *word, bs_buffer *out);
+
 #endif

@@ -16,9 +16,15 @@ typedef struct {
     bs_config_memory *memory;
 } bs_config;
 
-/* What happens if the file uses an environment variable that is not set. With BS_UNSET_IS_LISTED
- * the config may be incomplete, and must not be used to reach a server. */
-typedef enum { BS_UNSET_FAILS, BS_UNSET_IS_LISTED } bs_unset_rule;
+/* What happens if the file uses an environment variable that is not set. */
+typedef enum {
+    BS_UNSET_FAILS,
+    /* It fails except in the settings of a source. The config must not be used to reach PostgreSQL
+     * if its `unset` is not NULL. */
+    BS_UNSET_ONLY_IN_SOURCES,
+    /* The config may be incomplete, and must not be used to reach any server. */
+    BS_UNSET_IS_LISTED,
+} bs_unset_rule;
 
 /* A NULL path means $BLOOMSWAP_CONFIG, else ./bloomswap.yaml, else /etc/bloomswap/bloomswap.yaml.
  * Errors are BS_ERR_CONFIG, and their cause starts with "file:line: " where there is one. */

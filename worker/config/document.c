@@ -38,8 +38,8 @@ static bool defer_node(bs_loader *loader, const bs_yaml_node *node, void *field)
 
 static const bs_setting top_settings[] = {
     {"version", .parse = parse_version},
-    {"postgres", SHARED(source.postgres), .parse = bs_parse_postgres, .flags = BS_SETTING_EMPTY},
-    {"replica", SHARED(source.replica), .parse = bs_parse_postgres, .flags = BS_SETTING_OFF},
+    {"postgres", SHARED(source.postgres), BS_POSTGRES_SETTING(BS_SETTING_EMPTY)},
+    {"replica", SHARED(source.replica), BS_POSTGRES_SETTING(BS_SETTING_OFF)},
     {"redis", SHARED(redis), .read = bs_read_redis},
     {"defaults", FIELD(defaults.node), .read = defer_node, .flags = BS_SETTING_NULL},
     {"filters", FIELD(filters), .read = defer_node, .flags = BS_SETTING_NULL},
@@ -118,6 +118,17 @@ static bool count_filters_on_servers(bs_loader *loader, bs_spec *specs, size_t c
     return servers != NULL;
 }
 
+static bool list_unset(bs_loader *loader, bs_config *config, bs_spec *specs)
+{
+    const bs_buffer *names = &loader->unset_names;
+
+    if (names->size > 0)
+        config->unset = bs_loader_copy(loader, names->data, names->size);
+    for (size_t i = 0; i < config->count; i++)
+        specs[i].unset = config->unset;
+    return names->size == 0 || config->unset;
+}
+
 static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *doc)
 {
     static const char remedy[] = "under filters:, write each filter's name and a colon, and indent "
@@ -143,16 +154,8 @@ static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *
             return false;
     mark_monitored_servers(specs, filters->count);
     return count_filters_on_servers(loader, specs, filters->count)
-           && bs_key_conflicts_check(loader, filters, specs);
-}
-
-static bool list_unset(bs_loader *loader, bs_config *config)
-{
-    const bs_buffer *names = &loader->unset_names;
-
-    if (names->size > 0)
-        config->unset = bs_loader_copy(loader, names->data, names->size);
-    return names->size == 0 || config->unset;
+           && bs_key_conflicts_check(loader, filters, specs)
+           && list_unset(loader, &doc->config, specs);
 }
 
 static bool read_document(bs_loader *loader, bs_bytes text, document *doc)
@@ -163,7 +166,7 @@ static bool read_document(bs_loader *loader, bs_bytes text, document *doc)
 
     const bs_yaml_node *root = bs_yaml_parse(loader, text);
     return root && read_top(loader, root, doc) && read_defaults(loader, &doc->defaults)
-           && read_filters(loader, root, doc) && list_unset(loader, &doc->config);
+           && read_filters(loader, root, doc);
 }
 
 bs_config *bs_config_parse(const char *path, bs_bytes text, bs_unset_rule rule, bs_error *err)

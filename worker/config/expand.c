@@ -65,7 +65,9 @@ static bool substitute(bs_loader *loader, const char **at, bs_buffer *out)
         bs_buffer_append(out, fallback, (size_t)(end - fallback));
         return true;
     }
-    if (!value && loader->rule == BS_UNSET_IS_LISTED)
+    if (!value
+        && (loader->rule == BS_UNSET_IS_LISTED
+            || (loader->rule == BS_UNSET_ONLY_IN_SOURCES && loader->in_source)))
         return leave_unset(loader, name, out);
     if (!value)
         return bs_reject(loader, 0,

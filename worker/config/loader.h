@@ -23,8 +23,9 @@ typedef struct {
     bs_error *err;
     size_t error_line; /* from 1; 0 until one is known */
 
-    /* Under BS_UNSET_IS_LISTED, a variable that is not set is left in its value as ${NAME}. */
+    /* Where the rule allows a variable that is not set, it is left in its value as ${NAME}. */
     bs_unset_rule rule;
+    bool in_source;        /* the value that is being read is one of a source's settings */
     bs_index unset;        /* the names of such variables */
     bs_buffer unset_names; /* the same names, with commas between them */
     /* How often such a variable has been met. */

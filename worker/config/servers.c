@@ -58,7 +58,7 @@ static bool read_tls(bs_loader *loader, const bs_yaml_node *node, void *field)
     return bs_table_read(loader, settings, node, redis);
 }
 
-static const bs_setting one_url = {"url", .parse = parse_credential};
+static const bs_setting one_url = {"url", .parse = parse_credential, .flags = BS_SETTING_URL};
 
 static bool append_url(bs_loader *loader, const bs_yaml_entry *item, bs_buffer *list)
 {

@@ -11,4 +11,8 @@ bool bs_read_redis(bs_loader *loader, const bs_yaml_node *node, void *field);
 /* Parses HOST:PORT, [IPV6]:PORT or :PORT into a const char *. */
 bool bs_parse_listen(const bs_value *value, void *field);
 
+/* Completes the row of `postgres` or `replica`, whose other flag is given. */
+#define BS_POSTGRES_SETTING(flag)                                                                  \
+    .parse = bs_parse_postgres, .flags = BS_SETTING_SOURCE | BS_SETTING_URL | (flag)
+
 #endif

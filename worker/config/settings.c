@@ -219,17 +219,18 @@ static bool defer_list(bs_loader *loader, const bs_yaml_node *node, void *field)
 #define CHOICE(names) .parse = bs_parse_choice, .words = (names)
 #define COUNT(from, to) .parse = bs_parse_count, .least = (from), .most = (to)
 #define FRACTION(from, to) .parse = bs_parse_fraction, .least = (from), .most = (to)
+#define SQL(more) .parse = parse_sql, .flags = BS_SETTING_SOURCE | (more)
 #define DURATION(from_ms) .parse = bs_parse_duration, .least = (from_ms), .most = MAX_MS
 
 const bs_setting bs_filter_settings[] = {
-    {"postgres", SPEC(source.postgres), .parse = bs_parse_postgres, .flags = BS_SETTING_EMPTY},
-    {"replica", SPEC(source.replica), .parse = bs_parse_postgres, .flags = BS_SETTING_OFF},
+    {"postgres", SPEC(source.postgres), BS_POSTGRES_SETTING(BS_SETTING_EMPTY)},
+    {"replica", SPEC(source.replica), BS_POSTGRES_SETTING(BS_SETTING_OFF)},
     {"redis", SPEC(redis), .read = bs_read_redis},
 
-    {"table", SPEC(source.table), .parse = parse_sql},
-    {"member", SPEC(source.member), .parse = parse_sql, .flags = BS_SETTING_LONG},
-    {"where", SPEC(source.where), .parse = parse_sql, .flags = BS_SETTING_LONG | BS_SETTING_NULL},
-    {"query", SPEC(source.query), .parse = parse_sql, .flags = BS_SETTING_LONG},
+    {"table", SPEC(source.table), SQL(0)},
+    {"member", SPEC(source.member), SQL(BS_SETTING_LONG)},
+    {"where", SPEC(source.where), SQL(BS_SETTING_LONG | BS_SETTING_NULL)},
+    {"query", SPEC(source.query), SQL(BS_SETTING_LONG)},
     {"sources", BS_FIELD(bs_draft, sources), .read = defer_list, .flags = BS_SETTING_NULL},
 
     {"key", SPEC(key), .parse = parse_key, .flags = BS_SETTING_VERBATIM | BS_SETTING_BINARY},

@@ -106,6 +106,11 @@ static void explain_grammar(bs_loader *loader, const yaml_parser_t *parser, bs_b
     const bs_bytes source = line_of(text, line);
     const char *remedy = remedy_for(source);
 
+    if (holds(source, "```")) {
+        (void)bs_reject(loader, line + 1, "remove the lines that begin with ```",
+                        "this is a fence of Markdown, which was copied along with the YAML");
+        return;
+    }
     if (!bs_syntax_check_lookalikes(loader, line + 1, source))
         return;
     /* An odd space after a colon joins two lines into one value, and libyaml blames the second. */

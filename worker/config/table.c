@@ -17,8 +17,9 @@ static const char *kind_name(const bs_yaml_node *node)
     }
 }
 
-/* Block scalars, and variables that were filled from files, end with a newline. */
-static const char *trim(bs_loader *loader, const char *text)
+/* Block scalars, and variables that were filled from files, end with a newline. Docker's --env-file
+ * keeps the quotes around a value, and no URL begins with one. */
+static const char *trim(bs_loader *loader, const char *text, bool is_url)
 {
     while (isspace((unsigned char)*text))
         text++;
@@ -26,15 +27,20 @@ static const char *trim(bs_loader *loader, const char *text)
     size_t size = strlen(text);
     while (size > 0 && isspace((unsigned char)text[size - 1]))
         size--;
+    if (is_url && size > 2 && strchr("\"'", *text) && text[size - 1] == *text)
+        return bs_loader_copy(loader, text + 1, size - 2);
     return text[size] ? bs_loader_copy(loader, text, size) : text;
 }
 
 static const char *scalar_text(bs_loader *loader, const bs_setting *setting,
                                const bs_yaml_node *node)
 {
-    const char *text = bs_expand(loader, node->text);
+    loader->in_source = setting->flags & BS_SETTING_SOURCE;
 
-    return text && !(setting->flags & BS_SETTING_VERBATIM) ? trim(loader, text) : text;
+    const char *text = bs_expand(loader, node->text);
+    if (!text || setting->flags & BS_SETTING_VERBATIM)
+        return text;
+    return trim(loader, text, setting->flags & BS_SETTING_URL);
 }
 
 static bool spells_zero(const bs_setting *setting, const char *text)

@@ -12,6 +12,8 @@ enum {
     BS_SETTING_VERBATIM = 1 << 4, /* white space at the ends is kept */
     BS_SETTING_LONG = 1 << 5,     /* may exceed BS_CONFIG_MAX_VALUE_KIB */
     BS_SETTING_BINARY = 1 << 6,   /* may be tagged !!binary */
+    BS_SETTING_SOURCE = 1 << 7,   /* only a command that reads PostgreSQL needs it */
+    BS_SETTING_URL = 1 << 8,      /* quotes around it are dropped */
 };
 
 typedef struct bs_setting bs_setting;

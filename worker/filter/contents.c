@@ -316,7 +316,8 @@ static bool judge_shrink(const bs_contents *contents, bs_error *err)
         return true;
     bs_error_set(err, BS_ERR_REFUSED, "",
                  "the source's settings differ from the last rebuild's, and would drop %s of the "
-                 "live filter's %s members",
+                 "live filter's %s members; after an edit, a drop of over 5%% must be confirmed, "
+                 "whatever `max_shrink` is",
                  bs_label_estimate(found->dropped).text, bs_label_estimate(found->live).text);
     bs_error_remedy(err,
                     "if that is meant, and every worker has this config, confirm it with "

@@ -28,6 +28,9 @@ extern const char *const bs_guard_names[];
 typedef struct {
     const char *name;
     bs_source_spec source;
+    /* The config's variables that are not set, or NULL. If there are any, `source` may be
+     * incomplete, and must not be used. */
+    const char *unset;
     bs_capture_spec capture;
 
     bs_redis_config redis;

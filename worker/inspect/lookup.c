@@ -12,6 +12,10 @@ static bool resolve_type(bs_session *session, const bs_state *state, bs_type *ty
     *type = bs_type_find(state->type);
     if (*type != BS_TYPE_UNSET)
         return true;
+    if (spec->unset)
+        return bs_fail(err, BS_ERR_CONFIG, "set that, or give the filter its `type`",
+                       "only PostgreSQL knows the members' type, and the environment lacks %s",
+                       spec->unset);
     if (session->column_type == BS_TYPE_UNSET) {
         bs_source *source = bs_source_open(&spec->source, BS_SOURCE_AS_SET, NULL, err);
 

@@ -48,6 +48,15 @@ static bool measure(bs_session *session, const bs_redis_view *view, bs_assessmen
     return true;
 }
 
+/* If the source's variables are not set, its digest is unknown. Assume that the settings are those
+ * of the last rebuild that was tried, so that a failure still shows. */
+static int64_t settings_of(const bs_spec *spec, const bs_state *state)
+{
+    if (!spec->unset)
+        return bs_settings_digest(spec);
+    return state->failures.count > 0 ? state->failures.settings : state->settings;
+}
+
 static bool judge(bs_session *session, const bs_redis_view *view, const bs_holder *holder,
                   bool to_follow, bs_assessment *found, bs_error *err)
 {
@@ -63,7 +72,7 @@ static bool judge(bs_session *session, const bs_redis_view *view, const bs_holde
         return false;
     found->condition = bs_condition_judge(&(bs_facts){
         .spec = session->spec,
-        .settings = bs_settings_digest(session->spec),
+        .settings = settings_of(session->spec, &view->state),
         .view = view,
         .leased = (holder->name[0] && !holder->rechecks) || holder->follows,
         .followed = holder->follows,

@@ -37,14 +37,27 @@ static void reserve_standard_streams(void)
     }
 }
 
+static bool is_capable_terminal(int fd)
+{
+    const char *terminal = getenv("TERM");
+
+    return isatty(fd) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+bool bs_output_has_color(int fd)
+{
+    const char *no_color = getenv("NO_COLOR");
+
+    return is_capable_terminal(fd) && (!no_color || !*no_color);
+}
+
 /* A pipe from stdout may lead to the same terminal, and write there while we draw. */
 static bool terminal_is_ours(void)
 {
-    const char *terminal = getenv("TERM");
     struct stat out;
 
-    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0
-           && fstat(STDOUT_FILENO, &out) == 0 && !S_ISFIFO(out.st_mode);
+    return is_capable_terminal(STDERR_FILENO) && fstat(STDOUT_FILENO, &out) == 0
+           && !S_ISFIFO(out.st_mode);
 }
 
 static ssize_t log_lines(void *unused, const char *text, size_t size)

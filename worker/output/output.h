@@ -33,6 +33,9 @@ void bs_output_append_json(bs_buffer *out, json_t *object);
 /* Whether any write to stdout has failed. */
 bool bs_output_failed(void);
 
+/* Whether that stream is a terminal with colours, and NO_COLOR does not forbid them. */
+bool bs_output_has_color(int fd);
+
 /* Whether progress is wanted, and stderr is a terminal that can show it. */
 bool bs_output_has_footer(void);
 /* Replaces the footer: the lines that are drawn below all other output. Each must end with a

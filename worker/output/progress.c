@@ -1,7 +1,7 @@
 #include "output/progress.h"
 
 #include <pthread.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "output/output.h"
@@ -15,8 +15,7 @@ static bs_progress *bars; /* oldest first */
 static void describe_share(double share, bs_buffer *out)
 {
     static const char full[BAR_WIDTH + 1] = "################";
-    const char *no_color = getenv("NO_COLOR");
-    const bool color = !no_color || !*no_color;
+    const bool color = bs_output_has_color(STDERR_FILENO);
     const int filled = (int)(share * BAR_WIDTH);
 
     bs_buffer_printf(out, " [%s%.*s%s%*s] %d%%", color ? "\033[32m" : "", filled, full,

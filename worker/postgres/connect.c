@@ -1,4 +1,5 @@
 /* Opening and closing a bs_pg. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,8 +9,9 @@
 #include "postgres/pg.h"
 #include "postgres/pg_internal.h"
 #include "runtime/blocking_call.h"
+#include "runtime/startup.h"
 
-enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10 };
+enum { CANCEL_MS = 1000, TIMEOUTS_PER_STATEMENT = 3, CONNECT_SECONDS = 10, RETRY_MS = 200 };
 
 /* The work of the thread that connects. That thread may outlive its caller, so it has its own copy
  * of every text. */
@@ -27,6 +29,14 @@ static atomic_uint_least64_t open_connections;
 static void take_notice(void *pg, const PGresult *notice)
 {
     bs_pg_note_idle_timeout(pg, notice);
+}
+
+/* Whether nothing listens on the port or the socket. libpq gives the error only as text. */
+static bool was_refused(const PGconn *connection)
+{
+    const char *message = PQstatus(connection) == CONNECTION_BAD ? PQerrorMessage(connection) : "";
+
+    return strstr(message, strerror(ECONNREFUSED)) || strstr(message, strerror(ENOENT));
 }
 
 static void open_connection(void *task)
@@ -60,6 +70,10 @@ static void open_connection(void *task)
         values[i] = settings[i][1];
     }
     self->connection = PQconnectdbParams(names, values, 1);
+    while (was_refused(self->connection) && bs_clock_ms() < bs_startup_ends_ms) {
+        bs_sleep_ms(RETRY_MS);
+        PQreset(self->connection);
+    }
 }
 
 static void free_connect_task(void *task)

@@ -85,7 +85,7 @@ static bool swallows_password(const char *value)
 static const char *find_fault(const PQconninfoOption *options)
 {
     if (!options)
-        return "not a PostgreSQL URI or connection string";
+        return "not a PostgreSQL URI, nor a connection string of parameters that libpq knows";
     for (const PQconninfoOption *option = options; option->keyword; option++) {
         if (!option->val || option->dispchar[0] == '*')
             continue;
@@ -115,6 +115,11 @@ static bool check_conninfo(const char *conninfo, bs_error *err)
     const char *fault = find_fault(options);
 
     PQconninfoFree(options);
+    if (fault && strcasestr(conninfo, " TimeZone="))
+        return bs_fail(err, BS_ERR_CONFIG,
+                       "leave it out; if your SQL depends on the zone, set it with ALTER ROLE ... "
+                       "SET TimeZone",
+                       "TimeZone is a parameter of Go's drivers, which libpq does not know");
     return !fault || refuse(fault, err);
 }
 

@@ -7,6 +7,9 @@
 
 static const char CHECK_SERVER[] =
     "check that PostgreSQL is up, and the address and credentials in `postgres`";
+static const char CHECK_TLS[] =
+    "name the authority's certificate with sslrootcert=FILE in `postgres`, and check the host's "
+    "name; sslcert is for a client's certificate, although Prisma means the authority's by it";
 static const char CHECK_SQL[] = "check `table`, `member`, `where` or `query`";
 /* Raised by our own statements, with the remedy as its hint. */
 static const char OUR_REFUSAL[] = "42BS0";
@@ -94,7 +97,9 @@ bool bs_pg_fail(bs_pg *pg, const PGresult *result, bs_error *err)
     bs_pg_note_idle_timeout(pg, result);
     if (!sqlstate) {
         one_line(bs_text(PQerrorMessage(pg->connection)), text, sizeof text);
-        return bs_fail(err, BS_ERR_CONNECTION, CHECK_SERVER, "PostgreSQL: %s", text);
+        return bs_fail(err, BS_ERR_CONNECTION,
+                       strstr(text, "certificate") ? CHECK_TLS : CHECK_SERVER, "PostgreSQL: %s",
+                       text);
     }
     if (strcmp(sqlstate, OUR_REFUSAL) == 0 && !pg->reads_rows) {
         const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);

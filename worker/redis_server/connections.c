@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "redis_server/known_nodes.h"
+#include "runtime/startup.h"
 
 /* A connection is not reused for long, since a name can come to mean another server while the old
  * one still answers. */
@@ -81,6 +82,7 @@ static bool make_new(bs_connection *connection, const bs_redis_config *config, b
     connection->nodes_key = bs_known_nodes_key(connection->redis);
     bs_known_nodes_restore(connection->nodes_key, connection->redis);
     bs_redis_refuse_replicas(connection->redis);
+    bs_redis_expect_by(connection->redis, bs_startup_ends_ms);
     return true;
 }
 

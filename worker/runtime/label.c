@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -89,6 +90,20 @@ bs_label bs_label_time(int64_t epoch_ms)
 bs_label bs_label_instant(int64_t epoch_ms)
 {
     return label("%s.%03dZ", date_and_time(epoch_ms).text, (int)(epoch_ms % 1000));
+}
+
+bs_label bs_label_relative(int64_t epoch_ms, int64_t now_ms)
+{
+    static const int64_t SECONDS_IN[] = {1, 60, 3600, 86400, INT64_MAX};
+    const int64_t seconds = llabs(epoch_ms - now_ms) / 1000;
+    size_t unit = 0;
+
+    if (epoch_ms <= 0)
+        return label("never");
+    while (seconds / 2 >= SECONDS_IN[unit + 1])
+        unit++;
+    return label(epoch_ms > now_ms + 1000 ? "in %" PRId64 "%c" : "%" PRId64 "%c ago",
+                 seconds / SECONDS_IN[unit], "smhd"[unit]);
 }
 
 bs_shell_word bs_shell_word_of(const char *name)

@@ -16,6 +16,8 @@ bs_label bs_label_seconds(double seconds);   /* 12 ms, 3.4 s, 5m07s */
 bs_label bs_label_percent(double fraction);  /* 0.95% */
 bs_label bs_label_time(int64_t epoch_ms);    /* 2030-01-31T03:00:00Z */
 bs_label bs_label_instant(int64_t epoch_ms); /* 2030-01-31T03:00:00.250Z */
+/* Gives "5m ago" or "in 3h", and "never" for a time of 0. */
+bs_label bs_label_relative(int64_t epoch_ms, int64_t now_ms);
 
 /* A name as one word of a shell command, for a remedy that someone will paste. */
 typedef struct {

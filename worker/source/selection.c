@@ -38,6 +38,9 @@ bool bs_selection_list_tables(bs_pg *pg, const char *table, bs_buffer *names, bo
     /* A pattern with quotes in it may not be a name at all. */
     *is_pattern = (answered ? names->size == 0 : bs_pg_failed_with(pg, "42602"))
                   && strpbrk(table, "*?[(|+{") != NULL;
+    if (!*is_pattern && (bs_pg_failed_with(pg, "42602") || bs_pg_failed_with(pg, "42601")))
+        return bs_fail(err, BS_ERR_CONFIG, "write it as in users, app.users or \"My Table\"",
+                       "`table` is \"%s\", which is not the name of a table", table);
     if (!answered && !*is_pattern) {
         *err = failure;
         return false;

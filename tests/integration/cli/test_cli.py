@@ -31,9 +31,15 @@ def outcomes(result):
     return {name: report["outcome"] for name, report in result.reports.items()}
 
 
-def test_help_and_version_need_no_config(worker):
-    assert re.fullmatch(r"bloomswap \d+\.\d+\.\d+\n", worker.run("--version").expect(0).stdout)
-    assert "--rebuild NAME" in worker.run("--help").expect(0).stdout
+@pytest.mark.parametrize("word", ["--version", "-V", "version"])
+def test_version_needs_no_config(worker, word):
+    assert re.fullmatch(r"bloomswap \d+\.\d+\.\d+( \(.+\))?\n", worker.run(word).expect(0).stdout)
+
+
+@pytest.mark.parametrize("word", ["--help", "-h", "help"])
+def test_help_needs_no_config(worker, word):
+    assert "--rebuild NAME" in worker.run(word).expect(0).stdout
+    assert worker.run(word, "add").expect(0).stdout.startswith("Usage: bloomswap add ")
     assert worker.run("add", "-h").expect(0).stdout.startswith("Usage: bloomswap add ")
 
 
@@ -256,6 +262,21 @@ def test_lines_of_stdin_are_members_and_keep_their_order(worker, users):
     (warning,) = added.stderr.splitlines()
     assert "line 2 of standard input is empty or has white space" in warning
     assert many.stderr == ""
+
+
+def test_add_acknowledges_each_line_as_a_coprocess(worker, users, redis):
+    users.publish(10)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+
+    with spawn(worker, "add", "--echo", "users", "-", **pipes) as process:
+        process.stdin.write(b"new\n")
+        assert process.stdout.readline() == b"added\tnew\n"
+        assert worker.contains("users", ["new"]) == ["maybe"]
+
+        redis.flushall()
+        process.stdin.write(b"lost\n")
+        assert process.stdout.read() == b""
+    assert process.returncode == 1
 
 
 def test_missing_filter_is_unavailable_and_members_stay_out_of_the_log(worker, users):

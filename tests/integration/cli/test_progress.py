@@ -77,6 +77,14 @@ def test_no_color_keeps_the_bar(worker, users):
     assert not re.search(r"\x1b\[[\d;]*m", output)
 
 
+def test_status_colours_the_health_only_where_colour_is_wanted(worker, users):
+    users.publish(10)
+
+    assert "\x1b[32mok\x1b[m" in on_terminal(worker, "status")
+    assert "\x1b" not in on_terminal(worker, "status", NO_COLOR="1")
+    assert "\x1b" not in worker.run("status", env={"TERM": "xterm"}).stdout
+
+
 @pytest.mark.parametrize(
     ("args", "env"), [(["--json"], {}), (["--quiet"], {}), ([], {"TERM": "dumb"})]
 )

@@ -166,7 +166,6 @@ def test_check_adds_up_the_largest_rebuilds_that_can_run_at_once(users, worker):
 
     line = json.loads(worker.run("check", "--json", without=SMALL).expect(0).stderr)
 
-    needs = (
-        r"needs 13\d.* MB of memory and 6 PostgreSQL connections; it may take 66.* and 4[78], so"
-    )
+    needs = r"needs 13\d.* MB of memory and 6 PostgreSQL connections; there is room for only 66.* "
+    needs += "and 4[78] connections, so"
     assert re.search(needs, line["message"])

@@ -21,7 +21,7 @@ def test_three_views_agree_and_need_only_redis(worker, users, redis, db):
     before = dump_all(redis)
 
     seen = worker.status(0)
-    headings, row = worker.run("status").expect(0).stdout.splitlines()
+    headings, row = worker.run("status", "--verbose").expect(0).stdout.splitlines()
     metrics = metrics_of(worker.run("status", "--prometheus").expect(0).stdout, "users")
 
     assert dump_all(redis) == before
@@ -31,10 +31,34 @@ def test_three_views_agree_and_need_only_redis(worker, users, redis, db):
     assert (seen["capacity"], seen["target_error_rate"]) == (built["capacity"], 0.01)
     cells = dict(zip(re.split("  +", headings), re.split("  +", row), strict=True))
     assert (cells["ROWS"], cells["FILL"]) == ("5,000", f"{100 * seen['fill']:.3g}%")
-    assert (cells["LAST SUCCESS"], cells["NEXT DUE"]) == (seen["last_success"], seen["next_due"])
+    assert re.fullmatch(r"\d+s ago, in \d+[smhd]", f"{cells['REBUILT']}, {cells['NEXT DUE']}")
     assert (metrics["rows"], metrics["size_bytes"]) == (5_000, built["bytes"])
     assert metrics["error_ratio"] == pytest.approx(seen["error_rate"])
     assert worker.run("status", "--quiet").expect(0).stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("minutes", "shown"), [(1, r"\d+s"), (100, "10.m"), (121, "2h"), (4400, "3d")]
+)
+def test_table_gives_times_from_now(worker, users, redis, minutes, shown):
+    users.publish(10, recheck="off")
+    set_state(redis, finished_ms=ago_ms(minutes))
+
+    assert re.search(rf" {shown} ago ", worker.run("status").stdout)
+
+
+def test_table_fits_80_columns_and_quiet_shows_only_the_troubled(worker, users, redis):
+    users.insert(1, 10)
+    worker.configure({"users": SETTINGS, "a_filter_with_quite_a_long_name": SETTINGS})
+    worker.run("--rebuild-all").expect(0)
+
+    lines = worker.run("status").expect(0).stdout.splitlines()
+    redis.delete("users")
+    troubled = worker.run("status", "--quiet").expect(1).stdout.splitlines()
+
+    assert len(lines) == 3
+    assert 70 < max(map(len, lines)) <= 80
+    assert [line.split(" ")[0] for line in troubled] == ["FILTER", "users", "", "users:"]
 
 
 @pytest.mark.parametrize("format_name", BUILT_IN)

@@ -2,9 +2,11 @@
 
 import pytest
 
+from support.certificates import Authority
 from support.ids import Ids
 from support.pgbouncer import PgBouncer
-from support.sample import names
+from support.sample import SETTINGS, names
+from support.ship import postgres_with_tls, reader_url
 
 TRIGGERS = "SELECT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal"
 
@@ -39,6 +41,37 @@ def test_jdbcs_ssl_does_not_fall_back_to_plain_text(db, users, worker):
     users.configure()
 
     assert "SSL was required" in worker.rebuild("users", status=1)["error"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "text", "cause"),
+    [
+        ("postgres", "host=127.0.0.1 password=hunter2 TimeZone=Asia/Shanghai", "TimeZone is a"),
+        ("postgres", "host=127.0.0.1 password=hunter2 pool_max_conns=5", "parameters that libpq"),
+        ("redis", "127.0.0.1:6380,password=hunter2=,ssl=True", "StackExchange.Redis"),
+    ],
+)
+def test_connection_string_of_another_driver_is_named(worker, setting, text, cause):
+    worker.configure({"users": SETTINGS}, **{setting: text})
+
+    error = worker.run("check", "--offline").expect(2).stderr
+
+    assert cause in error
+    assert "hunter2" not in error
+
+
+def test_prismas_certificate_options_lead_to_sslrootcert(tmp_path, worker):
+    authority = Authority(tmp_path / "authority")
+    with postgres_with_tls(authority, "trust") as server:
+        url = f"{reader_url(server)}?sslaccept=strict"
+
+        def check(options):
+            worker.configure({"one": {"query": "SELECT 'x'"}}, postgres=url + options)
+            return worker.run("check", env={"HOME": str(tmp_path)})
+
+        for options in ("", f"&sslcert={authority.certificate}"):
+            assert "sslrootcert=FILE" in check(options).expect(1).stderr.split("; fix: ")[1]
+        check(f"&sslrootcert={authority.certificate}").expect(0)
 
 
 def test_line_end_of_a_password_is_named(db, users, worker, role):

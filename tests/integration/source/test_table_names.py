@@ -1,5 +1,7 @@
 """`table` means what it means in SQL, and failing that its exact case."""
 
+import pytest
+
 TABLES = {
     "User": '"User"',
     "app.Order": 'app."Order"',
@@ -38,3 +40,12 @@ def test_trigger_goes_on_the_same_table_and_comes_off_it(db, worker, client):
     assert client.holds(["ann"])
     worker.run("uninstall").expect(0)
     assert db.value("SELECT count(*) FROM pg_trigger") == 0
+
+
+@pytest.mark.parametrize("table", ["users.", "my users", "a.b.c.d"])
+def test_text_that_is_no_name_is_quoted_in_the_error(worker, table):
+    worker.configure({"users": {"table": table, "member": "name"}})
+
+    error = worker.rebuild("users", status=2)["error"]
+
+    assert f'`table` is "{table}", which is not the name of a table' in error

@@ -112,14 +112,14 @@ static void log_needs(const bs_config *config, const bs_claim *claims, uint64_t 
     for (size_t i = 1; i < config->count; i++)
         limits.of[BS_CONNECTIONS] =
             bs_min(limits.of[BS_CONNECTIONS], bs_claim_limits(&claims[i]).of[BS_CONNECTIONS]);
+
+    const bool fits = bytes <= limits.of[BS_BYTES] && connections <= limits.of[BS_CONNECTIONS];
     bs_log(BS_INFO, NULL,
-           "at its busiest, the config needs %s of memory and %s PostgreSQL connections; it may "
-           "take %s and %s%s",
-           bs_label_bytes(bytes).text, bs_label_count(connections).text,
+           "at its busiest, the config needs %s of memory and %s PostgreSQL connections; there is "
+           "room for %s%s and %s connections%s",
+           bs_label_bytes(bytes).text, bs_label_count(connections).text, fits ? "" : "only ",
            bs_label_bytes(limits.of[BS_BYTES]).text, bs_label_count(limits.of[BS_CONNECTIONS]).text,
-           bytes > limits.of[BS_BYTES] || connections > limits.of[BS_CONNECTIONS]
-               ? ", so some rebuilds will wait their turn"
-               : "");
+           fits ? "" : ", so some rebuilds will wait their turn");
 }
 
 static bs_exit check(const bs_args *args, const bs_config *config)

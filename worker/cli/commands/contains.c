@@ -37,17 +37,14 @@ static void look_up(lookup_state *self, const bs_batch *batch)
 static bool print_answers(const bloomswap_answer *answers, const bs_batch *batch)
 {
     static const char *const words[] = {
-        [BLOOMSWAP_ABSENT] = "absent\t",
-        [BLOOMSWAP_MAYBE] = "maybe\t",
-        [BLOOMSWAP_UNAVAILABLE] = "unavailable\t",
+        [BLOOMSWAP_ABSENT] = "absent",
+        [BLOOMSWAP_MAYBE] = "maybe",
+        [BLOOMSWAP_UNAVAILABLE] = "unavailable",
     };
     bs_buffer lines = {0};
 
-    for (size_t i = 0; i < batch->count; i++) {
-        bs_buffer_append(&lines, words[answers[i]], strlen(words[answers[i]]));
-        bs_buffer_append(&lines, batch->given[i].data, batch->given[i].size);
-        bs_buffer_append(&lines, "\n", 1);
-    }
+    for (size_t i = 0; i < batch->count; i++)
+        bs_batch_append_line(batch, i, words[answers[i]], &lines);
     return bs_output_write(&lines);
 }
 
@@ -84,5 +81,6 @@ const bs_command bs_command_contains = {
     .min_operands = 2,
     .max_operands = SIZE_MAX,
     .takes_members = true,
+    .uses_only_redis = true,
     .run_filter = contains,
 };

@@ -110,5 +110,6 @@ const bs_command bs_command_explain = {
     .min_operands = 2,
     .max_operands = 2,
     .takes_members = true,
+    .uses_only_redis = true,
     .run_filter = explain,
 };

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "daemon/supervisor.h"
+#include "runtime/startup.h"
 
 static bs_exit run(const bs_args *args, const bs_config *config)
 {
@@ -13,6 +14,7 @@ static bs_exit run(const bs_args *args, const bs_config *config)
         .verbose = bs_args_has(args, BS_FLAG_VERBOSE),
     };
 
+    bs_startup_ends_ms = bs_clock_ms() + BS_STARTUP_MS;
     return bs_supervisor_run(&options, config);
 }
 

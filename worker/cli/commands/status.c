@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "config/servers.h"
@@ -6,12 +7,7 @@
 #include "output/output.h"
 #include "output/status/views.h"
 
-static bs_status_view *choose_view(const bs_args *args)
-{
-    if (bs_args_has(args, BS_FLAG_PROMETHEUS))
-        return bs_status_metrics;
-    return bs_args_has(args, BS_FLAG_JSON) ? bs_status_json : bs_status_table;
-}
+enum { TERMINAL_WIDTH = 80 };
 
 static bs_status_query query(void *statuses, size_t index)
 {
@@ -26,9 +22,11 @@ static void take(void *statuses, size_t index, const bs_status *status)
 static bs_exit print(const bs_args *args, const bs_config *config)
 {
     const size_t count = config->count;
-    bs_status_view *view = choose_view(args);
+    const bs_table_style style = {bs_args_has(args, BS_FLAG_VERBOSE) ? SIZE_MAX : TERMINAL_WIDTH,
+                                  bs_output_has_color(STDOUT_FILENO),
+                                  bs_args_has(args, BS_FLAG_QUIET)};
     bs_exit result = BS_EXIT_OK;
-    BS_SCOPED(bs_buffer) text = {0};
+    bs_buffer text = {0};
     bs_error err = {0};
     bs_status *statuses = bs_alloc(count, sizeof *statuses, &err);
 
@@ -42,9 +40,13 @@ static bs_exit print(const bs_args *args, const bs_config *config)
     for (size_t i = 0; i < count; i++)
         if (statuses[i].found.condition.error.kind != BS_ERR_NONE)
             result = BS_EXIT_FAILED;
-    view(statuses, count, &text);
-    if (view != bs_status_table || result != BS_EXIT_OK || !bs_args_has(args, BS_FLAG_QUIET))
-        (void)bs_output_write(&text);
+    if (bs_args_has(args, BS_FLAG_PROMETHEUS))
+        bs_status_metrics(statuses, count, &text);
+    else if (bs_args_has(args, BS_FLAG_JSON))
+        bs_status_json(statuses, count, &text);
+    else if (result != BS_EXIT_OK || !style.only_troubled)
+        bs_status_table(statuses, count, style, &text);
+    (void)bs_output_write(&text);
     free(statuses);
     return result;
 }
@@ -85,9 +87,12 @@ const bs_command bs_command_status = {
     .summary = "show how each filter is doing",
     .details = "Shows each filter's health, size, last rebuild, last recheck and last error.\n"
                "Reads only Redis. Exits 1 unless the health of every filter is ok.\n"
+               "The table has the columns that fit in 80 characters, and --verbose shows all.\n"
+               "With --quiet it has only the filters that are not ok.\n"
                "With --listen it serves /metrics and /healthz at HOST:PORT or :PORT until it is\n"
                "stopped, and rebuilds nothing.\n",
     .flags = 1U << BS_FLAG_PROMETHEUS | 1U << BS_FLAG_LISTEN,
     .max_operands = SIZE_MAX,
+    .uses_only_redis = true,
     .run = status,
 };

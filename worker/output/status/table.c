@@ -3,11 +3,13 @@
 #include "output/status/views.h"
 #include "output/text.h"
 
-enum { FILTER, HEALTH, FORMAT, ROWS, SIZE, FILL, RATE, SUCCESS, RECHECK, DUE, LEASE, COLUMNS };
+/* In the order of their importance. */
+enum { FILTER, HEALTH, ROWS, RATE, REBUILT, RECHECKED, DUE, SIZE, FILL, FORMAT, LEASE, COLUMNS };
+enum { GAP = 2 };
 
 static const char *const HEADINGS[COLUMNS] = {
-    "FILTER",     "HEALTH",       "FORMAT",       "ROWS",     "SIZE",  "FILL",
-    "ERROR RATE", "LAST SUCCESS", "LAST RECHECK", "NEXT DUE", "LEASE",
+    "FILTER",   "HEALTH", "ROWS", "ERROR RATE", "REBUILT", "RECHECKED",
+    "NEXT DUE", "SIZE",   "FILL", "FORMAT",     "LEASE",
 };
 
 static bs_label percent_or_dash(double fraction)
@@ -15,52 +17,37 @@ static bs_label percent_or_dash(double fraction)
     return isnan(fraction) ? (bs_label){"-"} : bs_label_percent(fraction);
 }
 
-static bs_label time_or_never(int64_t epoch_ms)
-{
-    return epoch_ms > 0 ? bs_label_time(epoch_ms) : (bs_label){"never"};
-}
-
-static bs_label figure(const bs_status *status, int column)
-{
-    const bs_state *state = &status->state;
-
-    switch (column) {
-    case ROWS:
-        return state->generation > 0 ? bs_label_count((uint64_t)state->rows) : (bs_label){"-"};
-    case SIZE:
-        return bs_label_bytes(status->bytes);
-    case FILL:
-        return percent_or_dash(status->found.fill);
-    case RATE:
-        return percent_or_dash(status->found.error_rate);
-    case SUCCESS:
-        return time_or_never(state->finished_ms);
-    case RECHECK:
-        return time_or_never(bs_last_recheck_ms(state));
-    default:
-        return status->found.condition.work == BS_WORK_REBUILD
-                   ? (bs_label){"now"}
-                   : time_or_never(status->found.condition.due_ms);
-    }
-}
-
 /* A NULL status stands for the headings. */
 static void write_cell(const bs_status *status, int column, bs_buffer *out)
 {
-    if (!status)
+    if (!status) {
         bs_text_printable(out, HEADINGS[column]);
-    else if (column == FILTER)
-        bs_text_printable(out, status->spec->name);
-    else if (column == HEALTH)
-        bs_text_printable(out, bs_condition_health(&status->found.condition));
-    else if (column == FORMAT)
-        bs_text_printable(out, status->spec->format->name);
-    else if (status->found.condition.troubles[BS_TROUBLE_UNREADABLE])
-        bs_text_printable(out, "-");
-    else if (column == LEASE)
-        bs_text_printable(out, status->found.holder.name[0] ? status->found.holder.name : "-");
-    else
-        bs_text_printable(out, figure(status, column).text);
+        return;
+    }
+
+    const bs_state *state = &status->state;
+    const bs_assessment *found = &status->found;
+    const bs_condition *condition = &found->condition;
+    const int64_t now_ms = status->read_ms;
+    const char *const cells[COLUMNS] = {
+        [FILTER] = status->spec->name,
+        [HEALTH] = bs_condition_health(condition),
+        [FORMAT] = status->spec->format->name,
+        [LEASE] = found->holder.name[0] ? found->holder.name : "-",
+    };
+    const bs_label figures[COLUMNS] = {
+        [ROWS] = state->generation > 0 ? bs_label_count((uint64_t)state->rows) : (bs_label){"-"},
+        [RATE] = percent_or_dash(found->error_rate),
+        [REBUILT] = bs_label_relative(state->finished_ms, now_ms),
+        [RECHECKED] = bs_label_relative(bs_last_recheck_ms(state), now_ms),
+        [DUE] = condition->work == BS_WORK_REBUILD ? (bs_label){"now"}
+                                                   : bs_label_relative(condition->due_ms, now_ms),
+        [SIZE] = bs_label_bytes(status->bytes),
+        [FILL] = percent_or_dash(found->fill),
+    };
+    const char *figure = condition->troubles[BS_TROUBLE_UNREADABLE] ? "-" : figures[column].text;
+
+    bs_text_printable(out, cells[column] ? cells[column] : figure);
 }
 
 static int width_of(const bs_status *status, int column)
@@ -74,16 +61,24 @@ static int width_of(const bs_status *status, int column)
     return characters;
 }
 
-static void write_row(const bs_status *status, const int *widths, bs_buffer *out)
+static bool is_ok(const bs_status *status)
 {
-    for (int column = 0; column < COLUMNS; column++) {
-        const int gap = widths[column] - width_of(status, column);
-        const bool numeric = column >= ROWS && column <= RATE;
+    return status->found.condition.error.kind == BS_ERR_NONE;
+}
 
-        bs_buffer_printf(out, "%*s", numeric ? gap : 0, "");
+/* `widths` has that of each column that is shown, and then a 0. */
+static void write_row(const bs_status *status, const int *widths, bool color, bs_buffer *out)
+{
+    for (int column = 0; widths[column] > 0; column++) {
+        const int padding = widths[column] - width_of(status, column);
+        const bool numeric = column == ROWS || column == RATE || column == SIZE || column == FILL;
+        const bool colored = color && column == HEALTH;
+
+        bs_buffer_printf(out, "%*s%s", numeric ? padding : 0, "",
+                         colored ? (is_ok(status) ? "\033[32m" : "\033[31m") : "");
         write_cell(status, column, out);
-        if (column + 1 < COLUMNS)
-            bs_buffer_printf(out, "%*s", 2 + (numeric ? 0 : gap), "");
+        bs_buffer_printf(out, "%s%*s", colored ? "\033[m" : "",
+                         widths[column + 1] > 0 ? GAP + (numeric ? 0 : padding) : 0, "");
     }
     bs_buffer_printf(out, "\n");
 }
@@ -101,26 +96,32 @@ static void write_note(const bs_status *status, const char *cause, const char *r
     bs_buffer_printf(out, "\n");
 }
 
-void bs_status_table(const bs_status *statuses, size_t count, bs_buffer *out)
+void bs_status_table(const bs_status *statuses, size_t count, bs_table_style style, bs_buffer *out)
 {
+    const bs_status *const end = statuses + count;
     const char *gap = "\n";
-    int widths[COLUMNS];
+    int widths[COLUMNS + 1] = {0};
+    size_t used = 0;
 
     for (int column = 0; column < COLUMNS; column++) {
-        widths[column] = width_of(NULL, column);
-        for (size_t i = 0; i < count; i++) {
-            const int width = width_of(&statuses[i], column);
-            widths[column] = width > widths[column] ? width : widths[column];
-        }
-    }
-    write_row(NULL, widths, out);
-    for (size_t i = 0; i < count; i++)
-        write_row(&statuses[i], widths, out);
+        int64_t width = width_of(NULL, column);
 
-    for (const bs_status *status = statuses; status < statuses + count; status++) {
+        for (const bs_status *status = statuses; status < end; status++)
+            width = bs_later(width, width_of(status, column));
+        if (column > HEALTH && used + (size_t)width > style.width)
+            break;
+        widths[column] = (int)width;
+        used += (size_t)width + GAP;
+    }
+    write_row(NULL, widths, false, out);
+    for (const bs_status *status = statuses; status < end; status++)
+        if (!style.only_troubled || !is_ok(status))
+            write_row(status, widths, style.color, out);
+
+    for (const bs_status *status = statuses; status < end; status++) {
         const bs_condition *condition = &status->found.condition;
 
-        if (condition->error.kind == BS_ERR_NONE)
+        if (is_ok(status))
             continue;
         bs_buffer_printf(out, "%s", gap);
         gap = "";

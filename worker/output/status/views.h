@@ -4,9 +4,15 @@
 
 #include "inspect/status.h"
 
-typedef void bs_status_view(const bs_status *statuses, size_t count, bs_buffer *out);
+typedef struct {
+    size_t width;       /* the less important columns are left out if they pass this width */
+    bool color;         /* shows the health in green or red */
+    bool only_troubled; /* leaves out the filters whose health is ok */
+} bs_table_style;
 
 /* docs/commands.md lists the columns and fields, and docs/monitoring.md the metrics. */
-bs_status_view bs_status_table, bs_status_json, bs_status_metrics;
+void bs_status_table(const bs_status *statuses, size_t count, bs_table_style style, bs_buffer *out);
+void bs_status_json(const bs_status *statuses, size_t count, bs_buffer *out);
+void bs_status_metrics(const bs_status *statuses, size_t count, bs_buffer *out);
 
 #endif

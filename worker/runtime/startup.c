@@ -1,0 +1,3 @@
+#include "runtime/startup.h"
+
+int64_t bs_startup_ends_ms;
