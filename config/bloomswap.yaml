@@ -57,7 +57,7 @@ filters:
     capacity: 55_000_000          # the two numbers in its tryInit
     error_rate: 0.03
     capture: trigger              # needs `bloomswap install`, once
-    monitor: false                # true if it adds first, and no member may be absent for a moment
+    monitor: true                 # so that a member is never absent, even if the add comes first
     schedule: "@daily"
 
   # A large table, rebuilt gently and only on request: bloomswap run --rebuild order_ids

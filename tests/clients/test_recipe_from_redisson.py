@@ -30,7 +30,6 @@ def move(db, worker, java, redis_server, connect):
     db.execute("CREATE TABLE users (username text PRIMARY KEY)")
     db.insert("users", names(1, 50))
     recipes.configure(worker, "usernames")
-    worker.run("install").expect(0)
     worker.run("run").expect(0)
     recipes.configure(worker, "usernames", "usernames_native")
     key = re.search(r"key: (\S+)", fenced("recipes.md", "yaml", "usernames_native:"))[1]

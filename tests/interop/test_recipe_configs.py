@@ -2,12 +2,14 @@
 
 import re
 import sys
+import time
 import unicodedata
 
 import pytest
 
 from bloomswap import Answer, Filter
 from support import recipes
+from support.keys import set_state
 from support.kvrocks import Kvrocks
 from support.shards import TABLES, create_shards
 from support.worker import ROOT
@@ -60,6 +62,20 @@ class TestExpiringTokens:
         assert found() == set()
         worker.run("run").expect(0)
         assert found() == kept
+
+
+def test_rechecks_add_for_an_application_that_never_does(db, worker, redis, cron):
+    db.execute("CREATE TABLE products AS SELECT 'old' AS sku")
+    recipes.configure(worker, "products")
+    worker.run("run").expect(0)
+    db.execute("INSERT INTO products VALUES ('new')")
+    products = Filter(redis, "products")
+    assert "new" not in products
+
+    set_state(redis, started_ms=int(1000 * (time.time() - 10)))
+
+    assert "without adding them" in cron.run().expect(0).stderr
+    assert "new" in products
 
 
 def test_sources_give_the_members_of_both_tables(db, worker, redis):

@@ -34,7 +34,6 @@ def first_build(db, worker):
     db.execute("CREATE TABLE users (username text PRIMARY KEY)")
     db.insert("users", EXISTING)
     recipes.configure(worker, "usernames")
-    worker.run("install").expect(0)
     worker.run("run").expect(0)
 
 
@@ -50,6 +49,17 @@ def test_spring_config_keeps_new_users_and_forgets_deleted_ones(db, worker, open
     assert instance.absent([*EXISTING, "İpek"]) == {EXISTING[0]}
 
 
+def test_spring_config_keeps_a_user_whose_row_comes_after_the_swap(db, worker, open_filter):
+    usernames = open_filter("old")
+    rebuild = worker.frozen_at("swap_script", "usernames")
+
+    usernames.add("ann")
+    rebuild.finish().expect(0)
+    db.insert("users", ["ann"])
+
+    assert usernames.contains(["ann"]) == [True]
+
+
 @pytest.fixture
 def grow(db, worker, open_filter):
     recipes.configure(worker, "usernames", "usernames_v2")
@@ -61,7 +71,7 @@ def test_rolling_deploy_loses_no_user(grow):
 
 
 def test_nor_does_it_if_the_schedule_builds_the_new_filter_early(grow):
-    assert grow([STEPS[0], ("bloomswap run", "old", "old"), *STEPS[1:]]) == set()
+    assert grow([("bloomswap run", "old", "old"), *STEPS]) == set()
 
 
 def test_new_users_are_lost_without_the_step_that_adds_to_both_and_reads_the_new(grow):

@@ -219,7 +219,6 @@ def test_the_manuals_example_of_a_composite_member(java, db, worker, redis_serve
     application.add(*pairs)
     theirs = redis.get("follows")
 
-    worker.run("install").expect(0)
     assert worker.rebuild("follows")["outcome"] == "rebuilt"
 
     assert_same_bits(redis.get("follows"), theirs, "follows")

@@ -1,4 +1,4 @@
-"""The README works as written, and the manual is whole, short and well linked."""
+"""The README works as written, and the manual is whole and well linked."""
 
 import json
 import os
@@ -6,9 +6,7 @@ import re
 import subprocess
 
 import pytest
-from redis import Redis
 
-from bloomswap import Filter
 from support.formats import Subject
 from support.manual import blocks, broken_links
 from support.worker import BUILD, ROOT
@@ -35,10 +33,10 @@ def test_readme_config_and_code_work_together(
     shell, db, redis_server, tmp_path, monkeypatch, capsys
 ):
     db.execute("CREATE TABLE users AS SELECT 'carol' AS username")
-    (_, config), (_, commands), (_, code), (_, make) = blocks("README.md")
+    _, _, (_, config), (_, commands), (_, code) = blocks("README.md")
     (tmp_path / "bloomswap.yaml").write_text(config)
     monkeypatch.setenv("REDIS_URL", redis_server.url)
-    application = {"os": os, "Filter": Filter, "Redis": Redis}
+    application = {}
 
     exec(code, application)
     assert capsys.readouterr().out == ""  # with no filter yet, nobody is ruled out
@@ -50,9 +48,20 @@ def test_readme_config_and_code_work_together(
     assert "carol" in application["usernames"]
     assert shell("bloomswap contains usernames alice") == "maybe\talice\n"
 
-    # A test cannot run `make test`, but CI runs each of these; test-ship runs `make deb`.
-    in_ci = set((ROOT / ".ci/run").read_text().replace(";", " ").split())
-    assert {line.split()[1] for line in make.splitlines()} - in_ci == {"deb"}
+
+def test_quick_start_prints_what_the_page_shows(shell, tmp_path):
+    printed, shown = "", 0
+    for language, text in blocks("docs/quickstart.md"):
+        if language == "yaml":
+            (tmp_path / "bloomswap.yaml").write_text(text)
+        elif language == "sh":
+            printed = shell(text)
+        else:
+            assert printed.endswith(text)
+            shown += 1
+
+    assert shown == 2
+    assert re.search(r"^accounts +ok +999 ", printed, re.M)
 
 
 def test_links_lead_somewhere():
