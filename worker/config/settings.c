@@ -60,6 +60,14 @@ static bool parse_sql(const bs_value *value, void *field)
     return sql != NULL;
 }
 
+static bool parse_table(const bs_value *value, void *field)
+{
+    if (value->text[strlen(value->text) - 1] == '.')
+        return bs_value_reject(value, "not a table's name, since it ends in a dot",
+                               "write it as in users or app.users");
+    return parse_sql(value, field);
+}
+
 static bool decode_key(const bs_value *value, bs_bytes *key)
 {
     uint8_t *bytes = bs_loader_alloc(value->loader, strlen(value->text), 1);
@@ -227,7 +235,7 @@ const bs_setting bs_filter_settings[] = {
     {"replica", SPEC(source.replica), BS_POSTGRES_SETTING(BS_SETTING_OFF)},
     {"redis", SPEC(redis), .read = bs_read_redis},
 
-    {"table", SPEC(source.table), SQL(0)},
+    {"table", SPEC(source.table), .parse = parse_table, .flags = BS_SETTING_SOURCE},
     {"member", SPEC(source.member), SQL(BS_SETTING_LONG)},
     {"where", SPEC(source.where), SQL(BS_SETTING_LONG | BS_SETTING_NULL)},
     {"query", SPEC(source.query), SQL(BS_SETTING_LONG)},

@@ -33,18 +33,13 @@ bool bs_selection_list_tables(bs_pg *pg, const char *table, bs_buffer *names, bo
                               bs_error *err)
 {
     bs_error failure;
-    const bool answered = bs_selection_find_table(pg, table, names, &failure);
 
-    /* A pattern with quotes in it may not be a name at all. */
-    *is_pattern = (answered ? names->size == 0 : bs_pg_failed_with(pg, "42602"))
-                  && strpbrk(table, "*?[(|+{") != NULL;
-    if (!*is_pattern && (bs_pg_failed_with(pg, "42602") || bs_pg_failed_with(pg, "42601")))
-        return bs_fail(err, BS_ERR_CONFIG, "write it as in users, app.users or \"My Table\"",
-                       "`table` is \"%s\", which is not the name of a table", table);
-    if (!answered && !*is_pattern) {
+    /* Up to version 15, PostgreSQL raises an error for a text that is not a name at all. */
+    if (!bs_selection_find_table(pg, table, names, &failure) && !bs_pg_failed_with(pg, "42602")) {
         *err = failure;
         return false;
     }
+    *is_pattern = names->size == 0 && strpbrk(table, "*?[(|+{") != NULL;
     if (*is_pattern && !bs_pg_run_on_path(pg, bs_sql_match_tables, BS_VALUES("table", table), err))
         return false;
     for (size_t row = 0; *is_pattern && row < bs_pg_rows(pg); row++)

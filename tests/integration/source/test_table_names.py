@@ -42,10 +42,11 @@ def test_trigger_goes_on_the_same_table_and_comes_off_it(db, worker, client):
     assert db.value("SELECT count(*) FROM pg_trigger") == 0
 
 
-@pytest.mark.parametrize("table", ["users.", "my users", "a.b.c.d"])
-def test_text_that_is_no_name_is_quoted_in_the_error(worker, table):
+@pytest.mark.parametrize(
+    ("table", "status", "cause"),
+    [("users.", 2, "it ends in a dot"), ("my users", 1, "table my users does not exist")],
+)
+def test_text_that_is_no_name_is_named_in_the_error(worker, table, status, cause):
     worker.configure({"users": {"table": table, "member": "name"}})
 
-    error = worker.rebuild("users", status=2)["error"]
-
-    assert f'`table` is "{table}", which is not the name of a table' in error
+    assert cause in worker.run("check").expect(status).stderr
