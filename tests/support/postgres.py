@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -213,8 +214,14 @@ class Database:
         """Makes PostgreSQL count what the main session has written, which ending it does."""
         pid = self._main.get_backend_pid()
         self.reconnect()
+        self.wait_for_exit(pid)
+
+    def wait_for_exit(self, pid: int) -> None:
+        """Waits until a closed session's backend has gone, and its writes are counted."""
         gone = "SELECT NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = %s)"
         wait_for(lambda: self.value(gone, [pid]), "the session to end")
+        if self._main.server_version < 150_000:
+            time.sleep(0.6)  # its collector's file may be half a second old
 
     def blocked_by(self, blocker: connection) -> list[int]:
         """The pids of the backends that wait for one of `blocker`'s locks."""

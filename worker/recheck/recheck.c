@@ -82,12 +82,15 @@ static bool read_rows(reading *self, bs_source *source, bs_error *err)
 
 /* A lower bound on the new rows that the application has added just as we spell them. A row that is
  * found may also be an old one that was updated, or one that an open transaction makes us read a
- * second time. */
+ * second time.
+ *
+ * PostgreSQL counts an update up to some seconds late, and until then its row passes for a new one.
+ * The next recheck then finds more updates than rows, and its negative result takes that back. */
 static int64_t count_confirmed(const reading *self)
 {
     const bs_row_check *check = &self->check;
     const bs_state *state = &check->session->view.state;
-    const int64_t added = llround(check->live->members) - state->recheck.members;
+    const int64_t added = bs_later(llround(check->live->members) - state->recheck.members, 0);
     int64_t found = (int64_t)(check->rows - check->absent);
 
     if (!self->change.horizon_moved)
@@ -98,7 +101,7 @@ static int64_t count_confirmed(const reading *self)
             return 0;
         found -= self->change.updates;
     }
-    return (int64_t)fmax(0, fmin((double)found, (double)added));
+    return bs_later(-added, bs_sooner(found, added));
 }
 
 static bool save_mark(bs_session *session, const bs_buffer *mark, int64_t began_ms,

@@ -1,5 +1,8 @@
 """The wrong codec would publish a filter in which the application finds no member."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 
 from support.cron import SOON
@@ -192,6 +195,30 @@ def test_rechecks_do_not_hide_a_spelling_that_cannot_be_named(users, db, worker,
     assert "in another way" in worker.rebuild("users", status=3)["error"]
     assert cron.tick(status=3)["guard"] == "encoding"
     assert worker.contains("users", ["u:1001"]) == ["maybe"]
+
+
+def test_updates_that_are_counted_late_confirm_no_spelling(users, db, worker, cron):
+    users.publish(1_000, capacity=2_000, **SOON)
+    # A session reports its counters only when it is idle, and this one waits after its commit.
+    update = """DO $$ BEGIN
+        UPDATE users SET id = id WHERE id <= 500; COMMIT; PERFORM pg_advisory_xact_lock(1);
+    END $$"""
+
+    def day_goes_on(first, count):
+        add_spelt_otherwise(db, worker, range(first, first + count), "user{}", "u:{}")
+        assert cron.tick()["restored"] == count
+
+    for first in range(1_001, 1_150, 50):
+        gate, writer = db.begin("SELECT pg_advisory_xact_lock(1)"), db.connect(autocommit=True)
+        with ThreadPoolExecutor() as pool, closing(gate):
+            pool.submit(writer.cursor().execute, update)
+            pid = db.wait_for_blocked_by(gate)
+            day_goes_on(first, 30)
+        writer.close()
+        db.wait_for_exit(pid)
+        day_goes_on(first + 30, 20)
+
+    assert "in another way" in worker.rebuild("users", status=3)["error"]
 
 
 @pytest.mark.parametrize("rechecks", [False, True], ids=["at once", "over the day"])
