@@ -217,7 +217,7 @@ build/trixie.tar:
 	@packaging/install-packages debian-archive-keyring debootstrap util-linux
 	tests/ship/on_request/bootstrap-base $@
 
-test-image: build/trixie.tar
+test-image: test-build build/trixie.tar
 	@packaging/install-packages @servers @python @test buildah openssl python3-yaml
 	$(SHIP_TESTS) tests/ship/on_request/test_image.py
 

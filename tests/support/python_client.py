@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator
@@ -46,16 +45,13 @@ class Blocking:
 
     @contextmanager
     def interrupter(self, error: type[BaseException]) -> Iterator[Callable[[], None]]:
-        """Gives a function that makes the call under way raise `error`, from a signal handler."""
+        """Gives a function that makes the call under way raise `error`, as a signal handler would.
+        It sends no real signal, since xdist may run a test on a thread that cannot take one."""
 
-        def handler(*_: object) -> None:
+        def strike() -> None:
             raise error
 
-        previous = signal.signal(signal.SIGUSR1, handler)
-        try:
-            yield lambda: signal.raise_signal(signal.SIGUSR1)
-        finally:
-            signal.signal(signal.SIGUSR1, previous)
+        yield strike
 
     def replace_sleep(self, monkeypatch: pytest.MonkeyPatch, sleep: Callable[[], None]) -> None:
         monkeypatch.setattr(time, "sleep", lambda _: sleep())

@@ -90,7 +90,9 @@ def test_commands_that_only_read_or_name_the_key_raise_no_doubt(db, worker, redi
     publish(db, worker, redis)
     rebuild = worker.frozen_at("monitoring", "ids")
 
-    for command in ("BITOP AND tmp ids other", "COPY ids backup", "MSET x ids", "SPUBLISH ids x"):
+    publish_command = "PUBLISH" if redis.info()["redis_version"].startswith("6.") else "SPUBLISH"
+    commands = ["BITOP AND tmp ids other", "COPY ids backup", "MSET x ids"]
+    for command in [*commands, f"{publish_command} ids x"]:
         redis.execute_command(*command.split())
 
     rebuild.finish().expect(0)
