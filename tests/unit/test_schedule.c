@@ -10,6 +10,7 @@
 
 #include <cmocka.h>
 
+#include "base/clock.h"
 #include "schedule/schedule.h"
 
 enum { HOUR = 3600, DAY = 24 * HOUR };
@@ -107,6 +108,33 @@ static void rare_dates_are_found(void **state)
     (void)state;
     fires("0 0 29 2 *", NULL, "2096-02-29 00:00", "2104-02-29 00:00");
     fires("0 12 29 2 */7", "Europe/Berlin", "2088-03-01 00:00", "2128-02-29 11:00");
+}
+
+static bool fires_on(time_t time)
+{
+    struct tm date;
+
+    gmtime_r(&time, &date);
+    return (date.tm_mday % 12 == 1 && date.tm_wday == 5)
+           || (date.tm_mon == 1 && date.tm_mday >= 28);
+}
+
+/* The search counts days by itself within a month, so it is compared with the C library. */
+static void the_search_keeps_to_the_calendar_from_any_day(void **state)
+{
+    const bs_schedule fridays = parse("0 0 */12 * fri", NULL);
+    const bs_schedule february = parse("0 0 28-31 2 *", NULL);
+
+    (void)state;
+    for (int64_t from = utc("2095-01-01 00:00"); from < utc("2105-01-01 00:00"); from += DAY) {
+        int64_t expected = from + DAY;
+
+        while (!fires_on(expected))
+            expected += DAY;
+        assert_int_equal(
+            bs_sooner(bs_schedule_next(&fridays, from), bs_schedule_next(&february, from)),
+            expected);
+    }
 }
 
 static void a_skipped_time_fires_when_the_gap_ends(void **state)
@@ -295,6 +323,7 @@ int main(void)
         cmocka_unit_test(at_words_stand_for_their_cron_lines),
         cmocka_unit_test(every_counts_from_the_epoch_in_any_zone),
         cmocka_unit_test(rare_dates_are_found),
+        cmocka_unit_test(the_search_keeps_to_the_calendar_from_any_day),
         cmocka_unit_test(a_skipped_time_fires_when_the_gap_ends),
         cmocka_unit_test(a_repeated_time_fires_on_its_first_pass_only),
         cmocka_unit_test(a_daily_job_fires_once_a_day_wherever_the_question_is_asked_from),

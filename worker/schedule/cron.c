@@ -155,14 +155,16 @@ static size_t split(const char *text, const char *starts[MOST_FIELDS])
     return count;
 }
 
+/* The most days that each month can have, with January at 1. */
+static const int LONGEST[] = {0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+
 /* Every date falls on every weekday in some year, so only the months' lengths can rule one out. */
 static bool matches_some_date(const bs_cron *cron)
 {
-    static const int longest[] = {0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     int first_day = __builtin_ctzll(cron->days);
 
     for (int month = 1; month <= 12; month++)
-        if (has(cron->months, month) && (cron->either_day || first_day <= longest[month]))
+        if (has(cron->months, month) && (cron->either_day || first_day <= LONGEST[month]))
             return true;
     return false;
 }
@@ -251,27 +253,38 @@ bool bs_cron_parse(const char *text, bs_cron *cron, bs_error *err)
                    "unknown @word");
 }
 
-static bool matches_date(const bs_cron *cron, int64_t midnight)
+static bool matches_date(const bs_cron *cron, const struct tm *date)
 {
-    time_t time = (time_t)midnight;
-    struct tm date;
+    bool day = has(cron->days, date->tm_mday);
+    bool weekday = has(cron->weekdays, date->tm_wday);
 
-    gmtime_r(&time, &date);
-    bool day = has(cron->days, date.tm_mday);
-    bool weekday = has(cron->weekdays, date.tm_wday);
-    return has(cron->months, date.tm_mon + 1)
+    return has(cron->months, date->tm_mon + 1)
            && (cron->either_day ? day || weekday : day && weekday);
+}
+
+/* Returns the first midnight, from this one on, whose date the line matches. A daemon asks this for
+ * every filter at every poll, so the calendar is consulted only at the end of each month. */
+static int64_t next_date(const bs_cron *cron, int64_t midnight)
+{
+    struct tm date = {0};
+
+    for (;; midnight += DAY_SECONDS) {
+        date.tm_wday = (date.tm_wday + 1) % 7;
+        if (date.tm_mday == 0 || ++date.tm_mday >= LONGEST[date.tm_mon + 1])
+            gmtime_r(&(time_t){midnight}, &date);
+        if (matches_date(cron, &date))
+            return midnight;
+    }
 }
 
 int64_t bs_cron_next(const bs_cron *cron, int64_t wall)
 {
-    int64_t second = (wall % DAY_SECONDS + DAY_SECONDS) % DAY_SECONDS;
-    int minute = (int)((second + 59) / 60);
+    const int64_t second = (wall % DAY_SECONDS + DAY_SECONDS) % DAY_SECONDS;
 
-    for (int64_t midnight = wall - second;; midnight += DAY_SECONDS, minute = 0) {
-        if (!matches_date(cron, midnight))
-            continue;
-        for (; minute < DAY_MINUTES; minute++)
+    for (int64_t midnight = wall - second;; midnight += DAY_SECONDS) {
+        midnight = next_date(cron, midnight);
+        for (int minute = midnight > wall ? 0 : (int)((second + 59) / 60); minute < DAY_MINUTES;
+             minute++)
             if (has(cron->hours, minute / 60) && has(cron->minutes, minute % 60))
                 return midnight + (int64_t)minute * 60;
     }
