@@ -4,7 +4,15 @@
 
 #include <stdint.h>
 
+#include <openssl/crypto.h>
+
 /* The byte that two hexadecimal digits stand for, in either case, or -1. */
-int bs_hex_read(const uint8_t digits[2]);
+static inline int bs_hex_read(const uint8_t digits[2])
+{
+    const int high = OPENSSL_hexchar2int(digits[0]);
+    const int low = OPENSSL_hexchar2int(digits[1]);
+
+    return high < 0 || low < 0 ? -1 : high << 4 | low;
+}
 
 #endif

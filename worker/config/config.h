@@ -12,7 +12,6 @@ typedef struct {
     size_t count;
     uint32_t concurrency; /* the most rebuilds that run at once */
     const char *listen;   /* the daemon's HOST:PORT for metrics, or NULL */
-    const char *unset;    /* the names of the variables that were not set, with commas; or NULL */
     bs_config_memory *memory;
 } bs_config;
 
@@ -20,7 +19,7 @@ typedef struct {
 typedef enum {
     BS_UNSET_FAILS,
     /* It fails except in the settings of a source. The config must not be used to reach PostgreSQL
-     * if its `unset` is not NULL. */
+     * if a filter's `unset` is not NULL. */
     BS_UNSET_ONLY_IN_SOURCES,
     /* The config may be incomplete, and must not be used to reach any server. */
     BS_UNSET_IS_LISTED,

@@ -118,15 +118,14 @@ static bool count_filters_on_servers(bs_loader *loader, bs_spec *specs, size_t c
     return servers != NULL;
 }
 
-static bool list_unset(bs_loader *loader, bs_config *config, bs_spec *specs)
+static bool list_unset(bs_loader *loader, bs_spec *specs, size_t count)
 {
     const bs_buffer *names = &loader->unset_names;
+    const char *unset = names->size > 0 ? bs_loader_copy(loader, names->data, names->size) : NULL;
 
-    if (names->size > 0)
-        config->unset = bs_loader_copy(loader, names->data, names->size);
-    for (size_t i = 0; i < config->count; i++)
-        specs[i].unset = config->unset;
-    return names->size == 0 || config->unset;
+    for (size_t i = 0; i < count; i++)
+        specs[i].unset = unset;
+    return names->size == 0 || unset;
 }
 
 static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *doc)
@@ -155,7 +154,7 @@ static bool read_filters(bs_loader *loader, const bs_yaml_node *root, document *
     mark_monitored_servers(specs, filters->count);
     return count_filters_on_servers(loader, specs, filters->count)
            && bs_key_conflicts_check(loader, filters, specs)
-           && list_unset(loader, &doc->config, specs);
+           && list_unset(loader, specs, filters->count);
 }
 
 static bool read_document(bs_loader *loader, bs_bytes text, document *doc)

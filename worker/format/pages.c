@@ -12,10 +12,8 @@ void *bs_pages_new(size_t size, bs_error *err)
                      "cannot allocate %zu MB for the filter", size >> 20);
         return NULL;
     }
-#ifdef MADV_HUGEPAGE
     /* Random writes over 4 KB pages spend most of their time missing the TLB. */
     (void)madvise(pages, size, MADV_HUGEPAGE);
-#endif
     return pages;
 }
 

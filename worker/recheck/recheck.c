@@ -90,7 +90,7 @@ static int64_t count_confirmed(const reading *self)
 {
     const bs_row_check *check = &self->check;
     const bs_state *state = &check->session->view.state;
-    const int64_t added = bs_later(llround(check->live->members) - state->recheck.members, 0);
+    const double added = fmax(check->live->members - (double)state->recheck.members, 0);
     int64_t found = (int64_t)(check->rows - check->absent);
 
     if (!self->change.horizon_moved)
@@ -101,7 +101,7 @@ static int64_t count_confirmed(const reading *self)
             return 0;
         found -= self->change.updates;
     }
-    return bs_later(-added, bs_sooner(found, added));
+    return llround(fmax(-added, fmin((double)found, added)));
 }
 
 static bool save_mark(bs_session *session, const bs_buffer *mark, int64_t began_ms,

@@ -132,9 +132,9 @@ static bs_exit check(const bs_args *args, const bs_config *config)
     uint64_t *scratch = bs_alloc(config->count, sizeof *scratch, &err);
     bool ok = budget && claims && scratch && bs_config_check_triggers(config, &err);
 
-    if (ok && config->unset)
+    if (ok && config->filters->unset)
         bs_log(BS_WARNING, NULL, "not set, so the values that use them are not checked: %s",
-               config->unset);
+               config->filters->unset);
     if (ok)
         bs_budget_set_filters(budget, config->count);
     for (size_t i = 0; ok && i < config->count; i++) {

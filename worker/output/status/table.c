@@ -104,13 +104,14 @@ void bs_status_table(const bs_status *statuses, size_t count, bs_table_style sty
     size_t used = 0;
 
     for (int column = 0; column < COLUMNS; column++) {
-        int64_t width = width_of(NULL, column);
+        int width = width_of(NULL, column);
 
         for (const bs_status *status = statuses; status < end; status++)
-            width = bs_later(width, width_of(status, column));
+            if (width_of(status, column) > width)
+                width = width_of(status, column);
         if (column > HEALTH && used + (size_t)width > style.width)
             break;
-        widths[column] = (int)width;
+        widths[column] = width;
         used += (size_t)width + GAP;
     }
     write_row(NULL, widths, false, out);
