@@ -36,7 +36,7 @@ JOBS ?= $(shell nproc)
 # The distribution's Python, which is the one that sees the distribution's packages.
 PYTHON ?= /usr/bin/python3
 # The tests mostly wait for servers, so they gain from more workers than cores.
-PYTEST = $(PYTHON) -m pytest -c tests/pytest.ini --numprocesses 4
+PYTEST = $(PYTHON) -m pytest -c tests/pytest.ini --numprocesses 6
 SANITIZERS = address,undefined
 
 MAKEFLAGS += --no-print-directory
@@ -100,9 +100,10 @@ test-slow: test-build
 	$(PYTEST) --sampled -m slow $(PYTEST_ARGS)
 
 # Python cannot load a sanitized library, so this takes libbloomswap from the plain build.
+# Sanitized programs need more processor time, so fewer tests run at once.
 test-sanitize: test-build
 	$(call compile,build/sanitize,-DBLOOMSWAP_TESTS=ON -DBLOOMSWAP_SANITIZE=$(SANITIZERS))
-	$(call run_tests,build/sanitize,-m 'not slow and not unsanitized')
+	$(call run_tests,build/sanitize,--numprocesses 4 -m 'not slow and not unsanitized')
 
 test-faults: test-build
 	BLOOMSWAP_TEST_FAULTS=$(FAULTS) BLOOMSWAP_TEST_SEED=$(SEED) $(PYTEST) tests/faults $(PYTEST_ARGS)

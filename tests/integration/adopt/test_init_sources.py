@@ -7,9 +7,6 @@ import pytest
 from support.adoption import REDISSON, ROWS, delete_accounts, init, settings, take_next_steps, urls
 from support.shards import PATTERN, create_shards
 
-# `init` rests between its queries, and each rebuild that it sets up waits out its `grace`.
-pytestmark = pytest.mark.slow
-
 ACCOUNTS = {"table": "accounts", "member": "email"}
 
 

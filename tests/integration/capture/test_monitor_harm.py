@@ -50,7 +50,6 @@ def is_monitored(redis):
     return any("O" in client["flags"] for client in redis.client_list())
 
 
-@pytest.mark.slow
 def test_long_writer_is_waited_out_with_the_monitor_closed(ids, worker, redis):
     rebuild = worker.frozen_at("monitoring", "ids")
     writer = ids.begin_insert(100)

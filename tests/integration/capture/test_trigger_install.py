@@ -101,7 +101,6 @@ def test_printed_sql_applies_where_the_workers_role_is_absent(ids, db, worker):
 
 
 @pytest.mark.parametrize("command", ["install", "uninstall"])
-@pytest.mark.slow
 def test_held_lock_fails_the_command_and_changes_nothing(ids, db, worker, command):
     ids.create()
     if command == "uninstall":

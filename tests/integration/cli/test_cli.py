@@ -289,7 +289,6 @@ def test_missing_filter_is_unavailable_and_members_stay_out_of_the_log(worker, u
         assert "secret" not in log
 
 
-@pytest.mark.slow
 def test_contains_works_as_a_coprocess_across_an_outage(worker, users, redis_server):
     users.publish(10)
     redis_server.client.save()

@@ -75,7 +75,6 @@ def test_rebuilds_asked_for_come_first_and_only_once(worker):
     assert daemon.outcomes("manual") == ["rebuilt", "not_due"]
 
 
-@pytest.mark.slow
 def test_slow_and_failing_filters_do_not_make_another_miss_its_time(worker, gate):
     filters = {"slow": GATED, "bad": OFTEN | {"table": "nowhere"}, "users": OFTEN}
     daemon = start(worker, filters, concurrency=2)
@@ -173,7 +172,6 @@ def test_bad_config_is_explained_and_the_old_one_kept(worker):
     assert "shedule" in stop(daemon).stderr
 
 
-@pytest.mark.slow
 def test_rebuild_in_flight_finishes_across_reloads(worker, gate):
     daemon = start(worker, {"other": SETTINGS})
     daemon.wait_for_outcome("other", "not_due")
