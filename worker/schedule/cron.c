@@ -266,7 +266,7 @@ static bool matches_date(const bs_cron *cron, const struct tm *date)
  * every filter at every poll, so the calendar is consulted only at the end of each month. */
 static int64_t next_date(const bs_cron *cron, int64_t midnight)
 {
-    struct tm date = {0};
+    struct tm date = {0}; /* no month has a day 0, so that means that the date is not known yet */
 
     for (;; midnight += DAY_SECONDS) {
         date.tm_wday = (date.tm_wday + 1) % 7;
