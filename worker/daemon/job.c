@@ -78,7 +78,7 @@ void bs_job_fail(bs_job *job, const bs_error *err)
 
 void bs_job_abandon(bs_job *job)
 {
-    bs_log(BS_DEBUG, job->spec->name, "no worker came free in time; it will start again");
+    bs_log(BS_DEBUG, job->spec->name, "no work thread came free in time; it will start again");
     close_rebuild(job);
     job->result = BS_JOB_DUE;
 }

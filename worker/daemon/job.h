@@ -21,8 +21,8 @@ typedef struct {
 
 typedef enum {
     BS_JOB_REPORTED, /* it has reported, and the daemon polls it again after `wait_ms` */
-    BS_JOB_DUE,      /* it waits for a worker, and for room in the budget */
-    BS_JOB_PARKED,   /* its rebuild waits out `grace` without a thread, and then needs a worker */
+    BS_JOB_DUE,      /* it waits for a work thread, and for room in the budget */
+    BS_JOB_PARKED,   /* its rebuild waits out `grace` without a thread, and then needs one */
 } bs_job_result;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     bs_job_result result;
     int64_t wait_ms;
     bs_exit status; /* of the last report */
-    /* True while the job's thread follows the filter, and so does not count as a worker. */
+    /* True while the job's thread follows the filter, and so does not count as a work thread. */
     atomic_bool following;
     bool only_recheck; /* the last poll found a recheck due, and no rebuild */
     bool is_urgent;    /* the filter may lack members until this work is done */

@@ -13,7 +13,7 @@ typedef struct bs_entry {
     struct bs_job_table *job_table;
     bs_task *task;        /* the task that has the job now, or NULL */
     int64_t poll_ms;      /* when to poll the job next, by bs_clock_ms; 0 for never */
-    struct bs_line *line; /* the line in which it waits for a worker, or NULL */
+    struct bs_line *line; /* the line in which it waits for a work thread, or NULL */
     TAILQ_ENTRY(bs_entry) in_line;
     /* Its last rebuild parked and was cancelled, so the next one must not park. */
     bool was_abandoned;

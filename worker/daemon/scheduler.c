@@ -9,8 +9,8 @@
 
 enum { MOST_POLLS = 16, MOST_PARKED = 128, WAITERS_POLL_MS = 250 };
 
-/* The lines in which jobs wait for a worker, in the order in which they are served. REPAIRS has the
- * rebuilds of filters that may lack members, and URGENT has rechecks and first builds. */
+/* The lines in which jobs wait for a work thread, in the order in which they are served. REPAIRS
+ * has the rebuilds of filters that may lack members, and URGENT has rechecks and first builds. */
 enum { PARKED, REPAIRS, URGENT, OTHERS, LINES };
 
 typedef struct bs_line {
@@ -80,9 +80,9 @@ static void end_entry(bs_scheduler *self, bs_entry *entry)
 }
 
 /* Decides what comes next for an entry that no task has: it ends, joins a line, or waits for its
- * next poll. A job that comes back `from_worker` and is still due has waited once already, so it
+ * next poll. A job that comes back `from_work` and is still due has waited once already, so it
  * goes to the head of its line. */
-static void decide_next(bs_scheduler *self, bs_entry *entry, bool from_worker)
+static void decide_next(bs_scheduler *self, bs_entry *entry, bool from_work)
 {
     const bs_job *job = &entry->job;
     const bool due = job->result == BS_JOB_DUE;
@@ -100,7 +100,7 @@ static void decide_next(bs_scheduler *self, bs_entry *entry, bool from_worker)
                   &self->lines[repairs          ? REPAIRS
                                : job->is_urgent ? URGENT
                                                 : OTHERS],
-                  from_worker);
+                  from_work);
         /* The polls go on while the job waits in line, since the filter may come to need a repair,
          * or be rebuilt by another process. */
         if (self->options->daemon && !job->forced)
@@ -217,7 +217,7 @@ static void start_polls(bs_scheduler *self)
         launch(self, polls[running++]);
 }
 
-/* Cancels each parked rebuild that was told to stop, or that got no worker in time. Nothing renews
+/* Cancels each parked rebuild that was told to stop, or that got no thread in time. Nothing renews
  * the lease of a parked rebuild, so it cannot wait for long rebuilds to end. */
 static void abandon_parked(bs_scheduler *self)
 {
@@ -239,25 +239,25 @@ static void abandon_parked(bs_scheduler *self)
     launch(self, task);
 }
 
-/* Returns the number of busy workers, and adds to `waiting` those that only wait for the
+/* Returns the number of busy work threads, and adds to `waiting` those that only wait for the
  * application's transactions. It also stops the followers that belong to a config from before a
  * reload. */
-static size_t count_workers(const bs_scheduler *self, size_t *waiting)
+static size_t count_work_threads(const bs_scheduler *self, size_t *waiting)
 {
-    size_t workers = 0;
+    size_t threads = 0;
 
     for (const bs_task *task = self->tasks; task; task = task->next) {
         bs_entry *entry = (bs_entry *)task->jobs[0];
         const int64_t waiting_from_ms = entry->job.waiting_from_ms;
 
         if (task->kind == BS_TASK_WORK && !entry->job.following) {
-            workers++;
+            threads++;
             *waiting += waiting_from_ms != 0 && waiting_from_ms <= self->now_ms;
         } else if (task->kind == BS_TASK_WORK && entry->job_table != self->job_table) {
             entry->job.stop = true;
         }
     }
-    return workers;
+    return threads;
 }
 
 static bool is_ready(bs_scheduler *self, const bs_entry *entry)
@@ -278,18 +278,18 @@ static void start_work(bs_scheduler *self)
     const size_t concurrency = self->job_table->config->concurrency;
     const bs_line *lines = self->lines;
     size_t waiting = 0;
-    size_t workers = count_workers(self, &waiting);
+    size_t threads = count_work_threads(self, &waiting);
 
     for (size_t line = 0; line < LINES; line++) {
         /* One long transaction of the application can hold up every rebuild, and must not delay the
-         * work that restores absent members. So workers that only wait count against OTHERS
+         * work that restores absent members. So threads that only wait count against OTHERS
          * alone. */
         const size_t most = concurrency + (line == OTHERS ? 0 : waiting);
 
-        for (bs_entry *next, *entry = TAILQ_FIRST(&lines[line].entries); entry && workers < most;
+        for (bs_entry *next, *entry = TAILQ_FIRST(&lines[line].entries); entry && threads < most;
              entry = next) {
             const bool others_wait =
-                workers + lines[REPAIRS].length + lines[URGENT].length + lines[OTHERS].length
+                threads + lines[REPAIRS].length + lines[URGENT].length + lines[OTHERS].length
                     > concurrency
                 || lines[PARKED].length > 0;
             bs_task *task = NULL;
@@ -302,10 +302,10 @@ static void start_work(bs_scheduler *self)
                 task->may_park =
                     others_wait && !entry->was_abandoned && lines[PARKED].length < MOST_PARKED;
             launch(self, task);
-            workers++;
+            threads++;
         }
     }
-    if (workers >= concurrency && lines[REPAIRS].length + lines[URGENT].length > 0)
+    if (threads >= concurrency && lines[REPAIRS].length + lines[URGENT].length > 0)
         self->wake_ms = bs_sooner(self->wake_ms, self->now_ms + WAITERS_POLL_MS);
 }
 

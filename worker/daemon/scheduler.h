@@ -1,6 +1,6 @@
 /* Decides when each filter is polled, and which of those that are due get one of `concurrency`
- * workers. The scheduler runs on the main thread, so it needs no lock. Whatever waits for a server
- * runs in a task. */
+ * work threads. The scheduler runs on the main thread, so it needs no lock. Whatever waits for a
+ * server runs in a task. */
 #ifndef BS_DAEMON_SCHEDULER_H
 #define BS_DAEMON_SCHEDULER_H
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The default follows `ulimit -s`, and is 128 kB with musl, too little for libpq and OpenSSL. */
+/* The default follows `ulimit -s`, which may be too little for libpq and OpenSSL. */
 enum { STACK_BYTES = 2 << 20 };
 
 bool bs_thread_start(pthread_t *thread, void *(*run)(void *), void *context, bs_error *err)
