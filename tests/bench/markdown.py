@@ -22,8 +22,9 @@ def figure(value: float) -> str:
     """Three significant digits, and never an exponent."""
     if value == 0 or math.isinf(value):
         return f"{value:g}"
-    decimals = 2 - math.floor(math.log10(abs(value)))
-    return f"{round(value, decimals):,.{max(decimals, 0)}f}"
+    rounded = float(f"{value:.3g}")
+    decimals = 2 - math.floor(math.log10(abs(rounded)))
+    return f"{rounded:,.{max(decimals, 0)}f}"
 
 
 def count(value: int) -> str:
