@@ -147,6 +147,7 @@ def test_spelling_of_a_few_rows_is_refused_and_named(
     assert worker.contains("users", [member.format(3_001)]) == ["maybe"]
 
 
+@pytest.mark.needs_redis  # Kvrocks would rewrite all 36 MB at each SETBIT
 def test_spelling_is_found_in_a_filter_that_is_too_large_to_compare_whole(db, worker, redis):
     subject = Subject("guava", db, worker, redis)
     subject.publish(100_000, capacity=30_000_000, error_rate=0.01)
